@@ -1,0 +1,70 @@
+/* A batch of values of one field, in Arrow's memory layout. It borrows its buffers.
+ *
+ * Only one form of each column may cross the boundary, so that no value hides behind another:
+ *   - offsets start at 0, never fall, and end at the size of the data or the length of the child;
+ *   - a null string, binary, list or map is empty;
+ *   - the children of a struct or a sparse union are as long as it is, a fixed list's `width` times that;
+ *   - a dense union's offsets count 0, 1, 2, ... within each child, and use up the child.
+ *
+ * A batch of rows is a column of the schema's struct type with no nulls. On the wire each column is its
+ * length and whether it has validity (u64 each), then validity, offsets and data, each padded to 16 bytes,
+ * then its children.
+ */
+#pragma once
+
+#include "worker/wire/field.h"
+
+typedef struct gb_column {
+    size_t length;           /* at most INT32_MAX */
+    const uint8_t *validity; /* a bit per value; NULL if none is null, and for null and union types */
+    const int32_t *offsets;  /* length + 1 for string, binary, list and map; length for a dense union */
+    const uint8_t *data;     /* values, bits of bool, bytes of strings, or a union's tags; any alignment */
+    struct gb_column *children;
+} gb_column;
+
+typedef struct {
+    size_t validity;
+    size_t offsets;
+    size_t data;
+} gb_column_sizes;
+
+typedef struct {
+    const char *problem;
+    const gb_field *field;
+    size_t index; /* of the value in that field's column */
+} gb_column_fault;
+
+#define GB_BATCH_ALIGNMENT 16
+
+static inline bool gb_bit(const uint8_t *bits, size_t index)
+{
+    return (bits[index / 8] >> (index % 8)) & 1;
+}
+
+static inline bool gb_column_is_null(const gb_column *column, size_t index)
+{
+    return column->validity && !gb_bit(column->validity, index);
+}
+
+/* The content of a string or binary value. */
+static inline gb_bytes gb_column_bytes(const gb_column *column, size_t index)
+{
+    size_t size = (size_t)(column->offsets[index + 1] - column->offsets[index]);
+    return size > 0 ? gb_bytes_at(column->data + column->offsets[index], size) : GB_LITERAL("");
+}
+
+gb_column_sizes gb_column_measure(const gb_field *field, const gb_column *column);
+size_t gb_column_null_count(const gb_field *field, const gb_column *column);
+/* Checks the form above and all that Arrow demands of values: UTF-8, decimals within their precision,
+ * times within a day, whole days in date64, no null map key. Buffers must be as long as they claim. */
+GB_MUST_USE bool gb_column_check(const gb_field *field, const gb_column *column, gb_column_fault *ret_fault);
+
+/* The size of a batch on the wire, and its bytes in pieces. */
+size_t gb_batch_size(const gb_field *field, const gb_column *column);
+void gb_batch_write(const gb_field *field, const gb_column *column,
+                    void (*write)(void *context, gb_bytes piece), void *context);
+
+/* Writes one value as reports and JSON Lines show it: dates, times and decimals as text, a struct as a map,
+ * a map as a list of key and value, a union as its member. */
+void gb_cell_write(const gb_field *field, const gb_column *column, size_t index, gb_tape *out);
+double gb_half_to_double(uint16_t bits);

@@ -1,0 +1,1 @@
+#include "worker/wire/families/archive.h"
