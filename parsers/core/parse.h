@@ -1,0 +1,88 @@
+/* What a parser works with: its task, its budgets, its result, and the ways to report a fault.
+ *
+ * A parser function returns false only after gb_fail has said why, and its callers pass that on. Parsers make
+ * no system call, see no policy, and keep no state between artifacts.
+ */
+#pragma once
+
+#include "worker/wire/families/core.h"
+#include "worker/wire/frame.h"
+#include "worker/wire/region.h"
+#include "worker/wire/task.h"
+
+/* Where frames go. `write` takes everything or does not return. */
+typedef struct {
+    void (*write)(void *context, gb_bytes piece);
+    void *context;
+} gb_sink;
+
+/* What an artifact and all that is nested in it share. */
+typedef struct {
+    const gb_task *task;
+    gb_sink sink;
+    uint64_t expanded_bytes;
+    uint64_t members;
+    bool incomplete; /* something that should have been read was not */
+    gb_buffer sent;  /* how many findings of each code went out */
+} gb_session;
+
+/* The parse of one artifact, or of one member. */
+typedef struct gb_parse {
+    gb_session *session;
+    const gb_limits *limits;
+    struct gb_parse *parent; /* NULL for the artifact itself */
+    gb_bytes member;         /* its path in the parent */
+    gb_bytes name;           /* the last part of its name, less suffixes of compression */
+    gb_task_action action;   /* a member is only scanned, unless its parent asks for more */
+    unsigned nesting;
+    bool contained; /* an ordinary fault in here leaves the outer artifact acceptable */
+    bool partial;   /* the parser stopped early on purpose, so the rest of the source is not read */
+    const char *format;
+    const char *compression[64];
+    unsigned compression_count;
+    gb_tape result;    /* the parser writes one map here, which starts with "kind" */
+    gb_region region;  /* freed when this parse ends */
+    gb_tape rejection; /* the first finding that is not a note */
+    void *context;     /* what the parent gave gb_open_member */
+    bool failed;
+} gb_parse;
+
+/* A place, and what it names. Zero and empty fields are left out. */
+typedef struct {
+    gb_bytes member; /* within this parse; the paths of enclosing members are added */
+    gb_bytes object;
+    uint64_t line;
+    uint64_t row;
+    uint64_t column;
+    uint64_t offset;
+    bool has_offset;
+    gb_bytes target;
+} gb_where;
+
+#define GB_AT(...) (&(gb_where){__VA_ARGS__})
+#define GB_AT_OFFSET(position) GB_AT(.offset = (position), .has_offset = true)
+
+/* Reports a finding of any class and goes on. The supervisor decides whether it rejects. `where` may be
+ * NULL, and so may `detail`, which is cut to length and may hold anything. */
+void gb_find(gb_parse *parse, const gb_code *code, const gb_where *where, const char *detail, ...)
+    GB_PRINTF(4, 5);
+/* Reports the fault that stops this parse, and returns false. Only the first one counts, so a caller may add
+ * its own after a library has swallowed the cause. */
+bool gb_fail(gb_parse *parse, const gb_code *code, const gb_where *where, const char *detail, ...)
+    GB_PRINTF(4, 5);
+
+/* Each fails the parse with the limit's code when the budget is spent. */
+GB_MUST_USE bool gb_charge_expanded(gb_parse *parse, uint64_t bytes);
+GB_MUST_USE bool gb_charge_member(gb_parse *parse);
+GB_MUST_USE bool gb_check_depth(gb_parse *parse, size_t depth, const gb_where *where);
+GB_MUST_USE bool gb_check_report_size(gb_parse *parse, const gb_tape *tape);
+
+/* The text of an option, or NULL. A member that is only scanned gets none: they describe the artifact. */
+const char *gb_parse_option(const gb_parse *parse, const char *name);
+/* Corrects the format's name, once the parser knows better than detection did. */
+void gb_parse_identify(gb_parse *parse, const char *format);
+
+/* Data out. gb_send_frame starts a frame, whose `size` bytes the caller then gives to the session's sink. */
+void gb_send_frame(gb_session *session, gb_frame_kind kind, size_t size);
+void gb_send_value(gb_session *session, gb_frame_kind kind, gb_value value);
+void gb_send_bytes(gb_session *session, gb_bytes bytes);

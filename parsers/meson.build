@@ -1,0 +1,61 @@
+parser_sources = []
+foreach folder : [
+  'core',
+  'codec',
+  'archive',
+  'package',
+  'table',
+  'columnar',
+  'array',
+  'document',
+  'template',
+  'upload',
+]
+  subdir(folder)
+endforeach
+
+# pkg-config name: library name. An archive that uses another comes before it.
+parser_libraries = {
+  'hdf5': 'hdf5',
+  'libarchive': 'archive',
+  'libxml-2.0': 'xml2',
+  'yaml-0.1': 'yaml',
+  'blosc': 'blosc',
+  'libutf8proc': 'utf8proc',
+  'libbrotlidec': 'brotlidec',
+  'snappy': 'snappy',
+  'libzstd': 'zstd',
+  'liblz4': 'lz4',
+  'liblzma': 'lzma',
+  'bzip2': 'bz2',
+  'zlib': 'z',
+  'nettle': 'nettle',
+  'libisal': 'isal',
+  'liblzf': 'lzf',
+}
+
+parser_headers = [libm]
+parser_shared = [libm]
+parser_static = []
+foreach package, name : parser_libraries
+  found = dependency(package, method: 'pkg-config', include_type: 'system', required: false)
+  folders = []
+  if not found.found()
+    found = cc.find_library(name)
+  elif name == 'hdf5'
+    # Debian keeps each flavour of HDF5 in a folder of its own.
+    folders = [found.get_variable('prefix') / get_option('libdir') / 'hdf5' / 'serial']
+  endif
+  parser_headers += found.partial_dependency(compile_args: true, includes: true)
+  parser_shared += found
+  archive = cc.find_library(name, static: true, dirs: folders, required: false)
+  parser_static += archive.found() ? archive : found
+endforeach
+
+parsers = static_library(
+  'parsers',
+  parser_sources,
+  include_directories: includes,
+  dependencies: parser_headers,
+  link_with: wire,
+)

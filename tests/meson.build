@@ -1,0 +1,5 @@
+if not get_option('tests')
+  subdir_done()
+endif
+
+subdir('unit')
