@@ -16,7 +16,7 @@ endforeach
 
 # pkg-config name: library name. An archive that uses another comes before it.
 parser_libraries = {
-  'hdf5': 'hdf5',
+  'hdf5': 'hdf5_serial',
   'libarchive': 'archive',
   'libxml-2.0': 'xml2',
   'yaml-0.1': 'yaml',
@@ -39,16 +39,12 @@ parser_shared = [libm]
 parser_static = []
 foreach package, name : parser_libraries
   found = dependency(package, method: 'pkg-config', include_type: 'system', required: false)
-  folders = []
   if not found.found()
     found = cc.find_library(name)
-  elif name == 'hdf5'
-    # Debian keeps each flavour of HDF5 in a folder of its own.
-    folders = [found.get_variable('prefix') / get_option('libdir') / 'hdf5' / 'serial']
   endif
   parser_headers += found.partial_dependency(compile_args: true, includes: true)
   parser_shared += found
-  archive = cc.find_library(name, static: true, dirs: folders, required: false)
+  archive = cc.find_library(name, static: true, required: false)
   parser_static += archive.found() ? archive : found
 endforeach
 
