@@ -1,1 +1,1 @@
-parser_sources += files('family.c')
+parser_sources += files('embedded.c', 'family.c')
