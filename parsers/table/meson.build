@@ -1,1 +1,1 @@
-parser_sources += files('family.c')
+parser_sources += files('builder.c', 'family.c')

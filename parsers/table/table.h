@@ -1,0 +1,78 @@
+/* The one path that every table takes.
+ *
+ * A format offers `infer` (source to schema) and `emit` (source and schema to batches), and its parser calls
+ * gb_table_parse. All else is done here: distinct names, the choice of rows and columns, quick mode, casts,
+ * the check of every batch, statistics, the preview, the frames of `read`, and the result.
+ */
+#pragma once
+
+#include "parsers/core/source.h"
+#include "parsers/table/builder.h"
+
+/* What a format should aim at. Larger batches are split before they are sent. */
+#define GB_BATCH_BYTES GB_MIB
+#define GB_BATCH_ROWS ((size_t)1 << 16)
+
+typedef struct gb_table gb_table;
+
+typedef struct {
+    /* Reported for a batch that gb_column_check refuses, so a format need not check values itself. */
+    const gb_code *malformed;
+    /* Gives a struct field whose children are the columns; they must outlive gb_table_parse. Names may be
+     * NULL, empty, repeated or not UTF-8, at any depth. Types that are too deep are refused by the caller. */
+    bool (*infer)(gb_table *table, gb_source *source, void *state, gb_field *ret_schema);
+    /* Gives every row in order to gb_table_add, until gb_table_is_full. The source is where `infer` left it.
+     * `schema` is the inferred one with its names mended. */
+    bool (*emit)(gb_table *table, gb_source *source, void *state, const gb_field *schema);
+    /* Adds entries to the open map of the result. May be NULL. */
+    void (*describe)(void *state, gb_tape *result);
+} gb_table_format;
+
+/* Does parse->action and writes parse->result. `state` is the format's own, and so is its cleanup. */
+GB_MUST_USE bool gb_table_parse(gb_parse *parse, gb_source *source, const gb_table_format *format,
+                                void *state);
+
+/* Takes a batch: a struct column with no validity and a child for each column of the schema. The children of
+ * unwanted columns are not looked at. Nothing is kept, so the buffers may be used again. */
+GB_MUST_USE bool gb_table_add(gb_table *table, const gb_column *batch);
+/* Adds the rows of a builder of the whole schema, if it has any, and resets it. */
+GB_MUST_USE bool gb_table_flush(gb_table *table, gb_builder *rows);
+
+/* The next four let `emit` save work. A format that ignores them is slower, and still right. */
+bool gb_table_wants_column(const gb_table *table, size_t index);
+/* If none of the next `rows` rows is wanted, counts them as passed and returns true. */
+bool gb_table_skip(gb_table *table, uint64_t rows);
+/* The most rows, from the next one on, that can still be of use; UINT64_MAX if there is no bound. */
+uint64_t gb_table_rows_wanted(const gb_table *table);
+/* No further row is wanted. Ask only when more follow: a true answer marks the table as read in part. */
+bool gb_table_is_full(gb_table *table);
+
+/* As gb_parse_option, with the options of a gb_table_job first. */
+const char *gb_table_option(const gb_table *table, const char *name);
+/* A name from the artifact as a C string: NUL and bytes that are not UTF-8 become U+FFFD. */
+const char *gb_table_name(gb_region *region, gb_bytes name);
+
+/* For a table that is one shard of many. Set parse->context to one of these before calling the parser of
+ * any table format. Every field may be zero. Such a result has no statistics and no preview.
+ *
+ * A shape is a schema with the evidence behind it, so that merging the shapes of shards gives what
+ * inference from all their rows would. It may have crossed the boundary, and is checked wherever it is read.
+ */
+typedef struct {
+    gb_value options; /* a map from option name to text */
+    gb_tape *shape;   /* receives the shard's shape */
+    bool infer_only;  /* stop after that, and write no result */
+    gb_value target;  /* a merged shape: rows are converted to it, and the result has its columns */
+    /* Sees each checked batch before it is sent. Rows count from 0. False after gb_fail stops the parse. */
+    bool (*watch)(void *context, const gb_field *schema, const gb_column *batch, uint64_t first_row);
+    void *context;
+} gb_table_job;
+
+/* Writes the shape that holds every value of a list of shapes. Columns are matched by name, and keep the
+ * order in which they first appear. Fails with unsupported.schema_mismatch if no type holds them all. */
+GB_MUST_USE bool gb_shapes_merge(gb_parse *parse, gb_value shapes, gb_tape *out);
+/* The schema of a shape as gb_field_write wrote it, for gb_schema_read. */
+static inline gb_value gb_shape_schema(gb_value shape)
+{
+    return gb_value_get(shape, "schema");
+}
