@@ -1,0 +1,28 @@
+/* YAML to a tape, by libyaml and the core schema of YAML 1.2.
+ *
+ * Keys become text as they are written. Aliases are expanded within a budget (limit.aliases), and `<<` keys
+ * are merged. A tag that constructs an object or includes a file is a finding, and its node is read as if
+ * it had no meaning: a tagged scalar is text. Of keys that repeat the last wins, with a note.
+ */
+#pragma once
+
+#include "parsers/document/fault.h"
+
+typedef struct {
+    gb_bytes member; /* for the place of findings, if the text is a member that has no parse of its own */
+    gb_text_fault *fault;  /* see fault.h */
+    uint64_t lines_before; /* in the file, before `text` */
+    bool tags_are_data;    /* no tag is a finding, as a gem's specification needs */
+    bool scalars_are_text; /* `no`, `1.10` and `null` are text; only a value that is left out is null */
+    /* If not NULL, a repeated key is a finding with this code instead of note.duplicate_key. */
+    const gb_code *duplicate_code;
+} gb_yaml_options;
+
+/* Appends the only document to `out`, or null if there is none; after a failure, nothing. `text` is UTF-8 and
+ * may start with a byte order mark. `options` may be NULL. Faults are malformed.yaml and malformed.encoding.
+ */
+GB_MUST_USE bool gb_yaml_read(gb_parse *parse, gb_bytes text, const gb_yaml_options *options, gb_tape *out);
+
+/* Gives each document of a stream to `use`, which returns false after failing the parse. */
+GB_MUST_USE bool gb_yaml_read_each(gb_parse *parse, gb_bytes text, const gb_yaml_options *options,
+                                   bool (*use)(void *context, gb_value document), void *context);
