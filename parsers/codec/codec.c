@@ -1,12 +1,48 @@
 #include "parsers/codec/codec.h"
 
-static const gb_codec *const codecs[] = {NULL};
+#include <bzlib.h>
+#include <isa-l/igzip_lib.h>
+#include <lz4.h>
+#include <lzma.h>
+#include <zstd.h>
+
+#include "parsers/core/memory.h"
+
+/* lz4 and zstd share their skippable frames, and zstd takes any that lz4 leaves. lzma has no signature. */
+static const gb_codec *const codecs[] = {
+    &gb_gzip_codec, &gb_bzip2_codec, &gb_xz_codec,       &gb_lzip_codec,
+    &gb_lz4_codec,  &gb_zstd_codec,  &gb_compress_codec, &gb_lzma_codec,
+};
 
 const gb_codec *gb_codec_detect(gb_bytes head)
 {
-    for (const gb_codec *const *codec = codecs; *codec; codec++) {
-        if ((*codec)->detect(head))
-            return *codec;
+    for (size_t i = 0; i < GB_COUNT(codecs); i++) {
+        if (codecs[i]->detect(head))
+            return codecs[i];
     }
     return NULL;
+}
+
+void gb_codecs_warm(void)
+{
+    uint8_t letter_a[] = {0x4B, 0x04, 0x00};
+    uint8_t plain[1];
+    struct inflate_state *state = gb_alloc(1, sizeof *state);
+    isal_inflate_init(state);
+    state->crc_flag = ISAL_GZIP_NO_HDR;
+    state->next_in = letter_a;
+    state->avail_in = sizeof letter_a;
+    state->next_out = plain;
+    state->avail_out = sizeof plain;
+    isal_inflate(state);
+    free(state);
+}
+
+void gb_codecs_versions(gb_buffer *out)
+{
+    const char *bzip2 = BZ2_bzlibVersion();
+    gb_buffer_printf(out, "bzip2 %.*s\n", (int)strcspn(bzip2, ","), bzip2);
+    gb_buffer_printf(out, "liblzma %s\n", lzma_version_string());
+    gb_buffer_printf(out, "lz4 %s\n", LZ4_versionString());
+    gb_buffer_printf(out, "zstd %s\n", ZSTD_versionString());
 }

@@ -1,1 +1,12 @@
-parser_sources += files('codec.c')
+parser_sources += files(
+  'bzip2.c',
+  'codec.c',
+  'compress.c',
+  'decoder.c',
+  'deflate64.c',
+  'gzip.c',
+  'lz4.c',
+  'trailer.c',
+  'xz.c',
+  'zstd.c',
+)

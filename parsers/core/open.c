@@ -35,7 +35,7 @@ bool gb_with_plain_source(gb_parse *parse, gb_source *source,
     parse->compression[parse->compression_count++] = codec->name;
     if (gb_name_has_suffix(parse->name, codec->suffixes))
         parse->name = without_suffix(parse->name);
-    GB_AUTO(gb_source) plain = codec->open(parse, source);
+    GB_AUTO(gb_source) plain = gb_codec_open(codec, parse, source);
     return gb_with_plain_source(parse, &plain, use, context) && (parse->partial || gb_source_drain(&plain));
 }
 

@@ -1,0 +1,42 @@
+/* One member of an archive, as every container describes it. */
+#pragma once
+
+#include "parsers/core/source.h"
+#include "worker/wire/families/archive.h"
+
+typedef enum {
+    GB_ENTRY_FILE,
+    GB_ENTRY_DIR,
+    GB_ENTRY_SYMLINK,
+    GB_ENTRY_HARDLINK,
+    GB_ENTRY_DEVICE,
+    GB_ENTRY_PIPE, /* or a socket */
+} gb_entry_type;
+
+typedef struct {
+    gb_bytes path;       /* as stored: any bytes */
+    gb_bytes other_path; /* what some readers take for the path; usually empty */
+    gb_bytes target;     /* of a link */
+    uint64_t size;       /* of the content, holes included */
+    int64_t mtime;       /* 0 if unknown */
+    uint16_t mode;       /* permission bits */
+    gb_entry_type type : 8;
+    bool uses_backslash : 1; /* it was written where a backslash separates folders */
+    bool has_idle_size : 1;  /* a tar header that has no content gives a size, which a few readers skip */
+} gb_entry;
+
+typedef struct {
+    gb_entry entry;
+    /* A file's bytes, of which any number may be read. NULL if there are none, or they cannot be decoded. */
+    gb_source *content;
+    uint64_t rewind_cost; /* bytes of earlier members that rewinding `content` would decode again */
+} gb_visit;
+
+/* Goes through the members of an archive, in order. What `visit` is given lasts for that call. */
+typedef struct gb_walk {
+    gb_parse *parse;
+    bool (*visit)(struct gb_walk *walk, const gb_visit *member);
+    void *context;
+    bool is_repeat; /* an earlier walk has made the findings and charged the budgets */
+    bool stop;      /* set by `visit` to end the walk early, with success */
+} gb_walk;

@@ -1,0 +1,152 @@
+#include "parsers/codec/decoder.h"
+
+#include <inttypes.h>
+
+#include "parsers/codec/trailer.h"
+
+void gb_decoder_clear(gb_decoder *decoder)
+{
+    if (decoder->state)
+        decoder->codec->release(decoder->state);
+    decoder->state = NULL;
+}
+
+void gb_decoder_advance(gb_decoder *decoder, size_t consumed, size_t written)
+{
+    gb_source_consume(decoder->packed, consumed);
+    decoder->out += written;
+    decoder->room -= written;
+}
+
+bool gb_decoder_fail(gb_decoder *decoder, const gb_code *code, const char *reason)
+{
+    gb_where where = {.member = decoder->member};
+    if (decoder->member.size == 0)
+        where = *GB_AT_OFFSET(decoder->packed->position);
+    return gb_fail(decoder->parse, code, &where, "%s: %s", decoder->codec->name, reason);
+}
+
+static bool fail_short(gb_decoder *decoder)
+{
+    return gb_decoder_fail(decoder, GB_MALFORMED_TRUNCATED, "the stream is cut short");
+}
+
+bool gb_decoder_take(gb_decoder *decoder, size_t size, gb_bytes *ret_bytes)
+{
+    if (!gb_source_fill(decoder->packed, size))
+        return false;
+    *ret_bytes = gb_bytes_slice(decoder->packed->window, 0, size);
+    gb_source_consume(decoder->packed, ret_bytes->size);
+    return ret_bytes->size == size || fail_short(decoder);
+}
+
+static bool begin_frame(gb_decoder *decoder)
+{
+    decoder->frames++;
+    decoder->in_frame = true;
+    return decoder->codec->begin(decoder);
+}
+
+static bool frame_follows(const gb_decoder *decoder)
+{
+    gb_bytes head = decoder->packed->window;
+    return decoder->codec->detect(head) || (decoder->codec == &gb_lz4_codec && gb_is_skippable_frame(head));
+}
+
+static bool end_stream(gb_decoder *decoder, uint64_t frames_end)
+{
+    decoder->ended = true;
+    if (decoder->seen_to_end)
+        return true;
+    decoder->seen_to_end = true;
+    if (decoder->frames > 1 && decoder->codec == &gb_gzip_codec)
+        gb_find(decoder->parse, GB_NOTE_ARCHIVE_LAYOUT, NULL, "%" PRIu64 " gzip members", decoder->frames);
+    gb_trailer trailer = {.start = frames_end};
+    gb_bytes piece;
+    do {
+        if (!gb_source_next(decoder->packed, UINT64_MAX, &piece))
+            return false;
+        gb_trailer_add(&trailer, piece);
+    } while (piece.size > 0);
+    gb_trailer_report(&trailer, decoder->parse, decoder->packed->position, decoder->codec->name);
+    return true;
+}
+
+/* Begins the next frame, or ends the stream. */
+static bool cross_boundary(gb_decoder *decoder)
+{
+    gb_source *packed = decoder->packed;
+    if (decoder->frames == 0)
+        return begin_frame(decoder);
+    if (!decoder->codec->detect) {
+        decoder->ended = true;
+        return true;
+    }
+    uint64_t frames_end = packed->position;
+    if (!gb_source_skip_zeros(packed, 1) || !gb_source_fill(packed, GB_CODEC_SAMPLE_BYTES))
+        return false;
+    if (!frame_follows(decoder))
+        return end_stream(decoder, frames_end);
+    /* Only xz defines padding. After gzip's, Python reads on while gzip and Node stop. */
+    uint64_t padding = packed->position - frames_end;
+    bool is_allowed = padding == 0 || (decoder->codec == &gb_xz_codec && padding % 4 == 0);
+    if (!is_allowed && !decoder->seen_to_end)
+        gb_find(decoder->parse, GB_AMBIGUOUS_SECOND_ARCHIVE, GB_AT_OFFSET(packed->position),
+                "%s data goes on after zeros", decoder->codec->name);
+    return begin_frame(decoder);
+}
+
+static bool take_step(gb_decoder *decoder)
+{
+    uint64_t position = decoder->packed->position;
+    size_t room = decoder->room;
+    if (!gb_source_fill(decoder->packed, 1) || !decoder->codec->step(decoder))
+        return false;
+    return !decoder->in_frame || decoder->packed->position > position || decoder->room < room ||
+           fail_short(decoder);
+}
+
+bool gb_decoder_read(gb_decoder *decoder, uint8_t *to, size_t capacity, size_t *ret_size)
+{
+    decoder->out = to;
+    decoder->room = GB_MIN(capacity, GB_GIB);
+    while (decoder->out == to && !decoder->ended) {
+        if (!(decoder->in_frame ? take_step(decoder) : cross_boundary(decoder)))
+            return false;
+    }
+    *ret_size = (size_t)(decoder->out - to);
+    return true;
+}
+
+bool gb_decoder_restart(gb_decoder *decoder)
+{
+    gb_decoder_clear(decoder);
+    decoder->frames = 0;
+    decoder->in_frame = false;
+    decoder->ended = false;
+    return gb_source_rewind(decoder->packed);
+}
+
+static bool read_stream(void *decoder, uint8_t *to, size_t capacity, size_t *ret_size)
+{
+    return gb_decoder_read(decoder, to, capacity, ret_size);
+}
+
+static bool restart_stream(void *decoder)
+{
+    return gb_decoder_restart(decoder);
+}
+
+static void close_stream(void *decoder)
+{
+    gb_decoder_clear(decoder);
+    free(decoder);
+}
+
+gb_source gb_codec_open(const gb_codec *codec, gb_parse *parse, gb_source *packed)
+{
+    static const gb_stream_ops ops = {read_stream, restart_stream, close_stream, .expands = true};
+    gb_decoder *decoder = gb_alloc(1, sizeof *decoder);
+    *decoder = (gb_decoder){.codec = codec, .parse = parse, .packed = packed};
+    return gb_source_of_stream(parse, &ops, decoder);
+}
