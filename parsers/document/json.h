@@ -2,7 +2,8 @@
  *
  * Integers keep every digit, and other numbers become the nearest double. Of keys that repeat, the first
  * gives the place and the last the value, as in Python and JavaScript. That, half a surrogate pair (read as
- * U+FFFD) and a number too large for a double each get a note. Depth is bounded by max_depth.
+ * U+FFFD) and a number too large for a double each get one note, at the first place. Depth is bounded by
+ * max_depth.
  */
 #pragma once
 
@@ -15,8 +16,8 @@ typedef struct {
     /* If not NULL, a repeated key is a finding with this code instead of note.duplicate_key. */
     const gb_code *duplicate_code;
     /* If not NULL, all is checked, but only the entries of a top-level object that this accepts are kept.
-     * Any other value is written as null. `first` is the value's first byte. */
-    bool (*keeps)(gb_bytes key, uint8_t first);
+     * Any other value is written as null. `rest` is the text from the value's start. */
+    bool (*keeps)(gb_bytes key, gb_bytes rest);
 } gb_json_options;
 
 /* Appends the value to `out`; after a failure, nothing. `text` is UTF-8 and may start with a byte order mark.

@@ -1,0 +1,176 @@
+#include "parsers/document/card.h"
+
+#include "parsers/document/encoding.h"
+#include "parsers/document/formats.h"
+#include "parsers/document/text.h"
+#include "parsers/document/yaml.h"
+#include "parsers/template/embedded.h"
+#include "worker/wire/families/document.h"
+
+static bool has_parent_part(gb_bytes path)
+{
+    return gb_bytes_is(path, "..") || gb_bytes_starts(path, GB_LITERAL("../")) ||
+           gb_bytes_ends(path, GB_LITERAL("/..")) || gb_text_has(path, "/../");
+}
+
+const char *gb_path_rule_fault(gb_bytes path)
+{
+    if (path.size == 0)
+        return NULL;
+    uint8_t letter = path.data[0] | 0x20;
+    if (gb_text_has(path, "::"))
+        return "it chains URLs";
+    if (gb_text_has(path, "://"))
+        return "it is a URL";
+    if (path.data[0] == '/' || path.data[0] == '~' ||
+        (letter >= 'a' && letter <= 'z' && gb_text_find(path, ":") == 1))
+        return "it is not relative";
+    if (has_parent_part(path))
+        return "it has a .. part";
+    for (size_t i = 0; i < path.size; i++) {
+        if (path.data[i] == '\\' || path.data[i] < ' ' || path.data[i] == 0x7F)
+            return "it has a backslash or a control character";
+    }
+    return NULL;
+}
+
+/* Takes a line off `text`, with whichever ending it has. */
+static gb_bytes take_line(gb_bytes *text)
+{
+    size_t size = 0;
+    while (size < text->size && text->data[size] != '\n' && text->data[size] != '\r')
+        size++;
+    gb_bytes line = gb_bytes_slice(*text, 0, size);
+    *text = gb_bytes_slice(*text, size, SIZE_MAX);
+    *text = gb_bytes_slice(*text, gb_bytes_starts(*text, GB_LITERAL("\r\n")) ? 2 : 1, SIZE_MAX);
+    return line;
+}
+
+static bool is_fence(gb_bytes line)
+{
+    return gb_bytes_starts(line, GB_LITERAL("---")) && gb_bytes_is(gb_text_trim(line), "---");
+}
+
+/* Hosts allow white space before the first fence. */
+static bool take_opening(gb_bytes *text)
+{
+    *text = gb_text_skip_space(*text);
+    return is_fence(take_line(text));
+}
+
+/* Empty if there is none. */
+static gb_bytes front_matter(gb_parse *parse, gb_bytes text)
+{
+    if (!take_opening(&text))
+        return GB_LITERAL("");
+    for (gb_bytes rest = text; rest.size > 0;) {
+        gb_bytes line = take_line(&rest);
+        if (is_fence(line))
+            return gb_bytes_at(text.data, (size_t)(line.data - text.data));
+    }
+    gb_find(parse, GB_NOTE_CARD, GB_AT(.line = 1), "no second --- closes the front matter");
+    return GB_LITERAL("");
+}
+
+/* Every text in the value counts, so that no form that some loader takes goes unchecked. */
+static void check_paths(gb_parse *parse, gb_value value, gb_bytes place)
+{
+    if (gb_value_kind(value) == GB_MAP) {
+        GB_EACH_ENTRY (key, item, value) {
+            if (!gb_value_is(key, "split"))
+                check_paths(parse, item, place);
+        }
+        return;
+    }
+    GB_EACH_ITEM (item, value)
+        check_paths(parse, item, place);
+    const char *fault = gb_path_rule_fault(gb_value_bytes(value));
+    if (fault)
+        gb_find(parse, GB_EXTERNAL_REF_DATA_FILES, GB_AT(.object = place, .target = gb_value_bytes(value)),
+                "%s", fault);
+}
+
+/* `place` is that of `config`, and is left longer. */
+static void check_config(gb_parse *parse, gb_value config, gb_buffer *place)
+{
+    size_t size = place->size;
+    GB_EACH_ENTRY (key, item, config) {
+        if (!gb_value_is(key, "data_files") && !gb_value_is(key, "data_dir"))
+            continue;
+        place->size = size;
+        gb_buffer_printf(place, "/%s", gb_value_text(key));
+        check_paths(parse, item, gb_buffer_bytes(place));
+    }
+}
+
+static void check_configs(gb_parse *parse, gb_value metadata)
+{
+    GB_AUTO(gb_buffer) place = {0};
+    gb_value configs = gb_value_get(metadata, "configs");
+    size_t index = 0;
+    check_config(parse, metadata, &place);
+    GB_EACH_ITEM (config, configs) {
+        place.size = 0;
+        gb_buffer_printf(&place, "/configs/%zu", index++);
+        if (gb_value_kind(config) == GB_MAP)
+            check_config(parse, config, &place);
+    }
+    place.size = 0;
+    gb_buffer_add_string(&place, "/configs");
+    if (gb_value_kind(configs) == GB_MAP)
+        check_config(parse, configs, &place);
+}
+
+bool gb_card_read(gb_parse *parse, gb_source *source, gb_tape *out)
+{
+    static const char *const name_keys[] = {"configs", "config_name", "config_names", "config",     "split",
+                                            "name",    "path",        "data_dir",     "data_files", "field",
+                                            NULL};
+    GB_AUTO(gb_buffer) storage = {0};
+    GB_AUTO(gb_tape) tape = {0};
+    gb_bytes text;
+    if (!gb_document_text(parse, source, &storage, &text))
+        return false;
+    gb_bytes yaml = front_matter(parse, text);
+    gb_yaml_options options = {.name_keys = name_keys, .duplicate_code = GB_AMBIGUOUS_CARD_KEY};
+    options.lines_before = yaml.size > 0 ? gb_text_place(text, (size_t)(yaml.data - text.data)).line - 1 : 0;
+    if (!gb_yaml_read(parse, yaml, &options, &tape))
+        return false;
+    gb_value metadata = gb_tape_root(&tape);
+    if (gb_value_kind(metadata) == GB_NULL) {
+        gb_tape_map(out);
+        gb_tape_end(out);
+        return true;
+    }
+    if (gb_value_kind(metadata) != GB_MAP)
+        return gb_fail(parse, GB_MALFORMED_CARD, GB_AT(.line = options.lines_before + 1),
+                       "it is not a mapping");
+    check_configs(parse, metadata);
+    gb_tape_value(out, metadata);
+    return gb_template_check_strings(parse, metadata, GB_LITERAL(""));
+}
+
+static bool parse_card(gb_parse *parse, gb_source *source)
+{
+    GB_AUTO(gb_tape) metadata = {0};
+    if (!gb_card_read(parse, source, &metadata) || !gb_document_open_result(parse, 1))
+        return false;
+    gb_document_send(parse, gb_tape_root(&metadata));
+    gb_put_value(&parse->result, "metadata", gb_tape_root(&metadata));
+    gb_tape_end(&parse->result);
+    return true;
+}
+
+static gb_match detect(const gb_sample *sample)
+{
+    GB_AUTO(gb_buffer) storage = {0};
+    gb_bytes name = sample->parse->name;
+    if (!sample->is_text || !gb_name_has_suffix(name, ".md .markdown"))
+        return GB_MATCH_NONE;
+    gb_bytes text = gb_encoding_sample(gb_bytes_slice(sample->head, 0, GB_KIB), &storage);
+    bool is_readme = name.size == strlen("README.md") && gb_name_has_suffix(name, "README.md");
+    return is_readme || take_opening(&text) ? GB_MATCH_REFINED : GB_MATCH_NONE;
+}
+
+const gb_format gb_card_format = {
+    .name = "card", .abilities = GB_CAN_READ, .detect = detect, .parse = parse_card};

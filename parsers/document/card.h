@@ -1,0 +1,12 @@
+/* A dataset or model card: Markdown, with YAML front matter between two lines of "---". */
+#pragma once
+
+#include "parsers/core/source.h"
+
+/* Appends the front matter to `out` as a map, an empty one if there is none. Names of configs, splits and
+ * files are text however they look. Templates and paths that leave the upload are reported. */
+GB_MUST_USE bool gb_card_read(gb_parse *parse, gb_source *source, gb_tape *out);
+
+/* The path rule: relative, with no ".." part, "://", "::", leading "~", drive letter, backslash or control
+ * character. Returns how a path breaks it, or NULL. */
+const char *gb_path_rule_fault(gb_bytes path);

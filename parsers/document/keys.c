@@ -1,0 +1,105 @@
+#include "parsers/document/keys.h"
+
+#include "parsers/core/memory.h"
+
+#define FEW_KEYS 48
+
+typedef struct {
+    gb_value key;
+    gb_value value;
+} entry;
+
+static uint64_t fingerprint(gb_bytes key)
+{
+    uint64_t first = 0;
+    uint64_t last = 0;
+    if (key.size >= sizeof first) {
+        memcpy(&first, key.data, sizeof first);
+        memcpy(&last, key.data + key.size - sizeof last, sizeof last);
+        return first * 31 + last + key.size;
+    }
+    for (size_t i = 0; i < key.size; i++)
+        first = first << 8 | key.data[i];
+    return first;
+}
+
+/* Most maps are small and have no repeats, and this spares them the sort. */
+static bool is_plainly_distinct(gb_value map)
+{
+    uint64_t seen[FEW_KEYS];
+    size_t count = 0;
+    if (gb_value_size(map) > FEW_KEYS)
+        return false;
+    GB_EACH_ENTRY (key, value, map) {
+        seen[count] = fingerprint(gb_value_bytes(key));
+        for (size_t i = 0; i < count; i++) {
+            if (seen[i] == seen[count])
+                return false;
+        }
+        count++;
+    }
+    return true;
+}
+
+static int by_place(const void *left, const void *right)
+{
+    const entry *a = left;
+    const entry *b = right;
+    return (a->key.at > b->key.at) - (a->key.at < b->key.at);
+}
+
+static int by_key_then_place(const void *left, const void *right)
+{
+    gb_bytes a = gb_value_bytes(((const entry *)left)->key);
+    gb_bytes b = gb_value_bytes(((const entry *)right)->key);
+    int order = a.size == b.size ? memcmp(a.data, b.data, a.size) : (a.size > b.size) - (a.size < b.size);
+    return order != 0 ? order : by_place(left, right);
+}
+
+/* Joins the runs of equal keys in sorted entries, and returns how many entries are left. */
+static size_t join_repeats(entry *entries, size_t count, gb_buffer *key)
+{
+    size_t kept = 1;
+    for (size_t i = 1; i < count; i++) {
+        if (!gb_bytes_equal(gb_value_bytes(entries[i].key), gb_value_bytes(entries[kept - 1].key))) {
+            entries[kept++] = entries[i];
+            continue;
+        }
+        if (kept == i)
+            gb_buffer_add_bytes(key, gb_value_bytes(entries[i].key));
+        entries[kept - 1].value = entries[i].value;
+    }
+    return kept;
+}
+
+static void rewrite(gb_tape *tape, gb_tape_mark start, const entry *entries, size_t count)
+{
+    GB_AUTO(gb_tape) map = {0};
+    gb_tape_map(&map);
+    for (size_t i = 0; i < count; i++) {
+        gb_tape_value(&map, entries[i].key);
+        gb_tape_value(&map, entries[i].value);
+    }
+    gb_tape_end(&map);
+    gb_tape_rollback(tape, start);
+    gb_tape_value(tape, gb_tape_root(&map));
+}
+
+bool gb_map_drop_repeats(gb_tape *tape, gb_tape_mark start, gb_buffer *key)
+{
+    gb_value map = gb_tape_value_at(tape, start);
+    if (is_plainly_distinct(map))
+        return false;
+    entry *entries = gb_alloc(gb_value_size(map), sizeof *entries);
+    size_t count = 0;
+    GB_EACH_ENTRY (name, value, map)
+        entries[count++] = (entry){name, value};
+    qsort(entries, count, sizeof *entries, by_key_then_place);
+    size_t kept = join_repeats(entries, count, key);
+    if (kept < count) {
+        qsort(entries, kept, sizeof *entries, by_place);
+        rewrite(tape, start, entries, kept);
+    }
+    free(entries);
+    return kept < count;
+}

@@ -1,0 +1,15 @@
+/* Repeated keys in a map that was just written. */
+#pragma once
+
+#include "worker/wire/tape.h"
+
+/* The map was written from `start` on, and is closed. If keys repeat, this leaves each at its first place
+ * with its last value, appends one of them to `key` and returns true. Nothing is hashed, so no choice of
+ * keys makes it slower than a sort. */
+bool gb_map_drop_repeats(gb_tape *tape, gb_tape_mark start, gb_buffer *key);
+
+/* The complete value that was written from `start` on. Valid until the next write. */
+static inline gb_value gb_tape_value_at(const gb_tape *tape, gb_tape_mark start)
+{
+    return (gb_value){tape->buffer.failed ? NULL : tape->buffer.data + start.size};
+}

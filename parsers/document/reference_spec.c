@@ -1,0 +1,100 @@
+#include "parsers/document/reference_spec.h"
+
+#include "parsers/document/text.h"
+#include "parsers/template/embedded.h"
+#include "worker/wire/families/document.h"
+
+bool gb_reference_spec_needs(gb_bytes key, gb_bytes rest)
+{
+    static const char *const keys[] = {"version", "refs", "templates", "gen", NULL};
+    gb_bytes first_item = gb_text_skip_space(gb_bytes_slice(rest, 1, SIZE_MAX));
+    return gb_word_index(keys, key) >= 0 ||
+           (gb_bytes_starts(rest, GB_LITERAL("[")) && gb_bytes_starts(first_item, GB_LITERAL("\"")));
+}
+
+bool gb_reference_spec_starts(gb_bytes start)
+{
+    if (!gb_bytes_starts(start, GB_LITERAL("{")) || gb_text_has(start, "\n{"))
+        return false;
+    bool has_parts = gb_text_has(start, "\"refs\"") || gb_text_has(start, "\"gen\"") ||
+                     gb_text_has(start, "\"templates\"");
+    return (has_parts && gb_text_has(start, "\"version\"")) || gb_text_has(start, "\".zgroup\"");
+}
+
+static bool has_zarr_keys(gb_value map)
+{
+    GB_EACH_ENTRY (key, value, map) {
+        gb_bytes name = gb_value_bytes(key);
+        if (gb_bytes_ends(name, GB_LITERAL(".zarray")) || gb_bytes_ends(name, GB_LITERAL(".zgroup")) ||
+            gb_bytes_ends(name, GB_LITERAL("zarr.json")))
+            return true;
+    }
+    return false;
+}
+
+/* [url, offset, length]: little else looks like it. */
+static bool is_range_of_url(gb_value value)
+{
+    gb_bytes url = gb_value_bytes(gb_value_item(value, 0));
+    return gb_value_size(value) == 3 && gb_value_kind(gb_value_item(value, 1)) == GB_INT &&
+           gb_value_kind(gb_value_item(value, 2)) == GB_INT &&
+           (gb_text_has(url, "://") || gb_bytes_starts(url, GB_LITERAL("/")));
+}
+
+static void check_references(gb_parse *parse, gb_value refs, bool is_surely_spec)
+{
+    if (gb_value_kind(refs) != GB_MAP)
+        return;
+    is_surely_spec = is_surely_spec || has_zarr_keys(refs);
+    GB_EACH_ENTRY (key, value, refs) {
+        gb_value url = gb_value_kind(value) == GB_LIST ? gb_value_item(value, 0) : (gb_value){0};
+        if (gb_value_kind(url) == GB_TEXT && (is_surely_spec || is_range_of_url(value)))
+            gb_find(parse, GB_EXTERNAL_REF_REFERENCE_SPEC,
+                    GB_AT(.object = gb_value_bytes(key), .target = gb_value_bytes(url)), NULL);
+    }
+}
+
+static bool is_filled(gb_value value, gb_kind kind)
+{
+    return gb_value_kind(value) == kind && gb_value_size(value) > 0;
+}
+
+static bool has_generator(gb_value gen)
+{
+    GB_EACH_ITEM (item, gen) {
+        if (gb_value_present(gb_value_get(item, "dimensions")))
+            return true;
+    }
+    return false;
+}
+
+static bool report_templates(gb_parse *parse, gb_value templates, gb_bytes place)
+{
+    gb_find(parse, GB_CODE_EXEC_REFERENCE_SPEC, GB_AT(.object = place), NULL);
+    return gb_template_check_strings(parse, templates, place);
+}
+
+bool gb_reference_spec_check(gb_parse *parse, gb_value root)
+{
+    gb_value refs = gb_value_get(root, "refs");
+    gb_value templates = gb_value_get(root, "templates");
+    gb_value gen = gb_value_get(root, "gen");
+    gb_value version = gb_value_get(root, "version");
+    /* Python holds 1.0 and True equal to 1, and fsspec does without `refs`. */
+    bool is_version_1 = gb_value_float(version) == 1 || gb_value_bool(version);
+    bool has_parts = gb_value_kind(refs) == GB_MAP || (is_version_1 && has_generator(gen));
+    bool has_templates = has_parts && is_filled(templates, GB_MAP);
+    bool has_gen = has_parts && is_filled(gen, GB_LIST);
+    if (has_templates && !report_templates(parse, templates, GB_LITERAL("/templates")))
+        return false;
+    if (has_gen && !report_templates(parse, gen, GB_LITERAL("/gen")))
+        return false;
+    GB_EACH_ITEM (item, has_gen ? gen : (gb_value){0}) {
+        gb_bytes url = gb_value_bytes(gb_value_get(item, "url"));
+        gb_find(parse, GB_EXTERNAL_REF_REFERENCE_SPEC, GB_AT(.object = GB_LITERAL("/gen"), .target = url),
+                NULL);
+    }
+    check_references(parse, refs, is_version_1 || has_templates || has_gen);
+    check_references(parse, root, false);
+    return !has_templates || gb_template_check_strings(parse, refs, GB_LITERAL("/refs"));
+}

@@ -1,0 +1,48 @@
+/* Small helpers for text. White space is a space, a tab, CR or LF, as in both JSON and XML. */
+#pragma once
+
+#include "worker/wire/bytes.h"
+
+static inline bool gb_text_is_space(uint8_t byte)
+{
+    return byte == ' ' || byte == '\t' || byte == '\r' || byte == '\n';
+}
+
+static inline gb_bytes gb_text_skip_space(gb_bytes text)
+{
+    while (text.size > 0 && gb_text_is_space(text.data[0]))
+        text = gb_bytes_slice(text, 1, SIZE_MAX);
+    return text;
+}
+
+static inline gb_bytes gb_text_trim(gb_bytes text)
+{
+    while (text.size > 0 && gb_text_is_space(text.data[text.size - 1]))
+        text.size--;
+    return gb_text_skip_space(text);
+}
+
+/* The position of the first `part`, or SIZE_MAX. */
+static inline size_t gb_text_find(gb_bytes text, const char *part)
+{
+    const uint8_t *at = text.size > 0 ? memmem(text.data, text.size, part, strlen(part)) : NULL;
+    return at ? (size_t)(at - text.data) : SIZE_MAX;
+}
+
+static inline bool gb_text_has(gb_bytes text, const char *part)
+{
+    return gb_text_find(text, part) != SIZE_MAX;
+}
+
+/* What follows the first `part`; empty if there is none. */
+static inline gb_bytes gb_text_after(gb_bytes text, const char *part)
+{
+    size_t at = gb_text_find(text, part);
+    return gb_bytes_slice(text, at == SIZE_MAX ? at : at + strlen(part), SIZE_MAX);
+}
+
+/* What comes before the first `part`; everything if there is none. */
+static inline gb_bytes gb_text_before(gb_bytes text, const char *part)
+{
+    return gb_bytes_slice(text, 0, gb_text_find(text, part));
+}

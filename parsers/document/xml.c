@@ -1,0 +1,391 @@
+/* libxml2 is given UTF-8 alone, builds no tree, and never learns where an external entity is, so it has no
+ * converter to load and nothing to fetch. To stop it, the reader ends its input: xmlStopParser frees what
+ * some callers of the handlers still use. */
+#include "parsers/document/xml.h"
+
+#include <libxml/SAX2.h>
+#include <libxml/entities.h>
+#include <libxml/parser.h>
+#include <stdio.h>
+
+#include "parsers/document/encoding.h"
+#include "parsers/document/text.h"
+#include "parsers/document/xml_tree.h"
+#include "worker/wire/families/document.h"
+
+/* Entities may add this many bytes, and so many more for each byte of text. Each use has a cost of its own.
+ */
+#define ENTITY_BYTES (8 * GB_MIB)
+#define ENTITY_BYTES_PER_BYTE 32
+#define ENTITY_USE_BYTES 32
+#define MAX_ATTRIBUTES 4096
+#define DECLARATION_BYTES GB_KIB
+/* libxml2 gives each attribute as its name, prefix, namespace, value and the value's end. */
+#define ATTRIBUTE_FIELDS 5
+
+#if LIBXML_VERSION >= 21200
+typedef const xmlError library_error;
+#else
+typedef xmlError library_error;
+#endif
+
+typedef struct {
+    gb_parse *parse;
+    const gb_xml_options *options;
+    gb_source *text;
+    xmlParserCtxt *parser;
+    gb_xml_tree tree; /* not built if its `out` is NULL */
+    gb_xml_summary summary;
+    size_t depth;
+    uint64_t entity_bytes;
+    bool stopped;
+} reader;
+
+/* The content of an entity is parsed in a context of its own, which inherits this. */
+static reader *reader_of(void *context)
+{
+    return ((xmlParserCtxt *)context)->_private;
+}
+
+static gb_bytes bytes_of(const xmlChar *text)
+{
+    return gb_bytes_of(text ? (const char *)text : "");
+}
+
+static gb_where place_of(const reader *xml)
+{
+    int line = xml->parser ? xmlSAX2GetLineNumber(xml->parser) : 1;
+    return (gb_where){.member = xml->options->member, .line = (uint64_t)GB_MAX(line, 1)};
+}
+
+static void find(reader *xml, const gb_code *code, gb_bytes object, gb_bytes target)
+{
+    gb_where where = place_of(xml);
+    where.object = object;
+    where.target = target;
+    if (!xml->stopped)
+        gb_find(xml->parse, code, &where, NULL);
+}
+
+static bool stop(reader *xml, const gb_code *code, gb_where where, const char *detail)
+{
+    if (!xml->stopped && gb_code_in_class(code, "limit"))
+        gb_fail(xml->parse, code, &where, "%s", detail);
+    else if (!xml->stopped)
+        gb_text_fail(xml->parse, xml->options->fault, code, &where, detail);
+    xml->stopped = true;
+    return false;
+}
+
+static void on_error(void *context, library_error *error)
+{
+    reader *xml = reader_of(context);
+    if (error->level != XML_ERR_FATAL &&
+        (error->level != XML_ERR_ERROR || error->domain != XML_FROM_NAMESPACE))
+        return;
+    char detail[160];
+    snprintf(detail, sizeof detail, "%s", error->message ? error->message : "");
+    detail[strcspn(detail, "\n")] = 0;
+    gb_where where = place_of(xml);
+    where.column = context == xml->parser ? (uint64_t)GB_MAX(error->int2, 0) : 0;
+    if (error->code == XML_ERR_ENTITY_LOOP)
+        stop(xml, GB_LIMIT_ALIASES, where, detail);
+    else if (strstr(detail, "not proper UTF-8") || error->code == XML_ERR_INVALID_ENCODING)
+        stop(xml, GB_MALFORMED_ENCODING, where, "not UTF-8, and no other encoding is declared");
+    else
+        stop(xml, GB_MALFORMED_XML, where, detail);
+}
+
+static void on_doctype(void *context, const xmlChar *name, const xmlChar *public_id, const xmlChar *system_id)
+{
+    if (system_id)
+        find(reader_of(context), GB_NOTE_XML_REFERENCE, GB_LITERAL("DOCTYPE"), bytes_of(system_id));
+    xmlSAX2InternalSubset(context, name, public_id, system_id);
+}
+
+/* An external entity is reported, and declared as an empty internal one. */
+static void on_entity(void *context, const xmlChar *name, int type, const xmlChar *public_id,
+                      const xmlChar *system_id, xmlChar *content)
+{
+    bool is_parameter = type == XML_INTERNAL_PARAMETER_ENTITY || type == XML_EXTERNAL_PARAMETER_ENTITY;
+    xmlChar nothing[] = "";
+    if (type != XML_INTERNAL_GENERAL_ENTITY && type != XML_INTERNAL_PARAMETER_ENTITY) {
+        find(reader_of(context), GB_EXTERNAL_REF_XML_ENTITY, bytes_of(name),
+             bytes_of(system_id ? system_id : public_id));
+        content = nothing;
+    }
+    xmlSAX2EntityDecl(context, name,
+                      is_parameter ? XML_INTERNAL_PARAMETER_ENTITY : XML_INTERNAL_GENERAL_ENTITY, NULL, NULL,
+                      content);
+}
+
+static void on_unparsed_entity(void *context, const xmlChar *name, const xmlChar *public_id,
+                               const xmlChar *system_id, const xmlChar *notation)
+{
+    (void)notation;
+    on_entity(context, name, XML_EXTERNAL_GENERAL_UNPARSED_ENTITY, public_id, system_id, NULL);
+}
+
+static bool charge_entity(reader *xml, const xmlEntity *entity)
+{
+    uint64_t size = ENTITY_USE_BYTES + (entity ? (uint64_t)entity->length : 0);
+    xml->entity_bytes += size;
+    if (xml->entity_bytes > ENTITY_BYTES + ENTITY_BYTES_PER_BYTE * xml->text->position)
+        stop(xml, GB_LIMIT_ALIASES, place_of(xml),
+             "entities may add 8 MiB, and 32 times the size of the text");
+    xml->stopped = xml->stopped || !gb_charge_expanded(xml->parse, size);
+    return !xml->stopped;
+}
+
+/* After NULL, libxml2 would look the entity up itself. One that cannot grow ends the expansion instead. */
+static xmlEntity *get_entity(void *context, const xmlChar *name)
+{
+    xmlEntity *entity = xmlSAX2GetEntity(context, name);
+    return charge_entity(reader_of(context), entity) ? entity : xmlGetPredefinedEntity(BAD_CAST "apos");
+}
+
+static xmlEntity *get_parameter_entity(void *context, const xmlChar *name)
+{
+    xmlEntity *entity = xmlSAX2GetParameterEntity(context, name);
+    return charge_entity(reader_of(context), entity) ? entity : NULL;
+}
+
+static void on_instruction(void *context, const xmlChar *target, const xmlChar *data)
+{
+    if (xmlStrEqual(target, BAD_CAST "xml-stylesheet") || xmlStrEqual(target, BAD_CAST "xml-model"))
+        find(reader_of(context), GB_NOTE_XML_REFERENCE, bytes_of(target), bytes_of(data));
+}
+
+static gb_bytes attribute_value(const xmlChar **attribute)
+{
+    return gb_bytes_at(attribute[3], (size_t)(attribute[4] - attribute[3]));
+}
+
+static bool is_include(const xmlChar *space, const xmlChar *name)
+{
+    return xmlStrEqual(name, BAD_CAST "include") &&
+           (xmlStrEqual(space, BAD_CAST "http://www.w3.org/2001/XInclude") ||
+            xmlStrEqual(space, BAD_CAST "http://www.w3.org/2003/XInclude"));
+}
+
+static void check_references(reader *xml, const xmlChar *space, const xmlChar *name,
+                             const xmlChar **attributes, size_t count)
+{
+    bool includes = is_include(space, name);
+    gb_bytes href = {0};
+    for (const xmlChar **attribute = attributes; count-- > 0; attribute += ATTRIBUTE_FIELDS) {
+        if (includes && xmlStrEqual(attribute[0], BAD_CAST "href"))
+            href = attribute_value(attribute);
+        if (xmlStrEqual(attribute[2], BAD_CAST "http://www.w3.org/2001/XMLSchema-instance") &&
+            gb_bytes_ends(bytes_of(attribute[0]), GB_LITERAL("chemaLocation")))
+            find(xml, GB_NOTE_XML_REFERENCE, bytes_of(attribute[0]), attribute_value(attribute));
+    }
+    if (includes)
+        find(xml, GB_EXTERNAL_REF_XINCLUDE, (gb_bytes){0}, href);
+}
+
+static void add_element(gb_xml_tree *tree, const xmlChar *space, const xmlChar *name,
+                        const xmlChar **attributes, size_t count)
+{
+    gb_xml_tree_open(tree, (const char *)space, (const char *)name);
+    for (const xmlChar **attribute = attributes; count-- > 0; attribute += ATTRIBUTE_FIELDS)
+        gb_xml_tree_attribute(tree, (const char *)attribute[2], (const char *)attribute[0],
+                              attribute_value(attribute));
+    gb_xml_tree_enter(tree);
+}
+
+static void on_start(void *context, const xmlChar *name, const xmlChar *prefix __attribute__((unused)),
+                     const xmlChar *space, int declared_count __attribute__((unused)),
+                     const xmlChar **declared __attribute__((unused)), int count,
+                     int defaulted_count __attribute__((unused)), const xmlChar **attributes)
+{
+    reader *xml = reader_of(context);
+    if (++xml->depth > xml->parse->limits->max_depth)
+        stop(xml, GB_LIMIT_DEPTH, place_of(xml), "");
+    if (xml->stopped)
+        return;
+    if (xml->summary.elements++ == 0) {
+        GB_AUTO(gb_buffer) root = {0};
+        gb_xml_name_spell((const char *)space, (const char *)name, &root);
+        xml->summary.root = gb_region_copy(&xml->parse->region, gb_buffer_bytes(&root));
+    }
+    check_references(xml, space, name, attributes, (size_t)count);
+    if (xml->tree.out)
+        add_element(&xml->tree, space, name, attributes, (size_t)count);
+}
+
+static void on_end(void *context, const xmlChar *name __attribute__((unused)),
+                   const xmlChar *prefix __attribute__((unused)),
+                   const xmlChar *space __attribute__((unused)))
+{
+    reader *xml = reader_of(context);
+    xml->depth--;
+    if (xml->tree.out && !xml->stopped)
+        gb_xml_tree_close(&xml->tree);
+}
+
+static void on_text(void *context, const xmlChar *text, int size)
+{
+    reader *xml = reader_of(context);
+    if (xml->tree.out)
+        gb_buffer_add(&xml->tree.text, text, (size_t)size);
+}
+
+/* Before 2.12, libxml2 compares each attribute and namespace with all the others. */
+static bool is_crowded(const xmlParserCtxt *parser)
+{
+#if LIBXML_VERSION < 21200
+    return parser->maxatts > 2 * ATTRIBUTE_FIELDS * MAX_ATTRIBUTES || parser->nsNr > 2 * MAX_ATTRIBUTES;
+#else
+    (void)parser;
+    return false;
+#endif
+}
+
+static int give_text(void *context, char *to, int capacity)
+{
+    reader *xml = context;
+    gb_bytes piece;
+    if (is_crowded(xml->parser))
+        stop(xml, GB_LIMIT_MARKUP, place_of(xml), "thousands of attributes or namespaces");
+    xml->stopped = xml->stopped || !gb_source_next(xml->text, (uint64_t)capacity, &piece);
+    if (xml->stopped)
+        return 0;
+    /* After the root element, libxml2 takes a NUL for the end and would leave the rest unread. */
+    if (piece.size > 0 && memchr(piece.data, 0, piece.size))
+        return stop(xml, GB_MALFORMED_XML, place_of(xml), "the text has a NUL");
+    memcpy(to, piece.data, piece.size);
+    return (int)piece.size;
+}
+
+static bool run_library(reader *xml)
+{
+    xml->parser = xmlNewParserCtxt();
+    if (!xml->parser)
+        return gb_fail(xml->parse, GB_LIMIT_MEMORY, NULL, NULL);
+    xml->parser->_private = xml;
+    *xml->parser->sax = (xmlSAXHandler){
+        .initialized = XML_SAX2_MAGIC,
+        .startDocument = xmlSAX2StartDocument,
+        .internalSubset = on_doctype,
+        .entityDecl = on_entity,
+        .unparsedEntityDecl = on_unparsed_entity,
+        .getEntity = get_entity,
+        .getParameterEntity = get_parameter_entity,
+        .processingInstruction = on_instruction,
+        .startElementNs = on_start,
+        .endElementNs = on_end,
+        .characters = on_text,
+        .ignorableWhitespace = on_text,
+        .cdataBlock = on_text,
+        .serror = on_error,
+    };
+    /* The budgets here take the place of libxml2's, which refuse ordinary pictures in SVG attributes. */
+    int options = XML_PARSE_NOENT | XML_PARSE_NONET | XML_PARSE_HUGE | XML_PARSE_IGNORE_ENC;
+    xmlDoc *declarations = xmlCtxtReadIO(xml->parser, give_text, NULL, xml, NULL, NULL, options);
+    if (!declarations || xml->summary.elements == 0)
+        stop(xml, GB_MALFORMED_XML, place_of(xml), "there is no complete root element");
+    xmlFreeDoc(declarations);
+    xmlFreeParserCtxt(xml->parser);
+    return !xml->stopped;
+}
+
+/* Empty if none is declared. libxml2 checks the declaration's syntax later. */
+static gb_bytes declared_encoding(gb_bytes head)
+{
+    if (!gb_bytes_starts(head, GB_LITERAL("<?xml")) || head.size < 6 || !gb_text_is_space(head.data[5]))
+        return GB_LITERAL("");
+    gb_bytes value =
+        gb_text_skip_space(gb_text_after(gb_text_after(gb_text_before(head, "?>"), "encoding"), "="));
+    return gb_text_before(gb_bytes_slice(value, 1, SIZE_MAX),
+                          gb_bytes_starts(value, GB_LITERAL("'")) ? "'" : "\"");
+}
+
+/* A byte order mark, or the zeros of UTF-16 and UTF-32, count for more than the declaration. */
+static bool choose_encoding(reader *xml, gb_bytes head, gb_encoding *ret_encoding)
+{
+    *ret_encoding = gb_encoding_detect(head);
+    if (*ret_encoding != GB_ENCODING_UTF8)
+        return true;
+    size_t mark_size = gb_encoding_mark_size(head, GB_ENCODING_UTF8);
+    head = gb_bytes_slice(head, mark_size, DECLARATION_BYTES);
+    if (gb_bytes_starts(head, GB_LITERAL("\x4C\x6F\xA7\x94")))
+        return stop(xml, GB_UNSUPPORTED_ENCODING, place_of(xml), "EBCDIC");
+    if (head.size == DECLARATION_BYTES && gb_bytes_starts(head, GB_LITERAL("<?xml")) &&
+        !gb_text_has(head, "?>"))
+        return stop(xml, GB_MALFORMED_XML, place_of(xml), "the declaration does not end within 1 KiB");
+    gb_bytes name = declared_encoding(head);
+    gb_encoding declared = GB_ENCODING_UTF8;
+    char detail[160];
+    snprintf(detail, sizeof detail, "it declares %.*s", (int)name.size, (const char *)name.data);
+    if (name.size > 0 && !gb_encoding_find(name, &declared))
+        return stop(xml, GB_UNSUPPORTED_ENCODING, place_of(xml), detail);
+    if (mark_size == 0 && declared != GB_ENCODING_UTF8 && declared < GB_ENCODING_WINDOWS_1252)
+        return stop(xml, GB_MALFORMED_ENCODING, place_of(xml), detail);
+    if (mark_size == 0)
+        *ret_encoding = declared;
+    return true;
+}
+
+static bool read_source(reader *xml, gb_source *raw)
+{
+    gb_encoding encoding;
+    if (!gb_source_fill(raw, 2 * DECLARATION_BYTES) || !choose_encoding(xml, raw->window, &encoding))
+        return false;
+    GB_AUTO(gb_source) text = gb_encoding_open(xml->parse, raw, encoding);
+    if (!gb_source_fill(&text, 1))
+        return false;
+    /* libxml2 would take anything else for the signature of another encoding. */
+    if (text.window.size == 0 || (text.window.data[0] != '<' && !gb_text_is_space(text.window.data[0])))
+        return stop(xml, GB_MALFORMED_XML, place_of(xml), "it does not start with <");
+    xml->text = &text;
+    bool read = run_library(xml);
+    xml->text = NULL;
+    return read;
+}
+
+static const gb_xml_options usual_options = {0};
+
+bool gb_xml_read(gb_parse *parse, gb_bytes text, const gb_xml_options *options, gb_tape *out)
+{
+    reader xml = {.parse = parse, .options = options ? options : &usual_options, .tree.out = out};
+    if (xml.options->fault)
+        xml.options->fault->code = NULL;
+    GB_AUTO(gb_source) source = gb_source_of_bytes(parse, text);
+    gb_tape_mark start = gb_tape_here(out);
+    bool read = read_source(&xml, &source);
+    if (!read)
+        gb_tape_rollback(out, start);
+    gb_xml_tree_clear(&xml.tree);
+    return read;
+}
+
+bool gb_xml_scan(gb_parse *parse, gb_source *source, gb_xml_summary *ret_summary)
+{
+    reader xml = {.parse = parse, .options = &usual_options};
+    if (!read_source(&xml, source))
+        return false;
+    *ret_summary = xml.summary;
+    return true;
+}
+
+static void ignore_error(void *context, library_error *error)
+{
+    (void)context;
+    (void)error;
+}
+
+static void ignore_message(void *context, const char *format, ...)
+{
+    (void)context;
+    (void)format;
+}
+
+void gb_xml_warm(void)
+{
+    static const char sample[] = "<a/>";
+    xmlInitParser();
+    xmlSetStructuredErrorFunc(NULL, ignore_error);
+    xmlSetGenericErrorFunc(NULL, ignore_message);
+    xmlFreeDoc(xmlReadMemory(sample, sizeof sample - 1, NULL, NULL, XML_PARSE_NONET));
+}
