@@ -2,4 +2,5 @@ if not get_option('tests')
   subdir_done()
 endif
 
+subdir('bench')
 subdir('unit')

@@ -1,0 +1,1 @@
+executable('bare-fork', 'bare_fork.c')
