@@ -1,1 +1,1 @@
-parser_sources += files('finding.c', 'format.c', 'memory.c', 'open.c', 'parse.c', 'source.c')
+parser_sources += files('finding.c', 'format.c', 'memory.c', 'open.c', 'parse.c', 'path_rule.c', 'source.c')

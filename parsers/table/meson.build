@@ -1,1 +1,13 @@
-parser_sources += files('builder.c', 'family.c')
+parser_sources += files(
+  'builder.c',
+  'cast.c',
+  'cell_paths.c',
+  'family.c',
+  'figures.c',
+  'merge.c',
+  'names.c',
+  'preview.c',
+  'shape.c',
+  'stats.c',
+  'table.c',
+)

@@ -8,6 +8,7 @@
 
 #include "parsers/core/source.h"
 #include "parsers/table/builder.h"
+#include "parsers/table/shape.h"
 
 /* What a format should aim at. Larger batches are split before they are sent. */
 #define GB_BATCH_BYTES GB_MIB
@@ -16,7 +17,8 @@
 typedef struct gb_table gb_table;
 
 typedef struct {
-    /* Reported for a batch that gb_column_check refuses, so a format need not check values itself. */
+    /* Reported for a batch that gb_column_check refuses, so a format need not check values itself. NULL
+     * for a format whose batches are sound by the way it builds them. */
     const gb_code *malformed;
     /* Gives a struct field whose children are the columns; they must outlive gb_table_parse. Names may be
      * NULL, empty, repeated or not UTF-8, at any depth. Types that are too deep are refused by the caller. */
@@ -49,8 +51,17 @@ bool gb_table_is_full(gb_table *table);
 
 /* As gb_parse_option, with the options of a gb_table_job first. */
 const char *gb_table_option(const gb_table *table, const char *name);
-/* A name from the artifact as a C string: NUL and bytes that are not UTF-8 become U+FFFD. */
-const char *gb_table_name(gb_region *region, gb_bytes name);
+bool gb_table_option_is(const gb_table *table, const char *name, const char *text);
+
+/* Only the start of the file should be looked at, in `infer` too. */
+static inline bool gb_table_is_quick(const gb_table *table)
+{
+    return gb_table_option_is(table, "quick", "true");
+}
+
+/* For the `infer` of a format in text: the schema for its evidence, which must outlive gb_table_parse. Such a
+ * format's `emit` may then be given wider types, as other shards need them. */
+GB_MUST_USE bool gb_table_resolve(gb_table *table, const gb_shape *rows, gb_field *ret_schema);
 
 /* For a table that is one shard of many. Set parse->context to one of these before calling the parser of
  * any table format. Every field may be zero. Such a result has no statistics and no preview.

@@ -1,0 +1,30 @@
+#include "parsers/core/path_rule.h"
+
+static bool has_root(gb_bytes path)
+{
+    unsigned letter = (path.data[0] | 0x20U) - 'a';
+    return path.data[0] == '/' || path.data[0] == '~' ||
+           (letter < 26 && path.size > 1 && path.data[1] == ':');
+}
+
+static bool starts_with_parent(gb_bytes rest)
+{
+    return gb_bytes_is(rest, "..") || gb_bytes_starts(rest, GB_LITERAL("../"));
+}
+
+bool gb_path_stays_inside(gb_bytes path)
+{
+    if (path.size > 0 && has_root(path))
+        return false;
+    for (size_t i = 0; i < path.size; i++) {
+        gb_bytes rest = gb_bytes_slice(path, i, SIZE_MAX);
+        uint8_t byte = path.data[i];
+        if (byte < ' ' || byte == 0x7F || byte == '\\')
+            return false;
+        if (gb_bytes_starts(rest, GB_LITERAL("://")) || gb_bytes_starts(rest, GB_LITERAL("::")))
+            return false;
+        if ((i == 0 || path.data[i - 1] == '/') && starts_with_parent(rest))
+            return false;
+    }
+    return true;
+}

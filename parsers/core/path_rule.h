@@ -1,0 +1,8 @@
+/* The rule for a path that a dataset names, in its card, its metadata or a cell. */
+#pragma once
+
+#include "worker/wire/bytes.h"
+
+/* True if it is relative, with no ".." part, "://", "::", leading "/" or "~", drive letter, backslash or
+ * control character. */
+bool gb_path_stays_inside(gb_bytes path);
