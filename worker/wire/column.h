@@ -34,7 +34,23 @@ typedef struct {
     size_t index; /* of the value in that field's column */
 } gb_column_fault;
 
+typedef struct {
+    size_t start;
+    size_t stop;
+} gb_span;
+
+/* A decimal's digits as one number, least significant limb first. */
+typedef struct {
+    uint64_t limbs[4];
+    bool negative;
+} gb_wide;
+
 #define GB_BATCH_ALIGNMENT 16
+
+static inline size_t gb_batch_padding(size_t size)
+{
+    return -size % GB_BATCH_ALIGNMENT;
+}
 
 static inline bool gb_bit(const uint8_t *bits, size_t index)
 {
@@ -53,6 +69,48 @@ static inline gb_bytes gb_column_bytes(const gb_column *column, size_t index)
     return size > 0 ? gb_bytes_at(column->data + column->offsets[index], size) : GB_LITERAL("");
 }
 
+/* The first null from `index` on, or else a number that is at least the length. */
+static inline size_t gb_column_next_null(const gb_column *column, size_t index)
+{
+    for (; column->validity && index < column->length; index = (index / 8 + 1) * 8) {
+        unsigned nulls = (uint8_t)~column->validity[index / 8] >> (index % 8);
+        if (nulls)
+            return index + (size_t)__builtin_ctz(nulls);
+    }
+    return column->length;
+}
+
+/* A value of a signed integer, date, time, timestamp or duration type. */
+static inline int64_t gb_column_signed(const gb_field *field, const gb_column *column, size_t index)
+{
+    size_t size = gb_field_value_bytes(field);
+    size_t spare_bits = 64 - 8 * size;
+    uint64_t bits = 0;
+    memcpy(&bits, column->data + index * size, size);
+    return (int64_t)(bits << spare_bits) >> spare_bits;
+}
+
+/* Where the items of a list, fixed list or map lie in its child. */
+static inline gb_span gb_column_items(const gb_field *field, const gb_column *column, size_t index)
+{
+    if (field->type == GB_TYPE_FIXED_LIST)
+        return (gb_span){index * (size_t)field->width, (index + 1) * (size_t)field->width};
+    return (gb_span){(size_t)column->offsets[index], (size_t)column->offsets[index + 1]};
+}
+
+/* Moves all three to the member that holds the value, if they point at a union. */
+static inline void gb_column_resolve_unions(const gb_field **field, const gb_column **column, size_t *index)
+{
+    while (gb_type_is_union((*field)->type)) {
+        uint8_t tag = (*column)->data[*index];
+        if ((*field)->type == GB_TYPE_DENSE_UNION)
+            *index = (size_t)(*column)->offsets[*index];
+        *field = &(*field)->children[tag];
+        *column = &(*column)->children[tag];
+    }
+}
+
+gb_wide gb_column_decimal(const gb_field *field, const gb_column *column, size_t index);
 gb_column_sizes gb_column_measure(const gb_field *field, const gb_column *column);
 size_t gb_column_null_count(const gb_field *field, const gb_column *column);
 /* Checks the form above and all that Arrow demands of values: UTF-8, decimals within their precision,
@@ -63,6 +121,9 @@ GB_MUST_USE bool gb_column_check(const gb_field *field, const gb_column *column,
 size_t gb_batch_size(const gb_field *field, const gb_column *column);
 void gb_batch_write(const gb_field *field, const gb_column *column,
                     void (*write)(void *context, gb_bytes piece), void *context);
+/* Finds the columns in an aligned frame, which they borrow from. NULL unless their buffers fill it exactly.
+ * What the buffers hold is still unchecked. */
+const gb_column *gb_batch_read(gb_bytes frame, const gb_field *schema, gb_region *region);
 
 /* Writes one value as reports and JSON Lines show it: dates, times and decimals as text, a struct as a map,
  * a map as a list of key and value, a union as its member. */

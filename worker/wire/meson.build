@@ -1,7 +1,12 @@
 wire_sources = files(
   'buffer.c',
+  'cell.c',
   'codes.c',
+  'column.c',
+  'column_check.c',
+  'control.c',
   'digits.c',
+  'field.c',
   'limits.c',
   'options.c',
   'region.c',
