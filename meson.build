@@ -34,3 +34,6 @@ libm = cc.find_library('m')
 subdir('worker/wire')
 subdir('parsers')
 subdir('tests')
+if get_option('tests')
+  subdir('fuzz')
+endif

@@ -89,6 +89,15 @@ compile() {
     ) 9>"$folder/.lock"
 }
 
+# meson uses ccache by itself only for the default compiler.
+cached() {
+    if command -v ccache >/dev/null; then
+        echo "ccache $1"
+    else
+        echo "$1"
+    fi
+}
+
 build_product() {
     [[ $OSTYPE == linux* ]] || die "glovebox needs Linux, whose seccomp is its sandbox"
     need build

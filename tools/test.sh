@@ -37,8 +37,8 @@ suite_unit() {
 
 suite_sanitize() {
     need clang
-    if CC=clang compile "$BUILD/sanitize" -Db_sanitize=address,undefined -Db_lundef=false -Doptimization=1 \
-        -Dc_args=-fno-sanitize-recover=all; then
+    if CC=$(cached clang) compile "$BUILD/sanitize" -Db_sanitize=address,undefined -Db_lundef=false \
+        -Doptimization=1 -Dc_args=-fno-sanitize-recover=all; then
         run_meson sanitize "$BUILD/sanitize"
     else
         record failed "sanitize: the build"

@@ -1,0 +1,80 @@
+"""The builds of the harnesses, and the folders that a campaign keeps for each target."""
+
+import functools
+import hashlib
+import json
+import os
+import shutil
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+WORK = ROOT / "build/fuzzing"
+PACKAGE_CONTAINERS = {"tar", "zip", "ar", "rpm"}
+
+
+@functools.cache
+def fuzzer(variant: str) -> Path:
+    """Builds the program for libfuzzer, afl or coverage."""
+    if subprocess.run([ROOT / "tools/fuzz.sh", f"--build={variant}"], check=False).returncode != 0:
+        raise SystemExit(2)
+    return WORK / variant / "fuzz/fuzzer"
+
+
+def target_names() -> list[str]:
+    no_target = Target("").environment
+    listing = subprocess.run(
+        [fuzzer("libfuzzer")], env=no_target, capture_output=True, text=True, check=False
+    )
+    return listing.stdout.split()
+
+
+def files_in(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.rglob("*") if path.is_file())
+
+
+def keep(content: bytes, folder: Path) -> None:
+    (folder / hashlib.sha1(content).hexdigest()).write_bytes(content)
+
+
+def samples_of(formats: set[str]) -> list[Path]:
+    corpus = ROOT / "corpus"
+    verdicts = [json.loads(path.read_text()) for path in files_in(corpus / "expected")]
+    return [corpus / path for family in verdicts for path in family if family[path]["format"] in formats]
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+
+    def folder(self, purpose: str, fresh: bool = False) -> Path:
+        path = WORK / "targets" / self.name / purpose
+        if fresh:
+            shutil.rmtree(path, ignore_errors=True)
+        path.mkdir(parents=True, exist_ok=True)
+        return path
+
+    @property
+    def environment(self) -> dict[str, str]:
+        return os.environ | {"GLOVEBOX_FUZZ_TARGET": self.name, "UBSAN_OPTIONS": "print_stacktrace=1"}
+
+    @property
+    def dictionary(self) -> Path | None:
+        path = ROOT / "fuzz/dictionaries" / f"{self.name}.dict"
+        return path if path.exists() else None
+
+    def seeds(self) -> list[Path]:
+        """The samples of its format, or all of them where the target is no single format."""
+        formats = {"package": PACKAGE_CONTAINERS, "jsonl": {"jsonl", "json"}}.get(self.name, {self.name})
+        samples = samples_of(formats) or files_in(ROOT / "corpus/ordinary") + files_in(
+            ROOT / "corpus/hostile"
+        )
+        return samples + files_in(ROOT / "fuzz/saved" / self.name)
+
+    def sow(self) -> Path:
+        corpus = self.folder("corpus")
+        keep(b"\n", corpus)
+        for seed in self.seeds():
+            keep(seed.read_bytes(), corpus)
+        return corpus

@@ -1,0 +1,64 @@
+/* The harnesses. A parser's is a list of requests, of which the first is a scan; each input runs one of them.
+ * A * stands for the members or arrays that the scan finds. meson.build lists the names again. */
+#include "fuzz/target.h"
+
+#define PARSER(name, ...)                           \
+    {                                               \
+        name, gb_fuzz_parser, (const char *const[]) \
+        {                                           \
+            __VA_ARGS__, NULL                       \
+        }                                           \
+    }
+
+#define ARCHIVE(format)                                                              \
+    PARSER(format, "scan --format " format " --shallow", "extract --format " format, \
+           "read --format " format " --to raw --member *")
+
+#define TABLE(format, ...)                                                                          \
+    PARSER(format, "scan --format " format, "scan --format " format " --quick",                     \
+           "read --format " format " --to arrow", "read --format " format " --to jsonl --rows 1:3", \
+           "read --format " format " --to arrow --columns name,id", __VA_ARGS__)
+
+#define ARRAYS(format, ...) \
+    PARSER(format, "scan --format " format, "read --format " format " --to npy --object *", __VA_ARGS__)
+
+const gb_fuzz_target gb_fuzz_targets[] = {
+    PARSER("detect", "scan", "scan --name a.json", "scan --name a.csv.gz", "scan --name README.md",
+           "scan --name a.yaml", "scan --name a.txt", "scan --name a.jinja",
+           "scan --name tokenizer_config.json", "extract", "read --to arrow", "read --to raw --member *"),
+
+    ARCHIVE("tar"),
+    ARCHIVE("zip"),
+    ARCHIVE("7z"),
+    ARCHIVE("cpio"),
+    ARCHIVE("ar"),
+    ARCHIVE("rar"),
+    ARCHIVE("cab"),
+    ARCHIVE("iso"),
+    ARCHIVE("rpm"),
+    PARSER("package", "scan", "scan --ecosystem wheel", "scan --ecosystem sdist", "scan --ecosystem npm",
+           "scan --ecosystem crate", "scan --ecosystem gem", "scan --ecosystem jar", "scan --ecosystem nupkg",
+           "scan --ecosystem go", "scan --ecosystem conda", "scan --ecosystem deb", "scan --ecosystem rpm"),
+
+    TABLE("csv", "read --format csv --to arrow --header none --quote backslash --ragged pad",
+          "read --format csv --to arrow --decimal comma --dates day-first --spaces trim --skip-lines 1"),
+    TABLE("jsonl", "read --name a.json --to arrow", "read --name a.json --to arrow --field data"),
+    TABLE("text", "read --format text --to arrow --encoding utf-16le"),
+    TABLE("parquet", "read --format parquet --to jsonl"),
+    TABLE("arrow", "read --format arrow --to jsonl"),
+
+    ARRAYS("hdf5", "read --format hdf5 --to arrow", "read --format hdf5 --to jsonl --object *"),
+    ARRAYS("npy", "read --format npy --to raw"),
+    ARRAYS("npz", "read --format npz --to raw"),
+    ARRAYS("safetensors", "read --format safetensors --to raw --object *"),
+
+    PARSER("json", "scan --format json", "read --format json --to json"),
+    PARSER("yaml", "scan --format yaml", "read --format yaml --to json"),
+    PARSER("xml", "scan --format xml"),
+    PARSER("card", "scan --format card", "read --format card --to json"),
+    PARSER("pickle", "scan --name a.pkl", "scan --format pickle"),
+
+    PARSER("jinja", "scan --format jinja", "render --format jinja --dialect jinja",
+           "render --format jinja --dialect chat"),
+    {0},
+};
