@@ -80,6 +80,12 @@ bool gb_sample_take(gb_parse *parse, gb_source *source, gb_sample *ret_sample)
     return true;
 }
 
+bool gb_sample_is_lfs_pointer(const gb_sample *sample)
+{
+    return sample->head.size < GB_KIB &&
+           gb_bytes_starts(sample->head, GB_LITERAL("version https://git-lfs.github.com/spec/"));
+}
+
 bool gb_name_has_suffix(gb_bytes name, const char *suffixes)
 {
     while (*suffixes) {

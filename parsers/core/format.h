@@ -62,6 +62,7 @@ void gb_formats_versions(gb_buffer *out);
 const gb_format *gb_format_find(const char *name);
 /* Fills a sample from the start of the source, and consumes nothing. */
 GB_MUST_USE bool gb_sample_take(gb_parse *parse, gb_source *source, gb_sample *ret_sample);
+bool gb_sample_is_lfs_pointer(const gb_sample *sample);
 const gb_format *gb_format_detect(const gb_sample *sample, gb_match *ret_match);
 /* Whether `name` ends in one of the suffixes, in any case. They are separated by spaces: ".yaml .yml". */
 bool gb_name_has_suffix(gb_bytes name, const char *suffixes);

@@ -39,12 +39,6 @@ bool gb_with_plain_source(gb_parse *parse, gb_source *source,
     return gb_with_plain_source(parse, &plain, use, context) && (parse->partial || gb_source_drain(&plain));
 }
 
-static bool is_lfs_pointer(const gb_sample *sample)
-{
-    return sample->head.size < GB_KIB &&
-           gb_bytes_starts(sample->head, GB_LITERAL("version https://git-lfs.github.com/spec/"));
-}
-
 /* Gives no format for a member that is best left unopened. */
 static bool choose_format(gb_parse *parse, gb_source *source, const gb_format **ret_format)
 {
@@ -52,7 +46,7 @@ static bool choose_format(gb_parse *parse, gb_source *source, const gb_format **
     gb_match match;
     if (!gb_sample_take(parse, source, &sample))
         return false;
-    if (is_lfs_pointer(&sample))
+    if (gb_sample_is_lfs_pointer(&sample))
         return gb_fail(parse, GB_UNSUPPORTED_LFS_POINTER, NULL, NULL);
     const gb_format *format = gb_format_detect(&sample, &match);
     if (parse->contained && match < GB_MATCH_NAME) {

@@ -126,6 +126,8 @@ static bool deliver(gb_table *table, const gb_column *batch, uint64_t first_row)
     gb_session *session = table->parse->session;
     const gb_field *schema = &table->schema;
     gb_cell_paths_check(table->parse, schema, batch, first_row);
+    if (table->job->rewrite)
+        batch = table->job->rewrite(table->job->context, schema, batch, first_row);
     if (table->job->watch && !table->job->watch(table->job->context, schema, batch, first_row))
         return false;
     table->rows += batch->length;
@@ -360,7 +362,7 @@ bool gb_table_parse(gb_parse *parse, gb_source *source, const gb_table_format *f
     if (!choose_schema(&table))
         return false;
     connect_columns(&table);
-    if (parse->action == GB_TASK_READ && !send_schema(&table))
+    if (parse->action == GB_TASK_READ && !table.job->schema_is_sent && !send_schema(&table))
         return false;
     if (!format->emit(&table, source, state, &table.given))
         return false;

@@ -76,7 +76,11 @@ typedef struct {
     gb_value target;  /* a merged shape: rows are converted to it, and the result has its columns */
     /* Sees each checked batch before it is sent. Rows count from 0. False after gb_fail stops the parse. */
     bool (*watch)(void *context, const gb_field *schema, const gb_column *batch, uint64_t first_row);
+    /* Comes before `watch`, and gives the batch to use instead: one of the same schema and length. */
+    const gb_column *(*rewrite)(void *context, const gb_field *schema, const gb_column *batch,
+                                uint64_t first_row);
     void *context;
+    bool schema_is_sent; /* by an earlier table of the same job */
 } gb_table_job;
 
 /* Writes the shape that holds every value of a list of shapes. Columns are matched by name, and keep the
