@@ -1,0 +1,198 @@
+/* Puts the leaves of each row group together, a batch at a time.
+ *
+ * Each leaf holds a page and a dictionary. A very wide table cannot keep them all, so the leaves that do not
+ * fit let go of theirs after each batch and decompress them again for the next. Batches are then made as
+ * large as memory allows, so that this happens few times.
+ */
+#include "parsers/columnar/parquet/groups.h"
+
+typedef struct {
+    gb_parquet_leaf reader;
+    size_t index; /* of its chunk in a row group */
+} wanted_leaf;
+
+typedef struct {
+    gb_parquet_file *file;
+    const gb_parquet_node *root;
+    wanted_leaf *leaves;
+    size_t leaf_count;
+    gb_parquet_chunk *chunks;
+    gb_builder rows;
+    gb_builder padded; /* receives the columns that hold fixed lists */
+    gb_column *columns;
+    uint64_t row_bytes; /* the least that a row takes */
+    size_t page_memory;
+    bool is_full;
+} row_reader;
+
+static void row_reader_clear(row_reader *reader)
+{
+    for (size_t i = 0; i < reader->leaf_count; i++)
+        gb_parquet_leaf_release(&reader->leaves[i].reader);
+    gb_builder_clear(&reader->rows);
+    gb_builder_clear(&reader->padded);
+}
+
+static size_t column_of(const gb_parquet_node *node)
+{
+    while (node->parent->parent)
+        node = node->parent;
+    return (size_t)(node - node->parent->children);
+}
+
+static void choose_leaves(row_reader *reader, const gb_parquet_schema *schema, gb_table *table)
+{
+    gb_region *region = &reader->file->parse->region;
+    reader->leaves = gb_region_alloc(region, schema->leaf_count, sizeof *reader->leaves);
+    for (size_t i = 0; i < schema->leaf_count; i++) {
+        size_t column = column_of(schema->leaves[i]);
+        if (!gb_table_wants_column(table, column))
+            continue;
+        wanted_leaf *leaf = &reader->leaves[reader->leaf_count++];
+        leaf->index = i;
+        gb_parquet_leaf_init(&leaf->reader, region, schema->leaves[i], &reader->rows.children[column]);
+    }
+    for (size_t i = 0; i < reader->root->field->child_count; i++)
+        reader->row_bytes +=
+            gb_table_wants_column(table, i) ? gb_least_bytes(&reader->root->field->children[i]) : 0;
+}
+
+static bool read_leaf(row_reader *reader, gb_parquet_leaf *leaf, size_t rows)
+{
+    gb_meter *meter = &reader->file->meter;
+    size_t memory = meter->parse->limits->max_memory_bytes;
+    reader->page_memory -= gb_parquet_pages_memory(&leaf->pages);
+    bool read = gb_parquet_leaf_read(leaf, rows);
+    if (read && reader->page_memory + gb_parquet_pages_memory(&leaf->pages) > memory / 4) {
+        gb_parquet_leaf_release(leaf);
+        meter->target_bytes = GB_MIN(memory / 5, GB_GIB / 4);
+    }
+    reader->page_memory += gb_parquet_pages_memory(&leaf->pages);
+    return read;
+}
+
+/* Each leaf gives its own account of the lists above it. */
+static bool check_lengths(gb_parse *parse, const gb_parquet_node *node, const gb_builder *builder)
+{
+    const int32_t *offsets = (const int32_t *)(const void *)builder->offsets.data;
+    for (size_t i = 0; i < node->field->child_count; i++) {
+        size_t length =
+            node->field->type == GB_TYPE_STRUCT ? builder->length : (size_t)offsets[builder->length];
+        if (builder->children[i].length != length)
+            return gb_parquet_refuse(parse, node, "the columns of a group disagree on its number of values");
+        if (!check_lengths(parse, &node->children[i], &builder->children[i]))
+            return false;
+    }
+    return true;
+}
+
+static bool gather_columns(row_reader *reader)
+{
+    gb_meter *meter = &reader->file->meter;
+    for (size_t i = 0; i < reader->root->field->child_count; i++) {
+        const gb_parquet_node *node = &reader->root->children[i];
+        gb_builder *builder = &reader->rows.children[i];
+        if (!gb_table_wants_column(meter->table, i))
+            continue;
+        if (!check_lengths(meter->parse, node, builder))
+            return false;
+        reader->columns[i] = *gb_builder_column(builder);
+        if (!node->holds_fixed_list)
+            continue;
+        if (!gb_parquet_pad(meter, node, &reader->padded.children[i], &reader->columns[i], 0,
+                            builder->length))
+            return false;
+        reader->columns[i] = *gb_builder_column(&reader->padded.children[i]);
+    }
+    return true;
+}
+
+/* On failure, the leaves are where they were. */
+static bool read_batch(row_reader *reader, size_t rows)
+{
+    size_t done = 0;
+    bool read = true;
+    while (read && done < reader->leaf_count)
+        read = read_leaf(reader, &reader->leaves[done++].reader, rows);
+    if (read && gather_columns(reader))
+        return true;
+    while (done > 0)
+        gb_parquet_leaf_undo(&reader->leaves[--done].reader);
+    return false;
+}
+
+static bool send_batches(row_reader *reader, uint64_t rows)
+{
+    gb_meter *meter = &reader->file->meter;
+    while (rows > 0) {
+        reader->is_full = gb_table_is_full(meter->table);
+        if (reader->is_full)
+            return true;
+        size_t count = gb_meter_start(meter, GB_MIN(rows, gb_table_rows_wanted(meter->table)));
+        if (read_batch(reader, count)) {
+            const gb_column batch = {.length = count, .children = reader->columns};
+            if (!gb_meter_finish(meter) || !gb_table_add(meter->table, &batch))
+                return false;
+            rows -= count;
+        } else if (!gb_meter_retry(meter)) {
+            return false;
+        }
+        gb_meter_recycle(meter, &reader->rows);
+        if (reader->root->holds_fixed_list)
+            gb_meter_recycle(meter, &reader->padded);
+    }
+    return true;
+}
+
+static bool send_group(row_reader *reader, uint64_t rows)
+{
+    for (size_t i = 0; i < reader->leaf_count; i++) {
+        wanted_leaf *leaf = &reader->leaves[i];
+        if (!gb_parquet_leaf_start(&leaf->reader, reader->file, &reader->chunks[leaf->index]))
+            return false;
+    }
+    if (!send_batches(reader, rows))
+        return false;
+    for (size_t i = 0; i < reader->leaf_count && !reader->is_full; i++) {
+        if (!gb_parquet_leaf_finish(&reader->leaves[i].reader))
+            return false;
+    }
+    return true;
+}
+
+static bool send_groups(row_reader *reader)
+{
+    gb_meter *meter = &reader->file->meter;
+    gb_thrift_list groups = reader->file->footer.groups;
+    gb_parquet_group group;
+    while (!reader->is_full && gb_parquet_group_next(&groups, &group)) {
+        if (group.rows == 0 || !gb_parquet_group_chunks(group, reader->chunks))
+            continue;
+        reader->is_full = gb_table_is_full(meter->table);
+        if (reader->is_full || gb_table_skip(meter->table, group.rows))
+            continue;
+        if (!gb_meter_expect(meter, group.rows, reader->row_bytes, reader->file->footer.pages.size) ||
+            !send_group(reader, group.rows))
+            return false;
+    }
+    return true;
+}
+
+bool gb_parquet_send_rows(gb_parquet_file *file, const gb_parquet_schema *schema, const gb_field *given,
+                          gb_table *table)
+{
+    gb_region *region = &file->parse->region;
+    GB_AUTO(row_reader)
+    reader = {
+        .file = file,
+        .root = schema->root,
+        .chunks = gb_region_alloc(region, schema->leaf_count, sizeof(gb_parquet_chunk)),
+        .columns = gb_region_alloc(region, given->child_count, sizeof(gb_column)),
+    };
+    gb_builder_init(&reader.rows, schema->root->field);
+    if (schema->root->holds_fixed_list)
+        gb_builder_init(&reader.padded, given);
+    choose_leaves(&reader, schema, table);
+    file->meter = gb_meter_for(file->parse, table, reader.leaf_count);
+    return send_groups(&reader);
+}
