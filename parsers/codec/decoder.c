@@ -56,7 +56,7 @@ static bool frame_follows(const gb_decoder *decoder)
 static bool end_stream(gb_decoder *decoder, uint64_t frames_end)
 {
     decoder->ended = true;
-    if (decoder->seen_to_end)
+    if (decoder->seen_to_end || decoder->is_member)
         return true;
     decoder->seen_to_end = true;
     if (decoder->frames > 1 && decoder->codec == &gb_gzip_codec)

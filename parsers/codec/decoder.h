@@ -17,6 +17,7 @@ struct gb_decoder {
     gb_source *packed;
     gb_bytes member;     /* named in faults, if the stream is a member of `parse` */
     uint64_t plain_size; /* for a bare stream that need not mark its end */
+    bool is_member;      /* what follows its last frame is left in `packed`, for the container to judge */
     void *state;
     uint8_t *out;
     size_t room;
@@ -28,7 +29,7 @@ struct gb_decoder {
 };
 
 void gb_decoder_clear(gb_decoder *decoder);
-/* As gb_stream_ops. A bare stream leaves what follows it in `packed`. */
+/* As gb_stream_ops. */
 GB_MUST_USE bool gb_decoder_read(gb_decoder *decoder, uint8_t *to, size_t capacity, size_t *ret_size);
 GB_MUST_USE bool gb_decoder_restart(gb_decoder *decoder);
 

@@ -1,0 +1,249 @@
+#include "parsers/archive/library.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <limits.h>
+
+#include "parsers/archive/text.h"
+
+typedef struct {
+    gb_walk *walk;
+    const gb_library_format *format;
+    gb_source *source;
+    gb_bytes whole; /* if the format seeks */
+    struct archive *reader;
+    uint64_t headers;     /* read so far */
+    uint64_t passed_size; /* of the members before this one */
+    gb_buffer path;       /* of this member: libarchive's copy does not survive a restart */
+    gb_buffer target;
+    gb_bytes block; /* decoded and not yet given out */
+    bool at_end;
+} library_walk;
+
+static void library_walk_clear(library_walk *state)
+{
+    archive_read_free(state->reader);
+    gb_buffer_clear(&state->path);
+    gb_buffer_clear(&state->target);
+}
+
+static gb_bytes bytes_or_empty(const char *text)
+{
+    return gb_bytes_of(text ? text : "");
+}
+
+static gb_entry_type type_of(struct archive_entry *header)
+{
+    switch (archive_entry_filetype(header)) {
+    case AE_IFDIR:
+        return GB_ENTRY_DIR;
+    case AE_IFLNK:
+        return GB_ENTRY_SYMLINK;
+    case AE_IFCHR:
+    case AE_IFBLK:
+        return GB_ENTRY_DEVICE;
+    case AE_IFIFO:
+    case AE_IFSOCK:
+        return GB_ENTRY_PIPE;
+    default:
+        return archive_entry_hardlink(header) ? GB_ENTRY_HARDLINK : GB_ENTRY_FILE;
+    }
+}
+
+gb_entry gb_library_describe(struct archive_entry *header)
+{
+    gb_entry entry = {
+        .path = bytes_or_empty(archive_entry_pathname(header)),
+        .mtime = archive_entry_mtime(header),
+        .mode = archive_entry_perm(header) & 07777,
+        .type = type_of(header),
+    };
+    if (entry.type == GB_ENTRY_SYMLINK)
+        entry.target = bytes_or_empty(archive_entry_symlink(header));
+    if (entry.type == GB_ENTRY_FILE || entry.type == GB_ENTRY_HARDLINK) {
+        entry.target = bytes_or_empty(archive_entry_hardlink(header));
+        entry.size = (uint64_t)GB_MAX(archive_entry_size(header), 0);
+    }
+    /* cpio stores the content of linked files with the last of them, or with each. */
+    if (entry.type == GB_ENTRY_HARDLINK && entry.size > 0)
+        entry.type = GB_ENTRY_FILE;
+    return entry;
+}
+
+/* libarchive gives most faults one errno, so its wording is all that tells them apart. */
+static const gb_code *code_of(const char *message)
+{
+    static const struct {
+        const char *words;
+        const gb_code *code;
+    } kinds[] = {
+        {"encrypt", GB_UNSUPPORTED_ENCRYPTED}, {"truncated", GB_MALFORMED_TRUNCATED},
+        {"CRC", GB_MALFORMED_CHECKSUM},        {"checksum", GB_MALFORMED_CHECKSUM},
+        {"support", GB_UNSUPPORTED_METHOD},    {"unknown codec", GB_UNSUPPORTED_METHOD},
+    };
+    for (size_t i = 0; i < GB_COUNT(kinds); i++) {
+        if (strcasestr(message, kinds[i].words))
+            return kinds[i].code;
+    }
+    return GB_MALFORMED_ARCHIVE;
+}
+
+static bool fail(library_walk *state)
+{
+    const char *message = archive_error_string(state->reader);
+    if (state->source->broken)
+        return false;
+    message = message ? message : "unreadable data";
+    return gb_fail(state->walk->parse, code_of(message), GB_AT(.member = gb_buffer_bytes(&state->path)), "%s",
+                   message);
+}
+
+static la_ssize_t feed(struct archive *reader, void *source, const void **ret_data)
+{
+    (void)reader;
+    gb_bytes piece;
+    if (!gb_source_next(source, SSIZE_MAX, &piece))
+        return ARCHIVE_FATAL;
+    *ret_data = piece.data;
+    return (la_ssize_t)piece.size;
+}
+
+static bool open_reader(library_walk *state)
+{
+    archive_read_free(state->reader);
+    state->reader = archive_read_new();
+    state->headers = 0;
+    state->format->enable(state->reader);
+    if (!gb_source_rewind(state->source))
+        return false;
+    int status = state->format->seeks
+                     ? archive_read_open_memory(state->reader, state->whole.data, state->whole.size)
+                     : archive_read_open(state->reader, state->source, NULL, feed, NULL);
+    return status == ARCHIVE_OK || fail(state);
+}
+
+/* Gives NULL at the end. A warning about a name's encoding is none of our concern. Any other says that
+ * libarchive has guessed, as when it skips bytes in search of a header. */
+static bool next_header(library_walk *state, struct archive_entry **ret_header)
+{
+    int status = archive_read_next_header(state->reader, ret_header);
+    state->headers++;
+    state->block = GB_LITERAL("");
+    state->at_end = false;
+    if (status == ARCHIVE_EOF)
+        *ret_header = NULL;
+    const char *warning = status == ARCHIVE_WARN ? archive_error_string(state->reader) : NULL;
+    return status == ARCHIVE_OK || status == ARCHIVE_EOF || (warning && strstr(warning, "convert")) ||
+           fail(state);
+}
+
+static bool next_block(library_walk *state)
+{
+    const void *data = NULL;
+    size_t size = 0;
+    la_int64_t offset = 0;
+    int status = archive_read_data_block(state->reader, &data, &size, &offset);
+    state->at_end = status == ARCHIVE_EOF;
+    state->block = state->at_end || size == 0 ? GB_LITERAL("") : gb_bytes_at(data, size);
+    return status == ARCHIVE_OK || state->at_end || fail(state);
+}
+
+static bool read_content(void *context, uint8_t *to, size_t capacity, size_t *ret_size)
+{
+    library_walk *state = context;
+    while (state->block.size == 0 && !state->at_end) {
+        if (!next_block(state))
+            return false;
+    }
+    *ret_size = GB_MIN(capacity, state->block.size);
+    memcpy(to, state->block.data, *ret_size);
+    state->block = gb_bytes_from(state->block, *ret_size);
+    return true;
+}
+
+static bool restart_content(void *context)
+{
+    library_walk *state = context;
+    uint64_t headers = state->headers;
+    struct archive_entry *header;
+    bool is_open = open_reader(state);
+    while (is_open && state->headers < headers)
+        is_open = next_header(state, &header);
+    return is_open;
+}
+
+/* A member that is not compressed, of an archive that is in memory, comes as one block. */
+static bool open_content(library_walk *state, uint64_t size, gb_source *ret_content)
+{
+    static const gb_stream_ops plain = {read_content, restart_content};
+    static const gb_stream_ops expanding = {read_content, restart_content, .expands = true};
+    gb_parse *parse = state->walk->parse;
+    if (state->format->compresses) {
+        *ret_content = gb_source_of_stream(parse, &expanding, state);
+        ret_content->charged = state->walk->is_repeat ? size : 0;
+        return true;
+    }
+    if (!next_block(state))
+        return false;
+    *ret_content = state->block.size == size ? gb_source_of_bytes(parse, state->block)
+                                             : gb_source_of_stream(parse, &plain, state);
+    return true;
+}
+
+static bool is_symbol_table(const library_walk *state, gb_bytes path)
+{
+    return (archive_format(state->reader) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_AR &&
+           (gb_word_index((const char *[]){"/", "//", "/SYM64/", NULL}, path) >= 0 ||
+            gb_bytes_starts(path, GB_LITERAL("__.SYMDEF")));
+}
+
+static bool check_rest(library_walk *state, gb_source *content, uint64_t size)
+{
+    return gb_source_drain(content) &&
+           (content->position == size || gb_fail(state->walk->parse, GB_MALFORMED_TRUNCATED,
+                                                 GB_AT(.member = gb_buffer_bytes(&state->path)),
+                                                 "the content does not have the size that its header says"));
+}
+
+static bool visit_member(library_walk *state, struct archive_entry *header)
+{
+    gb_walk *walk = state->walk;
+    gb_visit member = {.entry = gb_library_describe(header)};
+    gb_entry *entry = &member.entry;
+    if (is_symbol_table(state, entry->path))
+        return true;
+    gb_buffer_add_bytes(&state->path, entry->path);
+    gb_buffer_add_bytes(&state->target, entry->target);
+    entry->path = gb_buffer_bytes(&state->path);
+    entry->target = gb_buffer_bytes(&state->target);
+    if (!walk->is_repeat && !gb_charge_member(walk->parse))
+        return false;
+    if (archive_entry_is_encrypted(header))
+        return gb_fail(walk->parse, GB_UNSUPPORTED_ENCRYPTED, GB_AT(.member = entry->path), NULL);
+    if (entry->type != GB_ENTRY_FILE)
+        return walk->visit(walk, &member);
+    GB_AUTO(gb_source) content = {0};
+    if (!open_content(state, entry->size, &content))
+        return false;
+    member.content = &content;
+    member.rewind_cost = state->passed_size;
+    state->passed_size += entry->size + GB_KIB;
+    return walk->visit(walk, &member) && (walk->is_repeat || check_rest(state, &content, entry->size));
+}
+
+bool gb_library_walk(gb_walk *walk, const gb_library_format *format, gb_source *source)
+{
+    GB_AUTO(library_walk) state = {.walk = walk, .format = format, .source = source};
+    if ((format->seeks && !gb_source_view(source, &state.whole)) || !open_reader(&state))
+        return false;
+    while (!walk->stop) {
+        struct archive_entry *header;
+        state.path.size = 0;
+        state.target.size = 0;
+        if (!next_header(&state, &header) || (header && !visit_member(&state, header)))
+            return false;
+        if (!header)
+            break;
+    }
+    return true;
+}

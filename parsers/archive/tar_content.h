@@ -1,0 +1,26 @@
+/* The content of a tar member, with the holes of a sparse one filled. */
+#pragma once
+
+#include "parsers/archive/tar_header.h"
+
+typedef struct {
+    gb_parse *parse;
+    gb_source *archive;
+    gb_bytes path;
+    uint64_t start; /* of its stored bytes in the archive */
+    uint64_t stored_size;
+    uint64_t size;
+    const gb_tar_extent *extents; /* NULL if it has no holes */
+    size_t extent_count;
+    size_t next_extent;
+    uint64_t position;
+} gb_tar_content;
+
+/* Reads the part of a sparse map that follows the header `block`, checks the map, and points `content` at it.
+ */
+GB_MUST_USE bool gb_tar_read_sparse_map(gb_tar_content *content, const gb_tar_block *block,
+                                        gb_tar_extensions *extensions);
+/* The archive is at the content's start. A small member is a view of the archive's window. */
+GB_MUST_USE bool gb_tar_open_content(gb_tar_content *content, gb_source *ret_source);
+/* Moves the archive to the end of the stored bytes. */
+GB_MUST_USE bool gb_tar_skip_content(const gb_tar_content *content);

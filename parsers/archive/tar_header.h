@@ -1,0 +1,67 @@
+/* The parts of the tar walk: header blocks, the extensions that precede them, and sparse maps. */
+#pragma once
+
+#include "parsers/archive/entry.h"
+
+#define GB_TAR_BLOCK_BYTES 512
+
+/* POSIX.1 ustar. GNU uses `prefix` for times and a sparse map. */
+typedef struct {
+    uint8_t name[100];
+    uint8_t mode[8];
+    uint8_t owner[16];
+    uint8_t size[12];
+    uint8_t mtime[12];
+    uint8_t checksum[8];
+    uint8_t type;
+    uint8_t target[100];
+    uint8_t magic[8];
+    uint8_t owner_names[64];
+    uint8_t device[16];
+    uint8_t prefix[155];
+    uint8_t padding[12];
+} gb_tar_block;
+_Static_assert(sizeof(gb_tar_block) == GB_TAR_BLOCK_BYTES, "a header is one block");
+
+#define GB_TAR_FIELD(field) gb_bytes_at(field, sizeof(field))
+
+/* A run of stored bytes in a sparse file. */
+typedef struct {
+    uint64_t offset;
+    uint64_t size;
+} gb_tar_extent;
+
+/* What the extension headers before one member say. An empty buffer says nothing. */
+typedef struct {
+    gb_buffer path;
+    gb_buffer target;
+    gb_buffer size; /* in decimal */
+    gb_buffer sparse_path;
+    gb_buffer sparse_map; /* uint64_t: offset, size, offset, ... */
+    uint64_t sparse_size;
+    bool is_sparse;
+    bool map_precedes_data;
+    bool has_mtime;
+    int64_t mtime;
+    unsigned pax_headers;
+    const char *conflict; /* why readers would apply them differently */
+} gb_tar_extensions;
+
+bool gb_tar_is_header(gb_bytes block);
+/* Octal, or GNU's base 256. False if it is neither, or is negative. */
+GB_MUST_USE bool gb_tar_number(gb_bytes field, uint64_t *ret_value);
+/* Writes the path of the block itself, and the one that a reader who ignores the magic would see. */
+void gb_tar_block_paths(const gb_tar_block *block, gb_buffer *path, gb_buffer *other_path);
+
+void gb_tar_extensions_clear(gb_tar_extensions *extensions);
+/* Sets one of the buffers, and records a conflict if it had another value. */
+void gb_tar_extend(gb_tar_extensions *extensions, gb_buffer *field, gb_bytes value);
+/* Takes in the records of a PAX header. False if they are malformed. */
+GB_MUST_USE bool gb_tar_read_pax(gb_tar_extensions *extensions, gb_bytes records);
+
+/* Whether they change where a member lies or what it is called. */
+static inline bool gb_tar_extensions_matter(const gb_tar_extensions *extensions)
+{
+    return extensions->path.size > 0 || extensions->target.size > 0 || extensions->size.size > 0 ||
+           extensions->is_sparse;
+}

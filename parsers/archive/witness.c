@@ -1,0 +1,76 @@
+#include "parsers/archive/witness.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+
+#include "parsers/archive/library.h"
+#include "parsers/archive/text.h"
+#include "worker/wire/utf8.h"
+
+static uint8_t as_slash(uint8_t byte)
+{
+    return byte == '\\' ? '/' : byte;
+}
+
+/* libarchive composes Unicode, turns backslashes and adds a slash to a folder, none of which is a dispute. */
+static bool same_name(gb_bytes ours, gb_bytes theirs)
+{
+    if (theirs.size == 0 || gb_ascii_prefix(ours) < ours.size || gb_bytes_has(ours, 0))
+        return true;
+    if (theirs.size == ours.size + 1 && gb_bytes_ends(theirs, GB_LITERAL("/")))
+        theirs.size--;
+    size_t same = 0;
+    while (same < GB_MIN(ours.size, theirs.size) && as_slash(ours.data[same]) == as_slash(theirs.data[same]))
+        same++;
+    return same == ours.size && same == theirs.size;
+}
+
+static bool agrees(const gb_entry *ours, const gb_entry *theirs)
+{
+    bool is_named = same_name(ours->path, theirs->path) ||
+                    (ours->other_path.size > 0 && same_name(ours->other_path, theirs->path));
+    if (!is_named || (ours->target.size > 0 && !same_name(ours->target, theirs->target)))
+        return false;
+    if (theirs->type == GB_ENTRY_SYMLINK)
+        return ours->type == GB_ENTRY_SYMLINK;
+    /* It has no size for a member that it takes for a folder, or whose sizes follow its data. */
+    return ours->type != GB_ENTRY_FILE || theirs->type != GB_ENTRY_FILE || theirs->size == ours->size ||
+           theirs->size == 0;
+}
+
+/* Compares the next member that libarchive sees. False if there is no point in going on. */
+static bool compare_next(gb_parse *parse, struct archive *reader, const gb_entry *ours)
+{
+    const gb_where *where = GB_AT(.member = ours->path);
+    struct archive_entry *header;
+    int status = archive_read_next_header(reader, &header);
+    if (status == ARCHIVE_EOF)
+        gb_find(parse, GB_AMBIGUOUS_READERS, where, "it does not find the member");
+    if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
+        return false;
+    gb_entry theirs = gb_library_describe(header);
+    if (agrees(ours, &theirs))
+        return true;
+    gb_find(parse, GB_AMBIGUOUS_READERS, where, "it finds %s %.*s",
+            theirs.type == GB_ENTRY_SYMLINK ? "the link" : "the member", GB_SHOW(theirs.path));
+    return false;
+}
+
+void gb_witness_tar_member(gb_parse *parse, gb_bytes headers, const gb_entry *entry)
+{
+    struct archive *reader = archive_read_new();
+    archive_read_support_format_tar(reader);
+    if (archive_read_open_memory(reader, headers.data, headers.size) == ARCHIVE_OK)
+        compare_next(parse, reader, entry);
+    archive_read_free(reader);
+}
+
+void gb_witness_zip(const gb_zip *zip, gb_zip_entry *const *order)
+{
+    struct archive *reader = archive_read_new();
+    archive_read_support_format_zip_seekable(reader);
+    bool goes_on = archive_read_open_memory(reader, zip->whole.data, zip->whole.size) == ARCHIVE_OK;
+    for (size_t i = 0; goes_on && i < zip->count; i++)
+        goes_on = compare_next(zip->parse, reader, &order[i]->entry);
+    archive_read_free(reader);
+}

@@ -1,0 +1,10 @@
+/* libarchive's second opinion on what our own walks found. It reads headers only, and where it cannot read
+ * them at all it has no opinion. */
+#pragma once
+
+#include "parsers/archive/zip.h"
+
+/* `headers` are the member's extension headers and its own. */
+void gb_witness_tar_member(gb_parse *parse, gb_bytes headers, const gb_entry *entry);
+/* `order` has the entries by their place in the file. */
+void gb_witness_zip(const gb_zip *zip, gb_zip_entry *const *order);

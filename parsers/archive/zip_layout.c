@@ -1,0 +1,218 @@
+/* A streaming reader sees the local records, and any other sees the directory. They must tell one story. */
+#include "parsers/archive/zip_layout.h"
+
+#include <inttypes.h>
+
+#include "parsers/archive/tar_header.h"
+#include "parsers/archive/text.h"
+#include "parsers/archive/witness.h"
+#include "parsers/codec/codec.h"
+#include "parsers/codec/trailer.h"
+#include "parsers/core/memory.h"
+
+/* Some writers count the two bytes that end an empty deflate stream twice. */
+#define HARMLESS_OVERLAP_BYTES 2
+
+static int by_offset(const void *left, const void *right)
+{
+    const gb_zip_entry *a = *(gb_zip_entry *const *)left;
+    const gb_zip_entry *b = *(gb_zip_entry *const *)right;
+    if (a->offset != b->offset)
+        return a->offset < b->offset ? -1 : 1;
+    return (a > b) - (a < b);
+}
+
+/* Where a descriptor follows, the local header may leave a number out. */
+static bool number_agrees(const gb_zip_header *local, uint64_t stored, uint64_t central)
+{
+    return stored == central ||
+           (local->flags & GB_ZIP_HAS_DESCRIPTOR && (stored == 0 || stored == UINT32_MAX));
+}
+
+static const char *disagreement(const gb_zip_entry *entry, const gb_zip_header *local)
+{
+    gb_bytes name = entry->entry.other_path.size > 0 ? entry->entry.other_path : entry->entry.path;
+    if (!gb_bytes_equal(local->name, name))
+        return "name";
+    if (local->unicode_name.size > 0 && !gb_bytes_equal(local->unicode_name, entry->entry.path))
+        return "Unicode name";
+    if (local->method != entry->method)
+        return "method";
+    if ((local->flags ^ entry->flags) & GB_ZIP_ENCRYPTED)
+        return "encryption";
+    if (!(entry->flags & GB_ZIP_ENCRYPTED) && !number_agrees(local, local->crc, entry->crc))
+        return "CRC";
+    if (!number_agrees(local, local->size, entry->entry.size) ||
+        !number_agrees(local, local->packed_size, entry->packed.size))
+        return "size";
+    return local->repeats_field ? "extra fields" : NULL;
+}
+
+static bool descriptor_matches(gb_cursor cursor, const gb_zip_entry *entry, size_t width)
+{
+    uint32_t crc;
+    uint64_t packed_size = 0;
+    uint64_t size = 0;
+    uint64_t mask = width == 4 ? UINT32_MAX : UINT64_MAX;
+    return gb_cursor_le32(&cursor, &crc) && gb_cursor_copy(&cursor, &packed_size, width) &&
+           gb_cursor_copy(&cursor, &size, width) && crc == entry->crc &&
+           packed_size == (entry->packed.size & mask) && size == (entry->entry.size & mask);
+}
+
+/* The signature is optional, and nothing reliable says whether sizes take four bytes or eight. 0 if no form
+ * matches. */
+static size_t descriptor_size(gb_bytes after, const gb_zip_entry *entry)
+{
+    size_t signature_size = gb_bytes_starts(after, GB_ZIP_DESCRIPTOR_MAGIC) ? 4 : 0;
+    for (size_t width = 8; width >= 4; width -= 4) {
+        if (descriptor_matches(gb_cursor_over(gb_bytes_from(after, signature_size)), entry, width))
+            return signature_size + 4 + 2 * width;
+        if (descriptor_matches(gb_cursor_over(after), entry, width))
+            return 4 + 2 * width;
+    }
+    return 0;
+}
+
+/* A streaming reader can only find the end of stored data by looking for a descriptor that fits. */
+static bool holds_early_descriptor(gb_bytes data)
+{
+    for (size_t at = 0; at < data.size; at++) {
+        at += gb_bytes_search(gb_bytes_from(data, at), GB_ZIP_DESCRIPTOR_MAGIC);
+        gb_cursor sizes = gb_cursor_over(gb_bytes_from(data, at + 8));
+        uint32_t packed_size;
+        if (gb_cursor_le32(&sizes, &packed_size) && packed_size == at && at > 0)
+            return true;
+    }
+    return false;
+}
+
+static size_t check_descriptor(const gb_zip *zip, const gb_zip_entry *entry, gb_bytes after)
+{
+    const gb_where *where = GB_AT(.member = entry->entry.path);
+    size_t size = descriptor_size(after, entry);
+    if (size == 0)
+        gb_find(zip->parse, GB_AMBIGUOUS_MEMBER_HEADER, where,
+                "the data descriptor differs from the directory");
+    if (entry->method == GB_ZIP_STORED && holds_early_descriptor(entry->packed))
+        gb_find(zip->parse, GB_AMBIGUOUS_HIDDEN_MEMBER, where,
+                "a streaming reader would end this member early");
+    return size;
+}
+
+/* Gives where the record ends. */
+static bool check_local(gb_zip *zip, gb_zip_entry *entry, uint64_t *ret_end)
+{
+    const gb_where *where = GB_AT(.member = entry->entry.path, .offset = entry->offset, .has_offset = true);
+    gb_cursor cursor = gb_cursor_over(gb_bytes_from(zip->whole, entry->offset));
+    gb_zip_header local;
+    if (!gb_zip_read_local(&cursor, &local))
+        return gb_fail(zip->parse, GB_MALFORMED_ARCHIVE, where, "invalid local header");
+    if (!gb_cursor_take(&cursor, entry->packed.size, &entry->packed))
+        return gb_fail(zip->parse, GB_MALFORMED_TRUNCATED, where, NULL);
+    const char *field = disagreement(entry, &local);
+    if (field)
+        gb_find(zip->parse, GB_AMBIGUOUS_MEMBER_HEADER, where,
+                "the local and the central header differ in %s", field);
+    if (entry->method == GB_ZIP_STORED && !(entry->flags & GB_ZIP_ENCRYPTED) &&
+        entry->packed.size != entry->entry.size) {
+        gb_find(zip->parse, GB_AMBIGUOUS_MEMBER_HEADER, where, "a stored member has two sizes");
+        entry->is_skipped = true;
+    }
+    *ret_end = zip->whole.size - cursor.left;
+    if (local.flags & GB_ZIP_HAS_DESCRIPTOR)
+        *ret_end += check_descriptor(zip, entry, gb_cursor_rest(&cursor));
+    return true;
+}
+
+static void check_gap(const gb_zip *zip, uint64_t start, uint64_t end)
+{
+    if (end <= start)
+        return;
+    gb_bytes gap = gb_bytes_slice(zip->whole, start, end - start);
+    size_t local = gb_bytes_search(gap, GB_ZIP_LOCAL_MAGIC);
+    if (gb_bytes_contains(gap, GB_ZIP_END_MAGIC))
+        gb_find(zip->parse, GB_AMBIGUOUS_SECOND_ARCHIVE, GB_AT_OFFSET(start),
+                "an end record lies among the members");
+    else if (local < gap.size)
+        gb_find(zip->parse, GB_AMBIGUOUS_HIDDEN_MEMBER, GB_AT_OFFSET(start + local),
+                "a local header is missing from the directory");
+    else
+        gb_find(zip->parse, GB_NOTE_EXTRA_BYTES, GB_AT_OFFSET(start), "%zu bytes between zip records",
+                gap.size);
+}
+
+static bool starts_an_archive(gb_bytes head)
+{
+    static const char *const signatures[] = {"!<arch>\n", "7z\xBC\xAF\x27\x1C", "Rar!\x1A\x07", "MSCF",
+                                             "0707",      "\xED\xAB\xEE\xDB"};
+    for (size_t i = 0; i < GB_COUNT(signatures); i++) {
+        if (gb_bytes_starts(head, gb_bytes_of(signatures[i])))
+            return true;
+    }
+    return gb_tar_is_header(head) || gb_codec_detect(head);
+}
+
+/* A self-extractor has zip's signatures among its constants, so only whole records count. */
+static void check_prefix(gb_zip *zip, uint64_t size)
+{
+    gb_bytes prefix = gb_bytes_slice(zip->whole, 0, size);
+    gb_zip_end earlier;
+    if (gb_bytes_equal(prefix, GB_ZIP_DESCRIPTOR_MAGIC) || gb_bytes_is(prefix, "PK00") || size == 0)
+        return;
+    if ((gb_zip_find_end(prefix, &earlier) && earlier.directory.size > 0) || starts_an_archive(prefix)) {
+        gb_find(zip->parse, GB_AMBIGUOUS_SECOND_ARCHIVE, GB_AT_OFFSET(0),
+                "another archive comes before the zip");
+    } else if (gb_bytes_contains(gb_bytes_slice(prefix, 0, 8), GB_ZIP_LOCAL_MAGIC)) {
+        check_gap(zip, 0, size);
+    } else {
+        zip->prefix = prefix;
+        gb_find(zip->parse, GB_NOTE_EXTRA_BYTES, GB_AT_OFFSET(0), "%" PRIu64 " bytes before the zip", size);
+    }
+}
+
+/* An entry that starts inside an earlier one is not read, which is what defuses an overlapping bomb. */
+static bool check_records(gb_zip *zip, gb_zip_entry **order, uint64_t directory_start)
+{
+    uint64_t end = zip->count > 0 ? order[0]->offset : directory_start;
+    check_prefix(zip, GB_MIN(end, directory_start));
+    for (size_t i = 0; i < zip->count; i++) {
+        gb_zip_entry *entry = order[i];
+        const gb_where *where = GB_AT(.member = entry->entry.path);
+        if (entry->offset < end && end - entry->offset > HARMLESS_OVERLAP_BYTES) {
+            gb_find(zip->parse, GB_AMBIGUOUS_OVERLAP, where, "it starts inside %.*s",
+                    GB_SHOW(order[i - 1]->entry.path));
+            entry->packed = GB_LITERAL("");
+            entry->is_skipped = true;
+            continue;
+        }
+        if (entry->offset < end)
+            gb_find(zip->parse, GB_NOTE_ARCHIVE_LAYOUT, where, "it overlaps the end of the member before it");
+        check_gap(zip, end, GB_MIN(entry->offset, directory_start));
+        if (!check_local(zip, entry, &end))
+            return false;
+        if (end > directory_start + HARMLESS_OVERLAP_BYTES)
+            gb_find(zip->parse, GB_AMBIGUOUS_OVERLAP, where, "it runs into the central directory");
+    }
+    check_gap(zip, end, directory_start);
+    return true;
+}
+
+bool gb_zip_check_layout(gb_zip *zip, const gb_zip_end *end)
+{
+    gb_zip_entry **order = gb_resize(NULL, zip->count, sizeof(gb_zip_entry *));
+    for (size_t i = 0; i < zip->count; i++)
+        order[i] = &zip->entries[i];
+    qsort(order, zip->count, sizeof(gb_zip_entry *), by_offset);
+    bool checked = check_records(zip, order, end->directory_start);
+    /* A fault that we have named needs no second opinion. */
+    if (checked && zip->parse->rejection.buffer.size == 0)
+        gb_witness_zip(zip, order);
+    free(order);
+    if (!checked)
+        return false;
+    check_gap(zip, end->directory_start + end->directory.size, end->start);
+    zip->trailer = gb_bytes_from(zip->whole, end->end);
+    gb_trailer trailer = {.start = end->end, .has_data = !gb_all_zeros(zip->trailer)};
+    gb_trailer_report(&trailer, zip->parse, zip->whole.size, "zip");
+    return true;
+}

@@ -1,0 +1,239 @@
+#include "parsers/archive/zip_records.h"
+
+#include <isa-l/crc.h>
+
+#include "parsers/archive/text.h"
+
+enum {
+    END_BYTES = 22,
+    LOCATOR_BYTES = 20,
+    END64_BYTES = 56,
+    /* The longest comment, and as much again for what may follow it. */
+    SEARCH_BYTES = 2 * (END_BYTES + UINT16_MAX),
+    ZIP64_FIELD = 0x0001,
+    TIMESTAMP_FIELD = 0x5455,
+    UNICODE_PATH_FIELD = 0x7075,
+};
+
+typedef struct {
+    uint64_t disk;
+    uint64_t count_here;
+    uint64_t count;
+    uint64_t size;
+    uint64_t offset;
+} end_fields;
+
+static bool read_number(gb_cursor *cursor, size_t size, uint64_t *ret_value)
+{
+    *ret_value = 0;
+    return gb_cursor_copy(cursor, ret_value, size);
+}
+
+static bool read_end_fields(gb_cursor *cursor, bool is_zip64, end_fields *ret_fields)
+{
+    size_t disk_bytes = is_zip64 ? 4 : 2;
+    size_t count_bytes = is_zip64 ? 8 : 2;
+    size_t size_bytes = is_zip64 ? 8 : 4;
+    return read_number(cursor, disk_bytes, &ret_fields->disk) && gb_cursor_skip(cursor, disk_bytes) &&
+           read_number(cursor, count_bytes, &ret_fields->count_here) &&
+           read_number(cursor, count_bytes, &ret_fields->count) &&
+           read_number(cursor, size_bytes, &ret_fields->size) &&
+           read_number(cursor, size_bytes, &ret_fields->offset);
+}
+
+static bool read_end64(gb_bytes whole, uint64_t position, end_fields *ret_fields)
+{
+    gb_cursor cursor;
+    return gb_cursor_within(whole, position, END64_BYTES, &cursor) &&
+           gb_cursor_accept(&cursor, GB_LITERAL("PK\6\6")) && gb_cursor_skip(&cursor, 12) &&
+           read_end_fields(&cursor, true, ret_fields);
+}
+
+static bool narrow_agrees(uint64_t narrow, uint64_t wide, uint64_t full)
+{
+    return narrow == full || narrow == (wide & full);
+}
+
+/* Some readers look just before the locator for the zip64 record, and others where the locator points. */
+static void apply_zip64(gb_bytes whole, end_fields *fields, gb_zip_end *end)
+{
+    gb_cursor locator;
+    uint64_t pointed;
+    if (end->start < LOCATOR_BYTES + END64_BYTES ||
+        !gb_cursor_within(whole, end->start - LOCATOR_BYTES, LOCATOR_BYTES, &locator) ||
+        !gb_cursor_accept(&locator, GB_LITERAL("PK\6\7")) || !gb_cursor_skip(&locator, 4) ||
+        !gb_cursor_le64(&locator, &pointed))
+        return;
+    uint64_t adjacent = end->start - LOCATOR_BYTES - END64_BYTES;
+    end_fields wide;
+    bool is_pointed = pointed < adjacent && read_end64(whole, pointed, &wide);
+    bool is_adjacent = read_end64(whole, adjacent, &wide);
+    if (!is_pointed && !is_adjacent)
+        return;
+    if (is_pointed && is_adjacent)
+        end->conflict = "there are two zip64 end records";
+    if (!narrow_agrees(fields->count, wide.count, UINT16_MAX) ||
+        !narrow_agrees(fields->size, wide.size, UINT32_MAX) ||
+        !narrow_agrees(fields->offset, wide.offset, UINT32_MAX))
+        end->conflict = "the zip64 end record disagrees with the plain one";
+    end->start = is_adjacent ? adjacent : pointed;
+    *fields = wide;
+}
+
+static bool directory_starts_at(gb_bytes whole, uint64_t position)
+{
+    return gb_bytes_starts(gb_bytes_from(whole, position), GB_ZIP_CENTRAL_MAGIC);
+}
+
+/* Some readers trust the stored offset, and others count back from the end record. */
+static bool place_directory(gb_bytes whole, const end_fields *fields, gb_zip_end *end)
+{
+    if (fields->size > end->start || fields->offset > INT64_MAX)
+        return false;
+    uint64_t counted = end->start - fields->size;
+    bool is_counted = fields->size == 0 ? fields->count == 0 : directory_starts_at(whole, counted);
+    bool is_stored = fields->offset < counted && directory_starts_at(whole, fields->offset);
+    if (is_counted && is_stored)
+        end->conflict = "there are two central directories";
+    end->directory_start = is_counted ? counted : fields->offset;
+    end->directory = gb_bytes_slice(whole, end->directory_start, fields->size);
+    end->shift = (int64_t)end->directory_start - (int64_t)fields->offset;
+    return is_counted || is_stored;
+}
+
+static bool read_end(gb_bytes whole, uint64_t position, gb_zip_end *ret_end)
+{
+    gb_cursor cursor = gb_cursor_over(gb_bytes_from(whole, position + GB_ZIP_END_MAGIC.size));
+    end_fields fields;
+    uint16_t comment_size;
+    if (!read_end_fields(&cursor, false, &fields) || !gb_cursor_le16(&cursor, &comment_size) ||
+        !gb_cursor_skip(&cursor, comment_size))
+        return false;
+    *ret_end = (gb_zip_end){.start = position, .end = whole.size - cursor.left};
+    apply_zip64(whole, &fields, ret_end);
+    ret_end->count = fields.count;
+    ret_end->is_split = fields.disk != 0 && fields.disk != UINT16_MAX;
+    if (fields.count_here != fields.count && fields.count_here != 0 && !ret_end->is_split)
+        ret_end->conflict = "the end record gives two counts of members";
+    return place_directory(whole, &fields, ret_end);
+}
+
+static size_t size_without_zeros(gb_bytes whole)
+{
+    static const uint8_t zeros[64];
+    while (gb_bytes_ends(whole, gb_bytes_at(zeros, sizeof zeros)))
+        whole.size -= sizeof zeros;
+    return whole.size;
+}
+
+bool gb_zip_find_end(gb_bytes whole, gb_zip_end *ret_end)
+{
+    if (whole.size < END_BYTES)
+        return false;
+    size_t high = size_without_zeros(whole);
+    size_t low = GB_MAX(high, SEARCH_BYTES + 3) - SEARCH_BYTES;
+    bool passed_one = false;
+    /* The signature's last byte is the rarest. */
+    for (const uint8_t *last; high > low && (last = memrchr(whole.data + low, '\6', high - low));) {
+        high = (size_t)(last - whole.data);
+        gb_bytes record = gb_bytes_from(whole, high - 3);
+        if (!gb_bytes_starts(record, GB_ZIP_END_MAGIC) || record.size < END_BYTES)
+            continue;
+        if (read_end(whole, high - 3, ret_end)) {
+            if (passed_one)
+                ret_end->conflict = "a second end record follows the first";
+            return true;
+        }
+        passed_one = true;
+    }
+    return false;
+}
+
+/* The field holds only the numbers that did not fit, in this order. */
+static bool apply_zip64_field(gb_cursor field, gb_zip_header *header)
+{
+    return (header->size != UINT32_MAX || gb_cursor_le64(&field, &header->size)) &&
+           (header->packed_size != UINT32_MAX || gb_cursor_le64(&field, &header->packed_size)) &&
+           (header->offset != UINT32_MAX || gb_cursor_le64(&field, &header->offset));
+}
+
+static void apply_unicode_field(gb_cursor field, gb_zip_header *header)
+{
+    uint32_t crc;
+    if (gb_cursor_accept(&field, GB_LITERAL("\1")) && gb_cursor_le32(&field, &crc) &&
+        crc == crc32_gzip_refl(0, header->name.data, header->name.size))
+        header->unicode_name = gb_cursor_rest(&field);
+}
+
+static void apply_timestamp_field(gb_cursor field, gb_zip_header *header)
+{
+    uint8_t present;
+    uint32_t seconds;
+    if (gb_cursor_u8(&field, &present) && present & 1 && gb_cursor_le32(&field, &seconds))
+        header->unix_time = seconds;
+}
+
+/* Whatever is left that is not a whole field is padding, as zipalign writes it. */
+static bool apply_extra_fields(gb_cursor extra, gb_zip_header *header)
+{
+    unsigned zip64_fields = 0;
+    unsigned unicode_fields = 0;
+    uint16_t kind;
+    uint16_t size;
+    gb_cursor field;
+    while (gb_cursor_le16(&extra, &kind) && gb_cursor_le16(&extra, &size) &&
+           gb_cursor_split(&extra, size, &field)) {
+        if (kind == ZIP64_FIELD && zip64_fields++ == 0 && !apply_zip64_field(field, header))
+            return false;
+        if (kind == UNICODE_PATH_FIELD && unicode_fields++ == 0)
+            apply_unicode_field(field, header);
+        if (kind == TIMESTAMP_FIELD)
+            apply_timestamp_field(field, header);
+    }
+    header->repeats_field = zip64_fields > 1 || unicode_fields > 1;
+    return true;
+}
+
+/* From "version needed" to the length of the extra fields, the two headers are alike. */
+static bool read_shared_fields(gb_cursor *cursor, gb_zip_header *header, uint16_t *ret_name_size,
+                               uint16_t *ret_extra_size)
+{
+    return gb_cursor_skip(cursor, 2) && gb_cursor_le16(cursor, &header->flags) &&
+           gb_cursor_le16(cursor, &header->method) && gb_cursor_le32(cursor, &header->dos_time) &&
+           gb_cursor_le32(cursor, &header->crc) && read_number(cursor, 4, &header->packed_size) &&
+           read_number(cursor, 4, &header->size) && gb_cursor_le16(cursor, ret_name_size) &&
+           gb_cursor_le16(cursor, ret_extra_size);
+}
+
+static bool read_name_and_extra(gb_cursor *cursor, gb_zip_header *header, uint16_t name_size,
+                                uint16_t extra_size)
+{
+    gb_cursor extra;
+    return gb_cursor_take(cursor, name_size, &header->name) && gb_cursor_split(cursor, extra_size, &extra) &&
+           apply_extra_fields(extra, header);
+}
+
+bool gb_zip_read_central(gb_cursor *cursor, gb_zip_header *ret_header)
+{
+    uint16_t name_size;
+    uint16_t extra_size;
+    uint16_t comment_size;
+    *ret_header = (gb_zip_header){0};
+    return gb_cursor_accept(cursor, GB_ZIP_CENTRAL_MAGIC) && gb_cursor_skip(cursor, 1) &&
+           gb_cursor_u8(cursor, &ret_header->host) &&
+           read_shared_fields(cursor, ret_header, &name_size, &extra_size) &&
+           gb_cursor_le16(cursor, &comment_size) && gb_cursor_skip(cursor, 4) &&
+           gb_cursor_le32(cursor, &ret_header->attributes) && read_number(cursor, 4, &ret_header->offset) &&
+           read_name_and_extra(cursor, ret_header, name_size, extra_size) &&
+           gb_cursor_skip(cursor, comment_size);
+}
+
+bool gb_zip_read_local(gb_cursor *cursor, gb_zip_header *ret_header)
+{
+    uint16_t name_size;
+    uint16_t extra_size;
+    *ret_header = (gb_zip_header){0};
+    return gb_cursor_accept(cursor, GB_ZIP_LOCAL_MAGIC) &&
+           read_shared_fields(cursor, ret_header, &name_size, &extra_size) &&
+           read_name_and_extra(cursor, ret_header, name_size, extra_size);
+}
