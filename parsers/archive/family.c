@@ -1,6 +1,203 @@
-#include "parsers/codec/codec.h"
-#include "parsers/core/format.h"
+/* The containers: how each is recognised, and how it is walked. */
+#include <archive.h>
 
-static const gb_format *const formats[] = {NULL};
+#include "parsers/archive/archive.h"
+#include "parsers/archive/library.h"
+#include "parsers/archive/tar.h"
+#include "parsers/archive/text.h"
 
-const gb_family gb_archive_family = {formats, gb_codecs_warm, gb_codecs_versions};
+#define ISO_MAGIC_OFFSET 32769
+#define BINARY_CPIO_HEADER_BYTES 26
+
+static bool walk_tar(gb_walk *walk, const gb_listing *listing)
+{
+    return gb_tar_walk(walk, listing->source);
+}
+
+static bool walk_zip(gb_walk *walk, const gb_listing *listing)
+{
+    return gb_zip_walk(walk, listing->zip);
+}
+
+static bool walk_library(gb_walk *walk, const gb_listing *listing)
+{
+    return gb_library_walk(walk, listing->format, listing->source);
+}
+
+static bool parse_tar_as(gb_parse *parse, gb_source *source, const gb_layer *layer)
+{
+    GB_AUTO(gb_listing) listing = {parse, GB_IN_TAR, walk_tar, source};
+    bool parsed = gb_archive_parse(&listing, layer);
+    /* The first walk has read to the end, and the second may have stopped short of it. */
+    parse->partial = true;
+    return parsed;
+}
+
+static bool parse_tar(gb_parse *parse, gb_source *source)
+{
+    return parse_tar_as(parse, source, NULL);
+}
+
+static bool parse_layer(gb_parse *parse, gb_source *source)
+{
+    return parse_tar_as(parse, source, parse->context);
+}
+
+static bool parse_zip(gb_parse *parse, gb_source *source)
+{
+    gb_bytes whole;
+    GB_AUTO(gb_zip) zip = {0};
+    GB_AUTO(gb_listing) listing = {parse, GB_IN_ZIP, walk_zip, .zip = &zip};
+    return gb_source_view(source, &whole) && gb_zip_open(&zip, parse, whole) && gb_archive_parse(&listing, NULL);
+}
+
+static bool parse_with(gb_parse *parse, gb_source *source, gb_container container, gb_library_format format)
+{
+    GB_AUTO(gb_listing) listing = {parse, container, walk_library, source, &format};
+    return gb_archive_parse(&listing, NULL);
+}
+
+static bool parse_ar(gb_parse *parse, gb_source *source)
+{
+    return parse_with(parse, source, GB_IN_AR, (gb_library_format){archive_read_support_format_ar});
+}
+
+static bool parse_cpio(gb_parse *parse, gb_source *source)
+{
+    return parse_with(parse, source, GB_IN_OTHER, (gb_library_format){archive_read_support_format_cpio});
+}
+
+static bool parse_7z(gb_parse *parse, gb_source *source)
+{
+    gb_library_format format = {archive_read_support_format_7zip, .seeks = true, .compresses = true};
+    return parse_with(parse, source, GB_IN_OTHER, format);
+}
+
+static int enable_rar(struct archive *reader)
+{
+    archive_read_support_format_rar5(reader);
+    return archive_read_support_format_rar(reader);
+}
+
+static bool parse_rar(gb_parse *parse, gb_source *source)
+{
+    return parse_with(parse, source, GB_IN_OTHER, (gb_library_format){enable_rar, .compresses = true});
+}
+
+static bool parse_cab(gb_parse *parse, gb_source *source)
+{
+    return parse_with(parse, source, GB_IN_OTHER, (gb_library_format){archive_read_support_format_cab, .compresses = true});
+}
+
+static bool parse_iso(gb_parse *parse, gb_source *source)
+{
+    return parse_with(parse, source, GB_IN_OTHER, (gb_library_format){archive_read_support_format_iso9660, .compresses = true});
+}
+
+static bool parse_rpm_payload(gb_parse *parse, const gb_rpm *rpm, gb_source *payload)
+{
+    static const gb_library_format cpio = {archive_read_support_format_cpio};
+    if (!gb_source_fill(payload, GB_CODEC_SAMPLE_BYTES))
+        return false;
+    if (payload->window.size == 0)
+        return gb_fail(parse, GB_MALFORMED_TRUNCATED, NULL, "the rpm has no payload");
+    if (gb_bytes_starts(payload->window, GB_LITERAL("07070X")) || gb_bytes_starts(payload->window, GB_LITERAL("DLT")))
+        return gb_fail(parse, GB_UNSUPPORTED_FORMAT, NULL, "the rpm's payload is a stripped cpio or a delta");
+    GB_AUTO(gb_listing) listing = {parse, GB_IN_RPM, walk_library, payload, &cpio, .rpm = rpm};
+    return gb_archive_parse(&listing, NULL);
+}
+
+static bool parse_rpm(gb_parse *parse, gb_source *source)
+{
+    gb_bytes whole;
+    gb_rpm rpm;
+    if (!gb_source_view(source, &whole) || !gb_rpm_open(&rpm, parse, whole))
+        return false;
+    GB_AUTO(gb_source) packed = gb_source_of_bytes(parse, rpm.payload);
+    const gb_codec *codec = gb_codec_detect(rpm.payload);
+    if (!codec)
+        return parse_rpm_payload(parse, &rpm, &packed);
+    GB_AUTO(gb_source) plain = gb_codec_open(codec, parse, &packed);
+    return parse_rpm_payload(parse, &rpm, &plain);
+}
+
+static gb_match match_start(const gb_sample *sample, gb_bytes magic)
+{
+    return gb_bytes_starts(sample->head, magic) ? GB_MATCH_MAGIC : GB_MATCH_NONE;
+}
+
+static gb_match detect_ar(const gb_sample *sample)
+{
+    return match_start(sample, GB_LITERAL("!<arch>\n"));
+}
+
+static gb_match detect_7z(const gb_sample *sample)
+{
+    return match_start(sample, GB_LITERAL("7z\xBC\xAF\x27\x1C"));
+}
+
+static gb_match detect_rar(const gb_sample *sample)
+{
+    return match_start(sample, GB_LITERAL("Rar!\x1A\x07"));
+}
+
+static gb_match detect_cab(const gb_sample *sample)
+{
+    return match_start(sample, GB_LITERAL("MSCF\0\0\0\0"));
+}
+
+static gb_match detect_rpm(const gb_sample *sample)
+{
+    return match_start(sample, GB_RPM_MAGIC);
+}
+
+static gb_match detect_iso(const gb_sample *sample)
+{
+    return gb_bytes_is(gb_bytes_slice(sample->head, ISO_MAGIC_OFFSET, 5), "CD001") ? GB_MATCH_WEAK_MAGIC : GB_MATCH_NONE;
+}
+
+/* Two bytes are too little to go by, so the first name must end where the header says. */
+static bool is_binary_cpio(gb_bytes head)
+{
+    bool is_little_endian = gb_bytes_starts(head, GB_LITERAL("\xC7\x71"));
+    if (head.size <= BINARY_CPIO_HEADER_BYTES || (!is_little_endian && !gb_bytes_starts(head, GB_LITERAL("\x71\xC7"))))
+        return false;
+    size_t name_size = head.data[20 + is_little_endian] << 8 | head.data[21 - is_little_endian];
+    return name_size > 1 && gb_bytes_index(gb_bytes_slice(head, BINARY_CPIO_HEADER_BYTES, name_size), 0) == name_size - 1;
+}
+
+static gb_match detect_cpio(const gb_sample *sample)
+{
+    gb_bytes head = sample->head;
+    if (is_binary_cpio(head))
+        return GB_MATCH_WEAK_MAGIC;
+    /* A text header has at least 76 digits, and then a name that ends in a NUL. */
+    bool is_text_header = gb_bytes_starts(head, GB_LITERAL("07070")) && gb_bytes_span(gb_bytes_slice(head, 0, 18), "0123456789abcdefABCDEF") == 18;
+    return is_text_header && gb_bytes_has(gb_bytes_slice(head, 76, 4 * GB_KIB), 0) ? GB_MATCH_MAGIC : GB_MATCH_NONE;
+}
+
+#define ABILITIES .abilities = GB_CAN_READ | GB_CAN_EXTRACT
+
+const gb_format gb_layer_format = {"tar", ABILITIES, .parse = parse_layer};
+
+/* tar comes first, since its header starts with a name, which can look like any signature. */
+static const gb_format *const formats[] = {
+    &(const gb_format){"tar", ABILITIES, .detect = gb_tar_detect, .parse = parse_tar},
+    &(const gb_format){"ar", ABILITIES, .detect = detect_ar, .parse = parse_ar},
+    &(const gb_format){"7z", ABILITIES, .detect = detect_7z, .parse = parse_7z},
+    &(const gb_format){"rar", ABILITIES, .detect = detect_rar, .parse = parse_rar},
+    &(const gb_format){"cab", ABILITIES, .detect = detect_cab, .parse = parse_cab},
+    &(const gb_format){"rpm", ABILITIES, .detect = detect_rpm, .parse = parse_rpm},
+    &(const gb_format){"cpio", ABILITIES, .detect = detect_cpio, .parse = parse_cpio},
+    &(const gb_format){"iso", ABILITIES, .detect = detect_iso, .parse = parse_iso},
+    &(const gb_format){"zip", ABILITIES, .detect = gb_zip_detect, .parse = parse_zip},
+    NULL,
+};
+
+static void add_versions(gb_buffer *out)
+{
+    gb_buffer_printf(out, "%s\n", archive_version_string());
+    gb_codecs_versions(out);
+}
+
+const gb_family gb_archive_family = {formats, gb_codecs_warm, add_versions};

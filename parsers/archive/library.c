@@ -5,6 +5,7 @@
 #include <limits.h>
 
 #include "parsers/archive/text.h"
+#include "parsers/codec/trailer.h"
 
 typedef struct {
     gb_walk *walk;
@@ -18,6 +19,7 @@ typedef struct {
     gb_buffer target;
     gb_bytes block; /* decoded and not yet given out */
     bool at_end;
+    uint64_t data_end; /* in the source, of the last byte so far that is not zero */
 } library_walk;
 
 static void library_walk_clear(library_walk *state)
@@ -98,12 +100,16 @@ static bool fail(library_walk *state)
                    message);
 }
 
-static la_ssize_t feed(struct archive *reader, void *source, const void **ret_data)
+static la_ssize_t feed(struct archive *reader, void *context, const void **ret_data)
 {
     (void)reader;
+    library_walk *state = context;
     gb_bytes piece;
-    if (!gb_source_next(source, SSIZE_MAX, &piece))
+    if (!gb_source_next(state->source, SSIZE_MAX, &piece))
         return ARCHIVE_FATAL;
+    size_t zeros = gb_zero_suffix(piece);
+    if (zeros < piece.size)
+        state->data_end = state->source->position - zeros;
     *ret_data = piece.data;
     return (la_ssize_t)piece.size;
 }
@@ -118,7 +124,7 @@ static bool open_reader(library_walk *state)
         return false;
     int status = state->format->seeks
                      ? archive_read_open_memory(state->reader, state->whole.data, state->whole.size)
-                     : archive_read_open(state->reader, state->source, NULL, feed, NULL);
+                     : archive_read_open(state->reader, state, NULL, feed, NULL);
     return status == ARCHIVE_OK || fail(state);
 }
 
@@ -231,6 +237,26 @@ static bool visit_member(library_walk *state, struct archive_entry *header)
     return walk->visit(walk, &member) && (walk->is_repeat || check_rest(state, &content, entry->size));
 }
 
+/* libarchive stops at cpio's end mark, while Linux reads on into the next archive of an initramfs. */
+static bool check_trailer(library_walk *state)
+{
+    gb_source *source = state->source;
+    uint64_t end = (uint64_t)archive_filter_bytes(state->reader, 0);
+    const void *piece;
+    while (feed(NULL, state, &piece) > 0)
+        continue;
+    if (source->broken || state->data_end <= end)
+        return !source->broken;
+    if (!gb_source_rewind(source) || !gb_source_skip_to(source, end) || !gb_source_skip_zeros(source, 1) ||
+        !gb_source_fill(source, GB_CODEC_SAMPLE_BYTES))
+        return false;
+    if (gb_bytes_starts(source->window, GB_LITERAL("0707")) || gb_codec_detect(source->window)) {
+        gb_find(state->walk->parse, GB_AMBIGUOUS_HIDDEN_MEMBER, GB_AT_OFFSET(source->position), "another archive follows the end mark");
+        return true;
+    }
+    return gb_trailer_read(state->walk->parse, source, end, "archive's");
+}
+
 bool gb_library_walk(gb_walk *walk, const gb_library_format *format, gb_source *source)
 {
     GB_AUTO(library_walk) state = {.walk = walk, .format = format, .source = source};
@@ -243,7 +269,7 @@ bool gb_library_walk(gb_walk *walk, const gb_library_format *format, gb_source *
         if (!next_header(&state, &header) || (header && !visit_member(&state, header)))
             return false;
         if (!header)
-            break;
+            return walk->is_repeat || format->compresses || check_trailer(&state);
     }
     return true;
 }

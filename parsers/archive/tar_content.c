@@ -1,6 +1,7 @@
 #include "parsers/archive/tar_content.h"
 
 #include "parsers/archive/text.h"
+#include "parsers/codec/trailer.h"
 #include "worker/wire/digits.h"
 
 #define MAX_VIEW_BYTES (256 * GB_KIB)
@@ -28,14 +29,7 @@ static bool fail_map(const gb_tar_content *content)
 
 static bool skip_to(const gb_tar_content *content, uint64_t position)
 {
-    while (content->archive->position < position) {
-        gb_bytes piece;
-        if (!gb_source_next(content->archive, position - content->archive->position, &piece))
-            return false;
-        if (piece.size == 0)
-            return fail_short(content);
-    }
-    return true;
+    return gb_source_skip_to(content->archive, position) && (content->archive->position == position || fail_short(content));
 }
 
 static bool add_old_pairs(gb_bytes fields, size_t pairs, gb_buffer *map)

@@ -3,6 +3,7 @@
 
 #include <strings.h>
 
+#include "parsers/document/text.h"
 #include "worker/wire/region.h"
 
 /* The arguments for "%.*s". */
@@ -23,7 +24,7 @@ static inline size_t gb_bytes_index(gb_bytes bytes, uint8_t byte)
 /* The position of the first `part`, or the size if there is none. */
 static inline size_t gb_bytes_search(gb_bytes bytes, gb_bytes part)
 {
-    const uint8_t *found = bytes.size > 0 ? memmem(bytes.data, bytes.size, part.data, part.size) : NULL;
+    const uint8_t *found = bytes.data ? memmem(bytes.data, bytes.size, part.data, part.size) : NULL;
     return found ? (size_t)(found - bytes.data) : bytes.size;
 }
 
@@ -68,14 +69,6 @@ static inline size_t gb_bytes_span_not(gb_bytes bytes, const char *set)
     return count;
 }
 
-static inline gb_bytes gb_bytes_trim(gb_bytes bytes)
-{
-    bytes = gb_bytes_from(bytes, gb_bytes_span(bytes, " \t\r\n"));
-    while (bytes.size > 0 && gb_bytes_span(gb_bytes_from(bytes, bytes.size - 1), " \t\r\n") > 0)
-        bytes.size--;
-    return bytes;
-}
-
 static inline bool gb_bytes_is_caseless(gb_bytes bytes, const char *text)
 {
     return bytes.size == strlen(text) &&
@@ -92,4 +85,9 @@ static inline int gb_bytes_compare(gb_bytes a, gb_bytes b)
 static inline gb_bytes gb_bytes_keep(gb_region *region, gb_bytes bytes)
 {
     return bytes.size > 0 ? gb_bytes_at(gb_region_copy(region, bytes), bytes.size) : GB_LITERAL("");
+}
+
+static inline bool gb_bytes_starts_caseless(gb_bytes bytes, const char *text)
+{
+    return gb_bytes_is_caseless(gb_bytes_slice(bytes, 0, strlen(text)), text);
 }

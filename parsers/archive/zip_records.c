@@ -3,6 +3,7 @@
 #include <isa-l/crc.h>
 
 #include "parsers/archive/text.h"
+#include "parsers/codec/trailer.h"
 
 enum {
     END_BYTES = 22,
@@ -118,19 +119,11 @@ static bool read_end(gb_bytes whole, uint64_t position, gb_zip_end *ret_end)
     return place_directory(whole, &fields, ret_end);
 }
 
-static size_t size_without_zeros(gb_bytes whole)
-{
-    static const uint8_t zeros[64];
-    while (gb_bytes_ends(whole, gb_bytes_at(zeros, sizeof zeros)))
-        whole.size -= sizeof zeros;
-    return whole.size;
-}
-
 bool gb_zip_find_end(gb_bytes whole, gb_zip_end *ret_end)
 {
     if (whole.size < END_BYTES)
         return false;
-    size_t high = size_without_zeros(whole);
+    size_t high = whole.size - gb_zero_suffix(whole);
     size_t low = GB_MAX(high, SEARCH_BYTES + 3) - SEARCH_BYTES;
     bool passed_one = false;
     /* The signature's last byte is the rarest. */

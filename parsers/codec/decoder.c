@@ -61,15 +61,7 @@ static bool end_stream(gb_decoder *decoder, uint64_t frames_end)
     decoder->seen_to_end = true;
     if (decoder->frames > 1 && decoder->codec == &gb_gzip_codec)
         gb_find(decoder->parse, GB_NOTE_ARCHIVE_LAYOUT, NULL, "%" PRIu64 " gzip members", decoder->frames);
-    gb_trailer trailer = {.start = frames_end};
-    gb_bytes piece;
-    do {
-        if (!gb_source_next(decoder->packed, UINT64_MAX, &piece))
-            return false;
-        gb_trailer_add(&trailer, piece);
-    } while (piece.size > 0);
-    gb_trailer_report(&trailer, decoder->parse, decoder->packed->position, decoder->codec->name);
-    return true;
+    return gb_trailer_read(decoder->parse, decoder->packed, frames_end, decoder->codec->name);
 }
 
 /* Begins the next frame, or ends the stream. */

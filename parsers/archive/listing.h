@@ -1,0 +1,62 @@
+/* An archive with all its members listed and hashed.
+ *
+ * What a member means depends on the finished list: whether the archive is a package, where its links lead,
+ * which of two members wins. So the first walk only lists. A second one, made only if there is work for it,
+ * opens members and sends data.
+ */
+#pragma once
+
+#include "parsers/archive/rpm.h"
+#include "parsers/archive/zip.h"
+#include "parsers/codec/sha256.h"
+
+typedef enum {
+    GB_IN_TAR = 1,
+    GB_IN_ZIP = 2,
+    GB_IN_AR = 4,
+    GB_IN_RPM = 8,
+    GB_IN_OTHER = 16,
+} gb_container;
+
+typedef struct gb_record {
+    gb_entry entry;
+    gb_bytes name; /* the path without "." and "..", and then as the package's installer sees it */
+    gb_bytes kept; /* the content, if an ecosystem may need it; else its data is NULL */
+    gb_sha256 digest;
+    gb_value nested;
+    struct gb_node *node;     /* its place in the tree; NULL if it has none */
+    struct gb_record *origin; /* of a hard link: the member whose content it shares, if there is one */
+    uint32_t oddities;
+    bool has_digest;
+    bool is_known; /* its format is one that we read */
+    bool is_manifest;
+} gb_record;
+
+typedef struct gb_listing {
+    gb_parse *parse;
+    gb_container container;
+    bool (*walk)(gb_walk *walk, const struct gb_listing *listing);
+    gb_source *source;
+    const void *format; /* for `walk` */
+    const gb_zip *zip;  /* NULL unless it is one */
+    const gb_rpm *rpm;
+    gb_record *records;
+    size_t count;
+    size_t capacity;
+} gb_listing;
+
+#define GB_EACH_RECORD(record, listing) \
+    for (gb_record *record = (listing)->records; (record) && (record) < (listing)->records + (listing)->count; (record)++)
+
+typedef struct {
+    bool detects; /* set `is_known` */
+    bool (*keeps)(const void *context, gb_bytes name);
+    const void *context;
+} gb_listing_options;
+
+void gb_listing_clear(gb_listing *listing);
+GB_MUST_USE bool gb_listing_fill(gb_listing *listing, const gb_listing_options *options);
+/* Writes the "members" of a result. */
+GB_MUST_USE bool gb_listing_write(const gb_listing *listing, gb_tape *out);
+/* The last member of that name that is not a folder, or NULL. */
+gb_record *gb_listing_find(const gb_listing *listing, gb_bytes name);

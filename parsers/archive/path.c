@@ -1,0 +1,93 @@
+#include "parsers/archive/path.h"
+
+#include "parsers/archive/text.h"
+
+gb_bytes gb_path_next(gb_bytes *rest, bool splits_backslash)
+{
+    while (rest->size > 0) {
+        size_t size = splits_backslash ? gb_bytes_span_not(*rest, "/\\") : gb_bytes_index(*rest, '/');
+        gb_bytes part = gb_bytes_slice(*rest, 0, size);
+        *rest = gb_bytes_from(*rest, size + 1);
+        if (size > 0 && !gb_bytes_is(part, "."))
+            return part;
+    }
+    return GB_LITERAL("");
+}
+
+static bool is_clean(gb_bytes path)
+{
+    gb_bytes rest = path;
+    size_t size = 0;
+    for (gb_bytes part; (part = gb_path_next(&rest, false)).size > 0; size += part.size + 1) {
+        if (gb_bytes_is(part, ".."))
+            return false;
+    }
+    return size == path.size + 1;
+}
+
+gb_bytes gb_path_clean(gb_region *region, gb_bytes path, bool splits_backslash)
+{
+    if (gb_bytes_starts(path, GB_LITERAL("./")))
+        path = gb_bytes_from(path, 2);
+    if (gb_bytes_ends(path, GB_LITERAL("/")))
+        path.size--;
+    if (is_clean(path) && !(splits_backslash && gb_bytes_has(path, '\\')))
+        return path;
+    uint8_t *clean = gb_region_alloc(region, path.size + 1, 1);
+    size_t size = 0;
+    for (gb_bytes part; (part = gb_path_next(&path, splits_backslash)).size > 0;) {
+        if (gb_bytes_is(part, "..")) {
+            const uint8_t *slash = memrchr(clean, '/', size);
+            size = slash ? (size_t)(slash - clean) : 0;
+            continue;
+        }
+        if (size > 0)
+            clean[size++] = '/';
+        memcpy(clean + size, part.data, part.size);
+        size += part.size;
+    }
+    return gb_bytes_at(clean, size);
+}
+
+bool gb_path_is_absolute(gb_bytes path)
+{
+    if (path.size >= 2 && path.data[1] == ':' && (uint8_t)((path.data[0] | 0x20) - 'a') < 26)
+        return true;
+    return path.size > 0 && (path.data[0] == '/' || path.data[0] == '\\');
+}
+
+static bool climbs_out(gb_bytes path, bool splits_backslash)
+{
+    ptrdiff_t depth = 0;
+    for (gb_bytes part; depth >= 0 && (part = gb_path_next(&path, splits_backslash)).size > 0;)
+        depth += gb_bytes_is(part, "..") ? -1 : 1;
+    return depth < 0;
+}
+
+bool gb_path_escapes(gb_bytes path)
+{
+    return gb_text_has(path, "..") && (climbs_out(path, false) || climbs_out(path, true));
+}
+
+bool gb_path_has_parent_part(gb_bytes path)
+{
+    for (gb_bytes part; (part = gb_path_next(&path, false)).size > 0;) {
+        if (gb_bytes_is(part, ".."))
+            return true;
+    }
+    return false;
+}
+
+gb_bytes gb_path_last_part(gb_bytes path)
+{
+    const uint8_t *slash = path.size > 0 ? memrchr(path.data, '/', path.size) : NULL;
+    return slash ? gb_bytes_from(path, (size_t)(slash - path.data) + 1) : path;
+}
+
+size_t gb_path_depth(gb_bytes path)
+{
+    size_t depth = 0;
+    for (size_t i = 0; i < path.size; i++)
+        depth += path.data[i] == '/';
+    return depth;
+}

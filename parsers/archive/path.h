@@ -1,0 +1,17 @@
+/* Members' paths as text, with no regard for links. */
+#pragma once
+
+#include "worker/wire/region.h"
+
+/* Takes the next part from `rest`, passing over empty ones and ".". Empty at the end. */
+gb_bytes gb_path_next(gb_bytes *rest, bool splits_backslash);
+/* Relative, with single slashes and no "." or ".." part. It may lie in `path`. */
+gb_bytes gb_path_clean(gb_region *region, gb_bytes path, bool splits_backslash);
+/* On any system: it starts with a slash, a backslash or a drive. */
+bool gb_path_is_absolute(gb_bytes path);
+/* Whether it climbs above where it starts, with or without backslashes as separators. */
+bool gb_path_escapes(gb_bytes path);
+bool gb_path_has_parent_part(gb_bytes path);
+gb_bytes gb_path_last_part(gb_bytes path);
+/* How many slashes it has. */
+size_t gb_path_depth(gb_bytes path);

@@ -1,0 +1,128 @@
+#include "parsers/archive/rpm.h"
+
+#include "parsers/archive/text.h"
+#include "parsers/codec/sha256.h"
+#include "worker/wire/families/archive.h"
+#include "worker/wire/families/package.h"
+
+enum {
+    LEAD_BYTES = 96,
+    INDEX_ROW_BYTES = 16,
+    MAX_INDEX_ROWS = 0xFFFF, /* as rpm has it */
+    TYPE_INT32 = 4,
+    TYPE_STRING = 6,
+    TYPE_STRING_ARRAY = 8,
+    TYPE_I18N_STRING = 9,
+    TAG_HEADER_SHA256 = 273,
+    TAG_PAYLOAD_DIGEST = 5092,
+    FIRST_PACKAGE_TAG = 1000,
+};
+
+typedef struct {
+    uint32_t tag;
+    uint32_t type;
+    uint32_t offset;
+    uint32_t count;
+} index_row;
+
+static bool next_row(gb_cursor *index, index_row *ret_row)
+{
+    return gb_cursor_be32(index, &ret_row->tag) && gb_cursor_be32(index, &ret_row->type) &&
+           gb_cursor_be32(index, &ret_row->offset) && gb_cursor_be32(index, &ret_row->count);
+}
+
+gb_rpm_values gb_rpm_find(const gb_rpm_header *header, uint32_t tag)
+{
+    gb_cursor index = gb_cursor_over(header->index);
+    for (index_row row; next_row(&index, &row);) {
+        bool is_text = row.type == TYPE_STRING || row.type == TYPE_STRING_ARRAY || row.type == TYPE_I18N_STRING;
+        if (row.tag == tag && (is_text || row.type == TYPE_INT32))
+            return (gb_rpm_values){gb_cursor_over(gb_bytes_from(header->store, row.offset)), row.count, is_text};
+    }
+    return (gb_rpm_values){0};
+}
+
+bool gb_rpm_next_text(gb_rpm_values *values, gb_bytes *ret_text)
+{
+    gb_bytes text = gb_bytes_before(gb_cursor_rest(&values->data), 0);
+    if (values->left == 0 || !values->is_text || !gb_cursor_skip(&values->data, text.size + 1))
+        return false;
+    values->left--;
+    *ret_text = text;
+    return true;
+}
+
+bool gb_rpm_next_number(gb_rpm_values *values, uint32_t *ret_number)
+{
+    if (values->left == 0 || values->is_text || !gb_cursor_be32(&values->data, ret_number))
+        return false;
+    values->left--;
+    return true;
+}
+
+gb_bytes gb_rpm_text(const gb_rpm_header *header, uint32_t tag)
+{
+    gb_rpm_values values = gb_rpm_find(header, tag);
+    gb_bytes text = {0};
+    gb_rpm_next_text(&values, &text);
+    return text;
+}
+
+static bool read_header(gb_parse *parse, gb_cursor *cursor, gb_rpm_header *ret_header)
+{
+    uint32_t rows = 0;
+    uint32_t store_size = 0;
+    if (cursor->left >= 4 && !gb_cursor_accept(cursor, GB_LITERAL("\x8E\xAD\xE8\x01")))
+        return gb_fail(parse, GB_MALFORMED_ARCHIVE, NULL, "an rpm header has no signature");
+    if (!gb_cursor_skip(cursor, 4) || !gb_cursor_be32(cursor, &rows) || !gb_cursor_be32(cursor, &store_size) ||
+        !gb_cursor_take(cursor, (uint64_t)rows * INDEX_ROW_BYTES, &ret_header->index) ||
+        !gb_cursor_take(cursor, store_size, &ret_header->store))
+        return gb_fail(parse, GB_MALFORMED_TRUNCATED, NULL, "an rpm header is cut short");
+    return rows <= MAX_INDEX_ROWS || gb_fail(parse, GB_MALFORMED_ARCHIVE, NULL, "an rpm header has too many tags");
+}
+
+/* rpm looks a tag up by bisection, so of two it may find either. */
+static void check_unique_tags(gb_parse *parse, const gb_rpm_header *header)
+{
+    uint8_t seen[1024] = {0};
+    gb_cursor index = gb_cursor_over(header->index);
+    for (index_row row; next_row(&index, &row);) {
+        if (row.tag < FIRST_PACKAGE_TAG || row.tag >= 8 * sizeof seen)
+            continue;
+        if (seen[row.tag / 8] >> row.tag % 8 & 1)
+            gb_find(parse, GB_AMBIGUOUS_MANIFEST, NULL, "the header has tag %u twice", row.tag);
+        seen[row.tag / 8] |= 1 << row.tag % 8;
+    }
+}
+
+static bool check_digest(gb_parse *parse, gb_bytes stored, gb_bytes content, const char *what)
+{
+    char hex[2 * sizeof(gb_sha256) + 1];
+    if (stored.size != sizeof hex - 1)
+        return true;
+    gb_sha256 digest = gb_sha256_of(content);
+    gb_digits_hex(hex, gb_bytes_at(digest.bytes, sizeof digest.bytes));
+    return gb_bytes_is_caseless(stored, hex) || gb_fail(parse, GB_MALFORMED_CHECKSUM, NULL, "wrong SHA-256 of the rpm's %s", what);
+}
+
+bool gb_rpm_open(gb_rpm *rpm, gb_parse *parse, gb_bytes whole)
+{
+    gb_cursor cursor = gb_cursor_over(whole);
+    gb_rpm_header signature = {0};
+    if (!gb_bytes_starts(whole, GB_RPM_MAGIC))
+        return gb_fail(parse, GB_MALFORMED_ARCHIVE, NULL, "not an rpm");
+    if (!gb_cursor_skip(&cursor, LEAD_BYTES))
+        return gb_fail(parse, GB_MALFORMED_TRUNCATED, NULL, NULL);
+    if (!read_header(parse, &cursor, &signature))
+        return false;
+    if (!gb_cursor_skip(&cursor, -signature.store.size % 8))
+        return gb_fail(parse, GB_MALFORMED_TRUNCATED, NULL, NULL);
+    gb_bytes stored_header = gb_cursor_rest(&cursor);
+    if (!read_header(parse, &cursor, &rpm->header))
+        return false;
+    rpm->payload = gb_cursor_rest(&cursor);
+    stored_header.size -= rpm->payload.size;
+    check_unique_tags(parse, &rpm->header);
+    return check_digest(parse, gb_rpm_text(&signature, TAG_HEADER_SHA256), stored_header, "header") &&
+           check_digest(parse, gb_rpm_text(&rpm->header, TAG_PAYLOAD_DIGEST), rpm->payload, "payload");
+}

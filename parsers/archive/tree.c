@@ -1,0 +1,304 @@
+#include "parsers/archive/tree.h"
+
+#include "parsers/archive/oddity.h"
+#include "parsers/archive/path.h"
+#include "parsers/archive/text.h"
+
+/* As many as Linux follows. */
+#define MAX_LINK_DEPTH 40
+#define STEPS_PER_BYTE 64
+
+enum {
+    HAS_LINK = 1,
+    HAS_FOLDER = 2,
+    HAS_MANIFEST = 4,
+};
+
+typedef enum {
+    INSIDE,
+    ABOVE_ROOT,
+    IN_LOOP,
+    TANGLED,
+} fate;
+
+/* A walk through the tree. */
+typedef struct {
+    gb_tree *tree;
+    gb_node *node;
+    size_t missing;     /* how far beneath `node` it has gone, through names that no member has */
+    gb_record *creator; /* if not NULL, such names are made instead */
+    bool splits_backslash;
+    bool is_case_blind; /* a name finds its twin, as on macOS and Windows */
+    bool met_link;
+    unsigned link_depth;
+    fate fate;
+} trail;
+
+gb_record *gb_record_origin(gb_record *record)
+{
+    while (record->origin)
+        record = record->origin;
+    return record;
+}
+
+static const gb_entry *link_at(const gb_node *node)
+{
+    const gb_entry *entry = node->record && !node->is_folder ? &gb_record_origin(node->record)->entry : NULL;
+    return entry && entry->type == GB_ENTRY_SYMLINK ? entry : NULL;
+}
+
+static uint32_t folder_clash(gb_record *record)
+{
+    const gb_entry *entry = &gb_record_origin(record)->entry;
+    return entry->type == GB_ENTRY_FILE && entry->size == 0 ? GB_ODD_EMPTY_AND_FOLDER : GB_ODD_ALSO_FOLDER;
+}
+
+static void make_folder(gb_node *node)
+{
+    if (node->record && !node->is_folder)
+        node->record->oddities |= folder_clash(node->record);
+    node->is_folder = true;
+}
+
+static void walk(trail *path, gb_bytes text, bool follows_last);
+
+/* The trail is at the folder that holds the link. */
+static void walk_target(trail *path, gb_bytes target)
+{
+    gb_tree *tree = path->tree;
+    uint64_t steps = GB_MIN(target.size + 1, tree->steps_left);
+    tree->steps_left -= steps;
+    path->met_link = true;
+    if (gb_path_is_absolute(target)) {
+        path->fate = ABOVE_ROOT;
+    } else if (steps <= target.size || path->link_depth == MAX_LINK_DEPTH) {
+        path->fate = TANGLED;
+    } else {
+        path->link_depth++;
+        walk(path, target, true);
+        path->link_depth--;
+    }
+}
+
+static void follow_link(trail *path, gb_node *link)
+{
+    if (link->is_being_followed) {
+        path->fate = IN_LOOP;
+        return;
+    }
+    link->is_being_followed = true;
+    path->node = link->parent;
+    walk_target(path, link_at(link)->target);
+    link->is_being_followed = false;
+}
+
+static void step_up(trail *path)
+{
+    if (path->missing > 0)
+        path->missing--;
+    else if (path->node->parent)
+        path->node = path->node->parent;
+    else
+        path->fate = ABOVE_ROOT;
+}
+
+static void step_down(trail *path, gb_bytes part, bool follows)
+{
+    gb_node *child = NULL;
+    if (path->creator) {
+        make_folder(path->node);
+        child = gb_node_make(&path->tree->nodes, path->node, part, path->creator);
+    } else if (path->missing == 0) {
+        child = gb_node_find(path->node, part, path->is_case_blind);
+    }
+    if (!child)
+        path->missing++;
+    else if (follows && link_at(child))
+        follow_link(path, child);
+    else
+        path->node = child;
+}
+
+static void walk(trail *path, gb_bytes text, bool follows_last)
+{
+    gb_bytes part = gb_path_next(&text, path->splits_backslash);
+    while (part.size > 0 && path->fate == INSIDE) {
+        gb_bytes next = gb_path_next(&text, path->splits_backslash);
+        if (gb_bytes_is(part, ".."))
+            step_up(path);
+        else
+            step_down(path, part, follows_last || next.size > 0);
+        part = next;
+    }
+}
+
+static gb_bytes path_in_view(const gb_tree *tree, gb_bytes path)
+{
+    return tree->view ? tree->view->installed_path(tree->view->context, path) : path;
+}
+
+static bool same_content(gb_record *left, gb_record *right)
+{
+    const gb_record *a = gb_record_origin(left);
+    const gb_record *b = gb_record_origin(right);
+    if (a->entry.type != b->entry.type)
+        return false;
+    if (a->entry.type != GB_ENTRY_FILE)
+        return gb_bytes_equal(a->entry.target, b->entry.target);
+    return a->has_digest && b->has_digest && memcmp(&a->digest, &b->digest, sizeof a->digest) == 0;
+}
+
+/* cpio may keep the content of linked files with the last of them. The first then becomes the link. */
+static void share_late_content(gb_record *record, gb_record *first)
+{
+    if (first->entry.type != GB_ENTRY_FILE || first->entry.size > 0) {
+        record->oddities |= same_content(first, record) ? 0 : GB_ODD_DIFFERS;
+        return;
+    }
+    first->entry.type = GB_ENTRY_HARDLINK;
+    first->entry.target = record->entry.path;
+    first->has_digest = false;
+    first->is_known = false;
+    first->origin = record;
+}
+
+/* A hard link names an earlier member, from the root. */
+static void link_to_origin(gb_tree *tree, gb_record *record)
+{
+    gb_bytes target = path_in_view(tree, record->entry.target);
+    trail path = {tree, tree->nodes.root};
+    walk(&path, target, false);
+    bool is_found = path.fate == INSIDE && path.missing == 0 && !path.node->is_folder && path.node->record;
+    gb_record *origin = is_found ? gb_record_origin(path.node->record) : NULL;
+    /* An archive of absolute paths names its own members that way. */
+    bool is_foreign = gb_path_is_absolute(target) && !(origin && gb_path_is_absolute(origin->entry.path));
+    if (record->entry.type == GB_ENTRY_FILE) {
+        if (origin)
+            share_late_content(record, origin);
+    } else if (path.fate == ABOVE_ROOT || path.fate == TANGLED || is_foreign || gb_path_escapes(target)) {
+        record->oddities |= GB_ODD_LINK_LEAVES;
+    } else if (origin) {
+        record->origin = origin;
+    } else {
+        record->oddities |= GB_ODD_DANGLES;
+    }
+}
+
+static void occupy(gb_node *node, gb_record *record)
+{
+    record->node = node;
+    if (record->entry.type == GB_ENTRY_DIR) {
+        make_folder(node);
+        return;
+    }
+    if (node->is_folder)
+        record->oddities |= folder_clash(record);
+    else if (node->record)
+        record->oddities |= same_content(node->record, record) ? GB_ODD_REPEATS : GB_ODD_DIFFERS;
+    node->record = record;
+}
+
+static void place(gb_tree *tree, gb_record *record)
+{
+    const gb_entry *entry = &record->entry;
+    gb_bytes text = path_in_view(tree, entry->path);
+    record->node = NULL;
+    record->origin = NULL;
+    record->oddities |= (gb_path_escapes(text) ? GB_ODD_ESCAPES : 0) | (gb_path_is_absolute(text) ? GB_ODD_ABSOLUTE : 0);
+    if (record->oddities & GB_ODD_ESCAPES)
+        return;
+    if (entry->type == GB_ENTRY_HARDLINK || (entry->type == GB_ENTRY_FILE && entry->target.size > 0))
+        link_to_origin(tree, record);
+    trail path = {tree, tree->nodes.root, .creator = record, .splits_backslash = entry->uses_backslash};
+    walk(&path, text, false);
+    if (path.fate != INSIDE)
+        record->oddities |= GB_ODD_BEHIND_OUTSIDE_LINK;
+    else if (path.node->parent)
+        occupy(path.node, record);
+    else if (entry->type != GB_ENTRY_DIR && !tree->view)
+        record->oddities |= GB_ODD_NAMELESS;
+    if (path.fate == INSIDE && path.met_link)
+        record->oddities |= GB_ODD_BEHIND_LINK;
+}
+
+static uint32_t oddity_of_link(gb_tree *tree, const gb_node *link, gb_bytes target, bool splits_backslash)
+{
+    trail path = {tree, link->parent, .splits_backslash = splits_backslash, .is_case_blind = true};
+    walk_target(&path, target);
+    if (path.fate == ABOVE_ROOT || path.fate == TANGLED)
+        return path.fate == TANGLED ? GB_ODD_LINK_TANGLED : GB_ODD_LINK_LEAVES;
+    return !splits_backslash && (path.fate == IN_LOOP || path.missing > 0) ? GB_ODD_DANGLES : 0;
+}
+
+/* A hard link to a symlink is one more symlink, whose target starts from another folder. */
+static void check_link(gb_tree *tree, gb_record *record)
+{
+    const gb_entry *entry = &gb_record_origin(record)->entry;
+    if (!record->node || entry->type != GB_ENTRY_SYMLINK)
+        return;
+    record->oddities |= oddity_of_link(tree, record->node, entry->target, false);
+    if (gb_bytes_has(entry->target, '\\'))
+        record->oddities |= oddity_of_link(tree, record->node, entry->target, true);
+}
+
+/* A reader that goes by the other name must not overwrite another member with it. */
+static void check_other_path(gb_tree *tree, gb_record *record)
+{
+    trail path = {tree, tree->nodes.root};
+    walk(&path, path_in_view(tree, record->entry.other_path), false);
+    gb_record *there = path.missing == 0 ? path.node->record : NULL;
+    if (path.fate == ABOVE_ROOT)
+        record->oddities |= GB_ODD_ESCAPES;
+    else if (there && there != record && !same_content(there, record))
+        record->oddities |= GB_ODD_DIFFERS;
+}
+
+static void check_collisions(const gb_tree *tree)
+{
+    for (const gb_node *node = tree->nodes.newest; node; node = node->older) {
+        bool is_manifest = node->record && node->record->is_manifest;
+        node->twin->twin_kinds |= (link_at(node) ? HAS_LINK : 0) | (node->is_folder ? HAS_FOLDER : 0) | (is_manifest ? HAS_MANIFEST : 0);
+    }
+    for (const gb_node *node = tree->nodes.newest; node; node = node->older) {
+        uint8_t kinds = node->twin->twin_kinds;
+        if (node->twin == node)
+            continue;
+        if (kinds & HAS_MANIFEST || (kinds & HAS_LINK && kinds & HAS_FOLDER))
+            node->creator->oddities |= GB_ODD_COLLIDES_GRAVELY;
+        else if (kinds & HAS_LINK)
+            node->creator->oddities |= GB_ODD_COLLIDES_WITH_LINK;
+        else if (node->twin->parent == node->parent || !node->is_folder)
+            node->creator->oddities |= GB_ODD_COLLIDES;
+    }
+}
+
+void gb_tree_build(gb_tree *tree, gb_listing *listing, const gb_tree_view *view)
+{
+    *tree = (gb_tree){.view = view, .steps_left = GB_MIB};
+    gb_nodes_start(&tree->nodes);
+    GB_EACH_RECORD(record, listing)
+        tree->steps_left += STEPS_PER_BYTE * (record->entry.path.size + record->entry.target.size);
+    GB_EACH_RECORD(record, listing)
+        place(tree, record);
+    GB_EACH_RECORD(record, listing) {
+        check_link(tree, record);
+        if (record->entry.other_path.size > 0)
+            check_other_path(tree, record);
+    }
+    check_collisions(tree);
+}
+
+void gb_tree_clear(gb_tree *tree)
+{
+    gb_nodes_clear(&tree->nodes);
+}
+
+gb_record *gb_tree_open(gb_tree *tree, gb_bytes text)
+{
+    trail path = {tree, tree->nodes.root};
+    walk(&path, text, true);
+    if (path.fate != INSIDE || path.missing > 0 || path.node->is_folder || !path.node->record)
+        return NULL;
+    gb_record *record = gb_record_origin(path.node->record);
+    return record->entry.type == GB_ENTRY_FILE ? record : NULL;
+}

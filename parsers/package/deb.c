@@ -1,0 +1,80 @@
+/* Debian packages, as deb(5) has them. */
+#include "parsers/package/ecosystem.h"
+
+static bool is_control_part(gb_bytes name)
+{
+    return gb_bytes_starts(name, GB_LITERAL("control.tar"));
+}
+
+static bool is_data_part(gb_bytes name)
+{
+    return gb_bytes_starts(name, GB_LITERAL("data.tar"));
+}
+
+static bool is_control(gb_bytes name)
+{
+    return gb_bytes_is(name, "control");
+}
+
+static gb_fit detect(const gb_listing *listing, gb_bytes *ret_root)
+{
+    (void)ret_root;
+    return listing->count > 0 && gb_bytes_is(listing->records[0].name, "debian-binary") ? GB_FIT_SURE : GB_FIT_NONE;
+}
+
+static gb_layer_kind layer(const gb_package *package, gb_bytes name)
+{
+    (void)package;
+    return is_control_part(name) ? GB_LAYER_MANIFEST : is_data_part(name) ? GB_LAYER_PAYLOAD : GB_LAYER_NONE;
+}
+
+/* "a (>= 1), b:any | c". Each alternative is listed. */
+static void add_relations(gb_package *package, gb_bytes text, const char *scope)
+{
+    while (text.size > 0) {
+        size_t size = gb_bytes_span_not(text, ",|");
+        gb_bytes relation = gb_text_trim(gb_bytes_slice(text, 0, size));
+        gb_bytes name = gb_bytes_slice(relation, 0, gb_bytes_span_not(relation, " \t\r\n(:"));
+        gb_package_add_dependency(package, name, gb_bytes_before(gb_text_after(relation, "("), ')'), scope);
+        text = gb_bytes_from(text, size + 1);
+    }
+}
+
+static bool read_control(gb_package *package, const gb_listing *part)
+{
+    static const char *const relations[][2] = {
+        {"Pre-Depends", "runtime"}, {"Depends", "runtime"}, {"Recommends", "optional"}, {"Suggests", "optional"}};
+    static const char *const scripts[] = {"preinst", "postinst", "prerm", "postrm", "config", NULL};
+    const gb_record *control = gb_find_member(part, is_control);
+    if (!gb_require_manifest(part, control, "control file"))
+        return false;
+    gb_package_identify(package, gb_fields_get(part, control, "Package"), gb_fields_get(part, control, "Version"));
+    package->knows_dependencies = true;
+    for (size_t i = 0; i < GB_COUNT(relations); i++)
+        add_relations(package, gb_fields_get(part, control, relations[i][0]), relations[i][1]);
+    GB_EACH_RECORD(record, part) {
+        int script = gb_word_index(scripts, gb_path_last_part(record->name));
+        if (script >= 0)
+            gb_package_add_hook(package, scripts[script], record, GB_NO_TEXT);
+    }
+    return true;
+}
+
+static bool read_deb(gb_package *package, const gb_listing *part, gb_layer_kind kind)
+{
+    if (kind == GB_LAYER_NONE)
+        return gb_require_layer(part, is_control_part, "control.tar") && gb_require_layer(part, is_data_part, "data.tar");
+    return kind == GB_LAYER_PAYLOAD || read_control(package, part);
+}
+
+const gb_ecosystem gb_deb_ecosystem = {
+    .name = "deb",
+    .suffixes = ".deb .udeb .ddeb",
+    .containers = GB_IN_AR,
+    .rules = {.is_package = true, .is_system = true},
+    .extracts_payload = true,
+    .keeps = is_control,
+    .detect = detect,
+    .layer = layer,
+    .read = read_deb,
+};

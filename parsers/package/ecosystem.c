@@ -1,0 +1,151 @@
+#include "parsers/package/ecosystem.h"
+
+#include "parsers/document/json.h"
+#include "worker/wire/utf8.h"
+
+void gb_package_note_url(const gb_listing *part, const gb_record *manifest, gb_bytes name, gb_bytes url)
+{
+    gb_find(part->parse, GB_NOTE_URL_DEPENDENCY, GB_AT(.member = manifest->entry.path, .object = name, .target = url), NULL);
+}
+
+const gb_record *gb_find_member(const gb_listing *part, bool (*test)(gb_bytes name))
+{
+    for (size_t i = part->count; i-- > 0;) {
+        if (part->records[i].entry.type != GB_ENTRY_DIR && test(part->records[i].name))
+            return &part->records[i];
+    }
+    return NULL;
+}
+
+const gb_record *gb_find_only_member(const gb_listing *part, bool (*test)(gb_bytes name))
+{
+    const gb_record *last = gb_find_member(part, test);
+    GB_EACH_RECORD(record, part) {
+        if (last && record->entry.type != GB_ENTRY_DIR && test(record->name) && !gb_bytes_equal(record->name, last->name))
+            gb_find(part->parse, GB_AMBIGUOUS_MANIFEST, GB_AT(.member = last->entry.path), "there is also %.*s", GB_SHOW(record->entry.path));
+    }
+    return last;
+}
+
+bool gb_fail_manifest(const gb_listing *part, const gb_record *manifest, const char *reason)
+{
+    return gb_fail(part->parse, GB_MALFORMED_PACKAGE, GB_AT(.member = manifest->entry.path), "%s", reason);
+}
+
+bool gb_require_manifest(const gb_listing *part, const gb_record *manifest, const char *what)
+{
+    if (!manifest)
+        return gb_fail(part->parse, GB_MALFORMED_PACKAGE, NULL, "it has no %s", what);
+    if (!manifest->has_digest || !manifest->is_manifest)
+        return gb_fail_manifest(part, manifest, "it is not a readable file");
+    return manifest->kept.data || gb_fail(part->parse, GB_LIMIT_MEMORY, GB_AT(.member = manifest->entry.path), "the manifest is too large");
+}
+
+bool gb_require_layer(const gb_listing *part, bool (*test)(gb_bytes name), const char *what)
+{
+    size_t count = 0;
+    GB_EACH_RECORD(record, part) {
+        if (!test(record->name))
+            continue;
+        if (!record->has_digest)
+            return gb_fail_manifest(part, record, "it is not a readable file");
+        if (count++ > 0)
+            gb_find(part->parse, GB_AMBIGUOUS_MANIFEST, GB_AT(.member = record->entry.path), "a second %s", what);
+    }
+    return count > 0 || gb_fail(part->parse, GB_MALFORMED_PACKAGE, NULL, "it has no %s", what);
+}
+
+/* Node reads bytes that are not UTF-8 as U+FFFD, and old packages have authors' names in Latin-1. */
+bool gb_read_json_manifest(const gb_listing *part, const gb_record *manifest, gb_tape *out)
+{
+    GB_AUTO(gb_buffer) text = {0};
+    gb_utf8_repair(&text, manifest->kept);
+    return gb_json_read(part->parse, gb_buffer_bytes(&text), &(gb_json_options){manifest->entry.path}, out) &&
+           (gb_value_kind(gb_tape_root(out)) == GB_MAP || gb_fail_manifest(part, manifest, "it is not a JSON object"));
+}
+
+gb_bytes gb_only_folder(const gb_listing *listing)
+{
+    gb_bytes folder = GB_NO_TEXT;
+    GB_EACH_RECORD(record, listing) {
+        size_t slash = gb_bytes_index(record->name, '/');
+        gb_bytes top = gb_bytes_slice(record->name, 0, slash + 1);
+        if (slash == record->name.size || gb_bytes_is(top, "__MACOSX/"))
+            continue;
+        if (folder.size > 0 && !gb_bytes_equal(folder, top))
+            return GB_NO_TEXT;
+        folder = top;
+    }
+    return folder;
+}
+
+bool gb_is_in_top_folder(gb_bytes name, const char *file)
+{
+    gb_bytes_split(&name, '/');
+    return gb_bytes_is(name, file);
+}
+
+gb_bytes gb_path_beneath_root(const gb_package *package, gb_bytes path)
+{
+    for (size_t parts = gb_path_depth(package->root); parts > 0; parts--)
+        gb_path_next(&path, !gb_bytes_has(path, '/'));
+    return gb_bytes_from(path, gb_bytes_span(path, "/"));
+}
+
+gb_bytes gb_next_line(gb_bytes *rest)
+{
+    gb_bytes line = gb_bytes_slice(*rest, 0, gb_bytes_span_not(*rest, "\r\n"));
+    *rest = gb_bytes_from(*rest, line.size);
+    *rest = gb_bytes_from(*rest, gb_bytes_starts(*rest, GB_LITERAL("\r\n")) ? 2 : 1);
+    return line;
+}
+
+bool gb_fields_next(gb_bytes *rest, gb_bytes *ret_key, gb_bytes *ret_value)
+{
+    gb_bytes field = *rest;
+    if (gb_next_line(rest).size == 0)
+        return false;
+    while (gb_bytes_span(gb_bytes_slice(*rest, 0, 1), " \t") > 0)
+        gb_next_line(rest);
+    field.size -= rest->size;
+    *ret_key = gb_text_trim(gb_bytes_split(&field, ':'));
+    *ret_value = gb_text_trim(field);
+    return true;
+}
+
+gb_bytes gb_fields_get(const gb_listing *part, const gb_record *manifest, const char *wanted)
+{
+    gb_bytes rest = gb_text_skip_space(manifest->kept);
+    gb_bytes first = GB_NO_TEXT;
+    for (gb_bytes key, value; gb_fields_next(&rest, &key, &value);) {
+        if (!gb_bytes_is_caseless(key, wanted))
+            continue;
+        if (!first.data)
+            first = value;
+        else if (!gb_bytes_equal(first, value))
+            gb_find(part->parse, GB_AMBIGUOUS_MANIFEST, GB_AT(.member = manifest->entry.path), "%s has two values", wanted);
+    }
+    return first;
+}
+
+/* PEP 508: a name, then extras, versions or "@ URL", and markers after a semicolon. */
+void gb_python_add_requirement(gb_package *package, const gb_listing *part, const gb_record *manifest, gb_bytes text, const char *scope)
+{
+    text = gb_text_trim(text);
+    gb_bytes name = gb_bytes_slice(text, 0, gb_bytes_span_not(text, " \t\r\n[(<>=!~;@"));
+    gb_bytes requirement = gb_bytes_from(text, name.size);
+    gb_bytes url = gb_text_trim(gb_text_after(gb_bytes_before(requirement, ';'), "@"));
+    bool is_extra = gb_text_has(gb_text_after(requirement, ";"), "extra");
+    gb_package_add_dependency(package, name, requirement, is_extra ? "optional" : scope);
+    if (url.size > 0)
+        gb_package_note_url(part, manifest, name, url);
+}
+
+void gb_python_add_requirements(gb_package *package, const gb_listing *part, const gb_record *metadata)
+{
+    gb_bytes rest = metadata->kept;
+    for (gb_bytes key, value; gb_fields_next(&rest, &key, &value);) {
+        if (gb_bytes_is_caseless(key, "Requires-Dist"))
+            gb_python_add_requirement(package, part, metadata, value, "runtime");
+    }
+}

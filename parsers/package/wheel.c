@@ -1,0 +1,182 @@
+/* Python wheels. */
+#include <nettle/base64.h>
+
+#include "parsers/package/ecosystem.h"
+#include "parsers/table/names.h"
+
+static bool is_in_dist_info(gb_bytes name, const char *file)
+{
+    return gb_is_in_top_folder(name, file) && gb_bytes_ends(gb_bytes_before(name, '/'), GB_LITERAL(".dist-info"));
+}
+
+static bool is_metadata(gb_bytes name)
+{
+    return is_in_dist_info(name, "METADATA");
+}
+
+static bool is_record(gb_bytes name)
+{
+    return is_in_dist_info(name, "RECORD");
+}
+
+/* What lies beneath NAME.data/, such as "scripts/tool". Empty for any other path. */
+static gb_bytes data_path(gb_bytes path)
+{
+    return gb_bytes_ends(gb_path_next(&path, false), GB_LITERAL(".data")) ? path : GB_NO_TEXT;
+}
+
+static gb_bytes installed_path(const gb_package *package, gb_bytes path)
+{
+    (void)package;
+    gb_bytes rest = data_path(path);
+    gb_bytes scheme = gb_path_next(&rest, false);
+    /* Each scheme is a root of its own, so climbing out of one is an escape. */
+    return gb_bytes_is(scheme, "purelib") || gb_bytes_is(scheme, "platlib") || gb_path_escapes(rest) ? rest : path;
+}
+
+static bool keeps(gb_bytes name)
+{
+    return is_metadata(name) || is_record(name) || (gb_name_has_suffix(name, ".pth") && (gb_path_depth(name) == 0 || data_path(name).size > 0));
+}
+
+/* A zip with many is a folder that pip has installed into. */
+static gb_fit detect(const gb_listing *listing, gb_bytes *ret_root)
+{
+    (void)ret_root;
+    const gb_record *last = gb_find_member(listing, is_metadata);
+    GB_EACH_RECORD(record, listing) {
+        if (last && is_metadata(record->name) && !gb_bytes_equal(record->name, last->name))
+            return GB_FIT_IF_CLAIMED;
+    }
+    return last ? GB_FIT_SURE : GB_FIT_NONE;
+}
+
+/* site.py runs a line that starts with "import". It splits at any Unicode line end, and drops a byte order mark. */
+static gb_bytes first_import(gb_bytes text)
+{
+    for (size_t at = 0; at < text.size; at++) {
+        gb_bytes rest = gb_bytes_from(text, at);
+        uint8_t before = at > 0 ? text.data[at - 1] : '\n';
+        bool starts_line = (before < ' ' && before != '\t') || before >= 0x80;
+        if (starts_line && (gb_bytes_starts(rest, GB_LITERAL("import ")) || gb_bytes_starts(rest, GB_LITERAL("import\t"))))
+            return gb_text_trim(gb_bytes_before(rest, '\n'));
+    }
+    return GB_NO_TEXT;
+}
+
+/* The data scheme is the root of the environment, from which site-packages can be reached too. */
+static gb_bytes name_in_site(gb_bytes name)
+{
+    gb_bytes inner = gb_text_after(data_path(name), "site-packages/");
+    return inner.size > 0 ? inner : name;
+}
+
+static bool is_customizer(gb_bytes name)
+{
+    gb_bytes top = gb_bytes_split(&name, '/');
+    gb_bytes module = gb_bytes_before(top, '.');
+    return (gb_bytes_is_caseless(module, "sitecustomize") || gb_bytes_is_caseless(module, "usercustomize")) &&
+           (name.size == 0 || gb_bytes_starts(name, GB_LITERAL("__init__.")));
+}
+
+static void add_hooks(gb_package *package, const gb_listing *part)
+{
+    GB_EACH_RECORD(record, part) {
+        gb_bytes name = name_in_site(record->name);
+        if (record->entry.type == GB_ENTRY_DIR)
+            continue;
+        if (gb_path_depth(name) == 0 && gb_name_has_suffix(name, ".pth")) {
+            /* pip writes a symlink as a file that holds its target. */
+            gb_bytes text = record->entry.type == GB_ENTRY_SYMLINK ? record->entry.target : record->kept;
+            gb_bytes line = first_import(text);
+            if (line.size > 0 || !text.data)
+                gb_package_add_hook(package, "pth", record, line);
+        } else if (is_customizer(name)) {
+            gb_package_add_hook(package, "sitecustomize", record, GB_NO_TEXT);
+        } else if (gb_bytes_starts(data_path(name), GB_LITERAL("scripts/"))) {
+            gb_package_add_hook(package, "script", record, GB_NO_TEXT);
+        }
+    }
+}
+
+/* A row is "path,algorithm=digest,size", and the path is quoted if it holds a comma. */
+static void split_row(gb_bytes row, gb_bytes *ret_path, gb_bytes *ret_hash)
+{
+    bool is_quoted = gb_bytes_starts(row, GB_LITERAL("\""));
+    *ret_path = is_quoted ? gb_text_before(gb_bytes_from(row, 1), "\",") : gb_bytes_before(row, ',');
+    *ret_hash = gb_bytes_before(gb_bytes_from(row, ret_path->size + (is_quoted ? 3 : 1)), ',');
+}
+
+static bool hash_matches(gb_bytes hash, const gb_record *record)
+{
+    if (!gb_bytes_is(gb_bytes_split(&hash, '='), "sha256"))
+        return true;
+    char text[BASE64_ENCODE_LENGTH(sizeof record->digest)];
+    struct base64_encode_ctx encoder;
+    base64url_encode_init(&encoder);
+    size_t size = base64_encode_update(&encoder, text, sizeof record->digest, record->digest.bytes);
+    char last[BASE64_ENCODE_FINAL_LENGTH];
+    base64_encode_final(&encoder, last);
+    text[size++] = last[0];
+    return gb_bytes_equal(gb_bytes_before(hash, '='), gb_bytes_at(text, size));
+}
+
+static void note_mismatch(const gb_listing *part, gb_bytes path, const char *detail)
+{
+    gb_find(part->parse, GB_NOTE_RECORD_MISMATCH, GB_AT(.member = path), "%s", detail);
+}
+
+static void check_record(const gb_listing *part, gb_bytes rows)
+{
+    GB_AUTO(gb_name_index) files = {0};
+    GB_AUTO(gb_buffer) is_listed = {0};
+    gb_buffer_add_zeros(&is_listed, part->count);
+    for (size_t i = part->count; i-- > 0;)
+        is_listed.data[i] = !gb_name_index_add(&files, part->records[i].entry.path, i);
+    while (rows.size > 0) {
+        gb_bytes path;
+        gb_bytes hash;
+        split_row(gb_text_trim(gb_bytes_split(&rows, '\n')), &path, &hash);
+        size_t position = gb_name_index_find(&files, path);
+        if (position != GB_NO_POSITION)
+            is_listed.data[position] = true;
+        if (position == GB_NO_POSITION && hash.size > 0)
+            note_mismatch(part, path, "it is listed, and absent");
+        else if (position != GB_NO_POSITION && !hash_matches(hash, &part->records[position]))
+            note_mismatch(part, path, "its digest differs");
+    }
+    for (size_t i = 0; i < part->count; i++) {
+        const gb_record *record = &part->records[i];
+        if (!is_listed.data[i] && record->has_digest && !gb_name_has_suffix(record->name, "/RECORD /RECORD.jws /RECORD.p7s"))
+            note_mismatch(part, record->entry.path, "it is not listed");
+    }
+}
+
+static bool read_wheel(gb_package *package, const gb_listing *part, gb_layer_kind kind)
+{
+    (void)kind;
+    const gb_record *metadata = gb_find_only_member(part, is_metadata);
+    if (!gb_require_manifest(part, metadata, "METADATA"))
+        return false;
+    gb_package_identify(package, gb_fields_get(part, metadata, "Name"), gb_fields_get(part, metadata, "Version"));
+    package->knows_dependencies = true;
+    gb_python_add_requirements(package, part, metadata);
+    add_hooks(package, part);
+    const gb_record *record = gb_find_member(part, is_record);
+    if (record && record->kept.data)
+        check_record(part, record->kept);
+    else
+        note_mismatch(part, GB_NO_TEXT, "there is no RECORD that can be read");
+    return true;
+}
+
+const gb_ecosystem gb_wheel_ecosystem = {
+    .name = "wheel",
+    .suffixes = ".whl",
+    .containers = GB_IN_ZIP,
+    .rules = {.is_package = true, .needs_utf8 = true, .forbids_prefix = true},
+    .keeps = keeps,
+    .detect = detect,
+    .installed_path = installed_path,
+    .read = read_wheel,
+};
