@@ -26,7 +26,8 @@ typedef struct {
 
 static gb_layer_kind layer_kind(const archive *job, const gb_record *record)
 {
-    return job->package && !job->layer && record->has_digest ? gb_package_layer(job->package, record) : GB_LAYER_NONE;
+    return job->package && !job->layer && record->has_digest ? gb_package_layer(job->package, record)
+                                                             : GB_LAYER_NONE;
 }
 
 /* A package's identity is in its manifest layer, so even a shallow scan opens that. */
@@ -84,7 +85,8 @@ static bool open_member(archive *job, gb_record *record, gb_source *content, boo
         member.context = &layer;
     }
     GB_AUTO(gb_tape) nested = {0};
-    return gb_source_rewind(content) && gb_open_member(job->parse, &member, content, &nested) && keep_nested(job, record, &nested);
+    return gb_source_rewind(content) && gb_open_member(job->parse, &member, content, &nested) &&
+           keep_nested(job, record, &nested);
 }
 
 static bool revisit(gb_walk *walk, const gb_visit *member)
@@ -108,7 +110,7 @@ static bool revisit(gb_walk *walk, const gb_visit *member)
 static bool walk_again(archive *job)
 {
     gb_listing *listing = job->listing;
-    GB_EACH_RECORD(record, listing) {
+    GB_EACH_RECORD (record, listing) {
         if (job->extracts || record == job->selected || is_opened(job, record))
             job->end = (size_t)(record - listing->records) + 1;
         else if (layer_kind(job, record) != GB_LAYER_NONE)
@@ -123,7 +125,7 @@ static bool walk_again(archive *job)
 
 static bool has_payload(const archive *job)
 {
-    GB_EACH_RECORD(record, job->listing) {
+    GB_EACH_RECORD (record, job->listing) {
         if (layer_kind(job, record) == GB_LAYER_PAYLOAD)
             return true;
     }
@@ -131,13 +133,15 @@ static bool has_payload(const archive *job)
 }
 
 /* A member that a package itself lacks is looked for in its payload. */
-static bool select_member(archive *job, gb_tree *tree)
+static bool select_member(archive *job, gb_member_tree *tree)
 {
     const char *path = gb_parse_option(job->parse, "member");
     if (!path || (job->parse->parent && !job->layer))
-        return gb_fail(job->parse, GB_UNSUPPORTED_REQUEST, NULL, "an archive is read one member at a time, with --member");
-    gb_record *stored = gb_listing_find(job->listing, gb_path_clean(&job->parse->region, gb_bytes_of(path), true));
-    gb_record *record = gb_tree_open(tree, gb_bytes_of(path));
+        return gb_fail(job->parse, GB_UNSUPPORTED_REQUEST, NULL,
+                       "an archive is read one member at a time, with --member");
+    gb_record *stored =
+        gb_listing_find(job->listing, gb_path_clean(&job->parse->region, gb_bytes_of(path), true));
+    gb_record *record = gb_member_tree_open(tree, gb_bytes_of(path));
     if (!record && stored && stored->entry.uses_backslash)
         record = stored;
     if (record && record->has_digest && gb_rules_allow_output(job->rules, record))
@@ -145,11 +149,12 @@ static bool select_member(archive *job, gb_tree *tree)
     else if (!record && has_payload(job))
         job->payload_action = GB_TASK_READ;
     else
-        return gb_fail(job->parse, GB_UNSUPPORTED_SELECTION, GB_AT(.member = gb_bytes_of(path)), "no readable file has that path");
+        return gb_fail(job->parse, GB_UNSUPPORTED_SELECTION, GB_AT(.member = gb_bytes_of(path)),
+                       "no readable file has that path");
     return true;
 }
 
-static bool plan_output(archive *job, gb_tree *tree)
+static bool plan_output(archive *job, gb_member_tree *tree)
 {
     if (job->parse->action == GB_TASK_READ)
         return select_member(job, tree);
@@ -165,10 +170,11 @@ static bool judge_and_deliver(archive *job)
     gb_listing *listing = job->listing;
     if (job->package)
         gb_package_mark(job->package, listing, job->layer != NULL);
-    GB_AUTO(gb_tree) tree = {0};
-    gb_tree_build(&tree, listing, NULL);
+    GB_AUTO(gb_member_tree) tree = {0};
+    gb_member_tree_build(&tree, listing, NULL);
     gb_rules_apply(job->rules, listing);
-    if (job->package && !job->package->ecosystem->read(job->package, listing, job->layer ? job->layer->kind : GB_LAYER_NONE))
+    if (job->package &&
+        !job->package->ecosystem->read(job->package, listing, job->layer ? job->layer->kind : GB_LAYER_NONE))
         return false;
     return plan_output(job, &tree) && walk_again(job);
 }
@@ -203,6 +209,8 @@ bool gb_archive_parse(gb_listing *listing, const gb_layer *layer)
     };
     if (!gb_listing_fill(listing, &options))
         return false;
+    /* Only these walks read their source to its end. Whatever a second one leaves has been checked. */
+    parse->partial = listing->container & (GB_IN_TAR | GB_IN_AR);
     if (layer)
         job.package = layer->package;
     else if (gb_package_detect(&package, listing))

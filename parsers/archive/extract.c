@@ -32,7 +32,8 @@ bool gb_send_content(gb_parse *parse, gb_source *content)
 
 static bool is_placed(const gb_archive_rules *rules, const gb_record *record)
 {
-    return gb_rules_allow_output(rules, record) && record->node->is_folder == (record->entry.type == GB_ENTRY_DIR);
+    return gb_rules_allow_output(rules, record) &&
+           record->node->is_folder == (record->entry.type == GB_ENTRY_DIR);
 }
 
 static void send_hard_link(gb_parse *parse, const gb_archive_rules *rules, gb_record *record)
@@ -62,14 +63,15 @@ bool gb_extract_member(gb_parse *parse, const gb_archive_rules *rules, gb_record
 
 void gb_extract_links(const gb_listing *listing, const gb_archive_rules *rules)
 {
-    GB_EACH_RECORD(record, listing) {
+    GB_EACH_RECORD (record, listing) {
         if (gb_record_origin(record) > record && is_placed(rules, record))
             send_hard_link(listing->parse, rules, record);
     }
-    GB_EACH_RECORD(record, listing) {
+    GB_EACH_RECORD (record, listing) {
         const gb_entry *origin = &gb_record_origin(record)->entry;
         /* No system makes a link with an empty target. */
-        if (origin->type == GB_ENTRY_SYMLINK && origin->target.size > 0 && is_placed(rules, record) && record->node->record == record)
+        if (origin->type == GB_ENTRY_SYMLINK && origin->target.size > 0 && is_placed(rules, record) &&
+            record->node->record == record)
             send_entry(listing->parse, record, "symlink", origin->target);
     }
 }

@@ -27,10 +27,7 @@ static bool walk_library(gb_walk *walk, const gb_listing *listing)
 static bool parse_tar_as(gb_parse *parse, gb_source *source, const gb_layer *layer)
 {
     GB_AUTO(gb_listing) listing = {parse, GB_IN_TAR, walk_tar, source};
-    bool parsed = gb_archive_parse(&listing, layer);
-    /* The first walk has read to the end, and the second may have stopped short of it. */
-    parse->partial = true;
-    return parsed;
+    return gb_archive_parse(&listing, layer);
 }
 
 static bool parse_tar(gb_parse *parse, gb_source *source)
@@ -48,7 +45,8 @@ static bool parse_zip(gb_parse *parse, gb_source *source)
     gb_bytes whole;
     GB_AUTO(gb_zip) zip = {0};
     GB_AUTO(gb_listing) listing = {parse, GB_IN_ZIP, walk_zip, .zip = &zip};
-    return gb_source_view(source, &whole) && gb_zip_open(&zip, parse, whole) && gb_archive_parse(&listing, NULL);
+    return gb_source_view(source, &whole) && gb_zip_open(&zip, parse, whole) &&
+           gb_archive_parse(&listing, NULL);
 }
 
 static bool parse_with(gb_parse *parse, gb_source *source, gb_container container, gb_library_format format)
@@ -86,12 +84,14 @@ static bool parse_rar(gb_parse *parse, gb_source *source)
 
 static bool parse_cab(gb_parse *parse, gb_source *source)
 {
-    return parse_with(parse, source, GB_IN_OTHER, (gb_library_format){archive_read_support_format_cab, .compresses = true});
+    return parse_with(parse, source, GB_IN_OTHER,
+                      (gb_library_format){archive_read_support_format_cab, .compresses = true});
 }
 
 static bool parse_iso(gb_parse *parse, gb_source *source)
 {
-    return parse_with(parse, source, GB_IN_OTHER, (gb_library_format){archive_read_support_format_iso9660, .compresses = true});
+    return parse_with(parse, source, GB_IN_OTHER,
+                      (gb_library_format){archive_read_support_format_iso9660, .compresses = true});
 }
 
 static bool parse_rpm_payload(gb_parse *parse, const gb_rpm *rpm, gb_source *payload)
@@ -101,7 +101,8 @@ static bool parse_rpm_payload(gb_parse *parse, const gb_rpm *rpm, gb_source *pay
         return false;
     if (payload->window.size == 0)
         return gb_fail(parse, GB_MALFORMED_TRUNCATED, NULL, "the rpm has no payload");
-    if (gb_bytes_starts(payload->window, GB_LITERAL("07070X")) || gb_bytes_starts(payload->window, GB_LITERAL("DLT")))
+    if (gb_bytes_starts(payload->window, GB_LITERAL("07070X")) ||
+        gb_bytes_starts(payload->window, GB_LITERAL("DLT")))
         return gb_fail(parse, GB_UNSUPPORTED_FORMAT, NULL, "the rpm's payload is a stripped cpio or a delta");
     GB_AUTO(gb_listing) listing = {parse, GB_IN_RPM, walk_library, payload, &cpio, .rpm = rpm};
     return gb_archive_parse(&listing, NULL);
@@ -153,17 +154,20 @@ static gb_match detect_rpm(const gb_sample *sample)
 
 static gb_match detect_iso(const gb_sample *sample)
 {
-    return gb_bytes_is(gb_bytes_slice(sample->head, ISO_MAGIC_OFFSET, 5), "CD001") ? GB_MATCH_WEAK_MAGIC : GB_MATCH_NONE;
+    return gb_bytes_is(gb_bytes_slice(sample->head, ISO_MAGIC_OFFSET, 5), "CD001") ? GB_MATCH_WEAK_MAGIC
+                                                                                   : GB_MATCH_NONE;
 }
 
 /* Two bytes are too little to go by, so the first name must end where the header says. */
 static bool is_binary_cpio(gb_bytes head)
 {
     bool is_little_endian = gb_bytes_starts(head, GB_LITERAL("\xC7\x71"));
-    if (head.size <= BINARY_CPIO_HEADER_BYTES || (!is_little_endian && !gb_bytes_starts(head, GB_LITERAL("\x71\xC7"))))
+    if (head.size <= BINARY_CPIO_HEADER_BYTES ||
+        (!is_little_endian && !gb_bytes_starts(head, GB_LITERAL("\x71\xC7"))))
         return false;
     size_t name_size = head.data[20 + is_little_endian] << 8 | head.data[21 - is_little_endian];
-    return name_size > 1 && gb_bytes_index(gb_bytes_slice(head, BINARY_CPIO_HEADER_BYTES, name_size), 0) == name_size - 1;
+    return name_size > 1 &&
+           gb_bytes_index(gb_bytes_slice(head, BINARY_CPIO_HEADER_BYTES, name_size), 0) == name_size - 1;
 }
 
 static gb_match detect_cpio(const gb_sample *sample)
@@ -172,8 +176,10 @@ static gb_match detect_cpio(const gb_sample *sample)
     if (is_binary_cpio(head))
         return GB_MATCH_WEAK_MAGIC;
     /* A text header has at least 76 digits, and then a name that ends in a NUL. */
-    bool is_text_header = gb_bytes_starts(head, GB_LITERAL("07070")) && gb_bytes_span(gb_bytes_slice(head, 0, 18), "0123456789abcdefABCDEF") == 18;
-    return is_text_header && gb_bytes_has(gb_bytes_slice(head, 76, 4 * GB_KIB), 0) ? GB_MATCH_MAGIC : GB_MATCH_NONE;
+    bool is_text_header = gb_bytes_starts(head, GB_LITERAL("07070")) &&
+                          gb_bytes_span(gb_bytes_slice(head, 0, 18), "0123456789abcdefABCDEF") == 18;
+    return is_text_header && gb_bytes_has(gb_bytes_slice(head, 76, 4 * GB_KIB), 0) ? GB_MATCH_MAGIC
+                                                                                   : GB_MATCH_NONE;
 }
 
 #define ABILITIES .abilities = GB_CAN_READ | GB_CAN_EXTRACT

@@ -251,7 +251,8 @@ static bool check_trailer(library_walk *state)
         !gb_source_fill(source, GB_CODEC_SAMPLE_BYTES))
         return false;
     if (gb_bytes_starts(source->window, GB_LITERAL("0707")) || gb_codec_detect(source->window)) {
-        gb_find(state->walk->parse, GB_AMBIGUOUS_HIDDEN_MEMBER, GB_AT_OFFSET(source->position), "another archive follows the end mark");
+        gb_find(state->walk->parse, GB_AMBIGUOUS_HIDDEN_MEMBER, GB_AT_OFFSET(source->position),
+                "another archive follows the end mark");
         return true;
     }
     return gb_trailer_read(state->walk->parse, source, end, "archive's");

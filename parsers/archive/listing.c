@@ -23,7 +23,8 @@ void gb_listing_clear(gb_listing *listing)
 static gb_record *add_record(gb_listing *listing, const gb_entry *entry)
 {
     if (listing->count == listing->capacity) {
-        listing->capacity = listing->zip ? listing->zip->count : listing->capacity + listing->capacity / 2 + 8;
+        listing->capacity =
+            listing->zip ? listing->zip->count : listing->capacity + listing->capacity / 2 + 8;
         listing->records = gb_resize(listing->records, listing->capacity, sizeof *listing->records);
     }
     gb_region *region = &listing->parse->region;
@@ -113,7 +114,7 @@ static void write_record(gb_tape *out, const gb_record *record)
 static size_t likely_size(const gb_listing *listing)
 {
     size_t size = 0;
-    GB_EACH_RECORD(record, listing) {
+    GB_EACH_RECORD (record, listing) {
         size += 200 + record->entry.path.size + record->entry.target.size;
         size += gb_value_present(record->nested) ? gb_value_encoding(record->nested).size : 0;
     }
@@ -124,7 +125,7 @@ bool gb_listing_write(const gb_listing *listing, gb_tape *out)
 {
     gb_buffer_reserve(&out->buffer, GB_MIN(likely_size(listing), listing->parse->limits->max_report_bytes));
     gb_put_list(out, "members");
-    GB_EACH_RECORD(record, listing) {
+    GB_EACH_RECORD (record, listing) {
         write_record(out, record);
         if (!gb_check_report_size(listing->parse, out))
             return false;

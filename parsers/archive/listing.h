@@ -45,8 +45,9 @@ typedef struct gb_listing {
     size_t capacity;
 } gb_listing;
 
-#define GB_EACH_RECORD(record, listing) \
-    for (gb_record *record = (listing)->records; (record) && (record) < (listing)->records + (listing)->count; (record)++)
+#define GB_EACH_RECORD(record, listing)          \
+    for (gb_record *record = (listing)->records; \
+         (record) && (record) < (listing)->records + (listing)->count; (record)++)
 
 typedef struct {
     bool detects; /* set `is_known` */

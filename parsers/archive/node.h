@@ -1,4 +1,5 @@
-/* The folders and files that an archive would make. Look-ups use balanced trees, so no names make them slow. */
+/* The folders and files that an archive would make. Look-ups use balanced trees, so no names make them slow.
+ */
 #pragma once
 
 #include "parsers/archive/listing.h"
@@ -6,8 +7,9 @@
 typedef struct gb_node {
     struct gb_node *parent;
     gb_bytes name;
-    gb_bytes key;         /* the name with Unicode folded; ASCII case is ignored when keys are compared */
-    struct gb_node *twin; /* the first node whose path is the same but for case and Unicode form; often itself */
+    gb_bytes key; /* the name with Unicode folded; ASCII case is ignored when keys are compared */
+    struct gb_node
+        *twin; /* the first node whose path is the same but for case and Unicode form; often itself */
     /* Only a first twin has these: the first twins beneath any of its kind, and its later twins. */
     void *children;
     void *variants;

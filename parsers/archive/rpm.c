@@ -35,9 +35,11 @@ gb_rpm_values gb_rpm_find(const gb_rpm_header *header, uint32_t tag)
 {
     gb_cursor index = gb_cursor_over(header->index);
     for (index_row row; next_row(&index, &row);) {
-        bool is_text = row.type == TYPE_STRING || row.type == TYPE_STRING_ARRAY || row.type == TYPE_I18N_STRING;
+        bool is_text =
+            row.type == TYPE_STRING || row.type == TYPE_STRING_ARRAY || row.type == TYPE_I18N_STRING;
         if (row.tag == tag && (is_text || row.type == TYPE_INT32))
-            return (gb_rpm_values){gb_cursor_over(gb_bytes_from(header->store, row.offset)), row.count, is_text};
+            return (gb_rpm_values){gb_cursor_over(gb_bytes_from(header->store, row.offset)), row.count,
+                                   is_text};
     }
     return (gb_rpm_values){0};
 }
@@ -74,11 +76,13 @@ static bool read_header(gb_parse *parse, gb_cursor *cursor, gb_rpm_header *ret_h
     uint32_t store_size = 0;
     if (cursor->left >= 4 && !gb_cursor_accept(cursor, GB_LITERAL("\x8E\xAD\xE8\x01")))
         return gb_fail(parse, GB_MALFORMED_ARCHIVE, NULL, "an rpm header has no signature");
-    if (!gb_cursor_skip(cursor, 4) || !gb_cursor_be32(cursor, &rows) || !gb_cursor_be32(cursor, &store_size) ||
+    if (!gb_cursor_skip(cursor, 4) || !gb_cursor_be32(cursor, &rows) ||
+        !gb_cursor_be32(cursor, &store_size) ||
         !gb_cursor_take(cursor, (uint64_t)rows * INDEX_ROW_BYTES, &ret_header->index) ||
         !gb_cursor_take(cursor, store_size, &ret_header->store))
         return gb_fail(parse, GB_MALFORMED_TRUNCATED, NULL, "an rpm header is cut short");
-    return rows <= MAX_INDEX_ROWS || gb_fail(parse, GB_MALFORMED_ARCHIVE, NULL, "an rpm header has too many tags");
+    return rows <= MAX_INDEX_ROWS ||
+           gb_fail(parse, GB_MALFORMED_ARCHIVE, NULL, "an rpm header has too many tags");
 }
 
 /* rpm looks a tag up by bisection, so of two it may find either. */
@@ -102,7 +106,8 @@ static bool check_digest(gb_parse *parse, gb_bytes stored, gb_bytes content, con
         return true;
     gb_sha256 digest = gb_sha256_of(content);
     gb_digits_hex(hex, gb_bytes_at(digest.bytes, sizeof digest.bytes));
-    return gb_bytes_is_caseless(stored, hex) || gb_fail(parse, GB_MALFORMED_CHECKSUM, NULL, "wrong SHA-256 of the rpm's %s", what);
+    return gb_bytes_is_caseless(stored, hex) ||
+           gb_fail(parse, GB_MALFORMED_CHECKSUM, NULL, "wrong SHA-256 of the rpm's %s", what);
 }
 
 bool gb_rpm_open(gb_rpm *rpm, gb_parse *parse, gb_bytes whole)

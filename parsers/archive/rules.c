@@ -19,7 +19,8 @@ static const verdict verdicts[] = {
     {GB_ODD_ABSOLUTE, GB_UNSAFE_PATH_ABSOLUTE, GB_NOTE_ABSOLUTE_PATH},
     {GB_ODD_LINK_LEAVES, GB_UNSAFE_PATH_LINK, GB_NOTE_OUTSIDE_LINK},
     {GB_ODD_LINK_TANGLED, GB_UNSAFE_PATH_LINK, NULL, "it passes through too many links to tell"},
-    {GB_ODD_BEHIND_OUTSIDE_LINK, GB_UNSAFE_PATH_LINK, NULL, "the member would be written through such a link"},
+    {GB_ODD_BEHIND_OUTSIDE_LINK, GB_UNSAFE_PATH_LINK, NULL,
+     "the member would be written through such a link"},
     {GB_ODD_DEVICE, GB_UNSAFE_PATH_DEVICE, GB_NOTE_SPECIAL_MEMBER, "a device"},
     {GB_ODD_NUL, GB_AMBIGUOUS_MEMBER_NAME, NULL, "its path or target holds a NUL"},
     {GB_ODD_NAMELESS, GB_AMBIGUOUS_MEMBER_NAME, NULL, "it would replace the root"},
@@ -27,10 +28,12 @@ static const verdict verdicts[] = {
     {GB_ODD_NOT_UTF8, GB_AMBIGUOUS_MEMBER_NAME, GB_NOTE_MEMBER_NAME, "it is not UTF-8"},
     {GB_ODD_DIFFERS, GB_AMBIGUOUS_DUPLICATE_MEMBER, GB_NOTE_DUPLICATE_MEMBER, "their content differs"},
     {GB_ODD_ALSO_FOLDER, GB_AMBIGUOUS_DUPLICATE_MEMBER, NULL, "one of them is a folder"},
-    {GB_ODD_COLLIDES_GRAVELY, GB_AMBIGUOUS_COLLISION, GB_NOTE_COLLISION, "a manifest or a link is among them"},
+    {GB_ODD_COLLIDES_GRAVELY, GB_AMBIGUOUS_COLLISION, GB_NOTE_COLLISION,
+     "a manifest or a link is among them"},
     {GB_ODD_COLLIDES_WITH_LINK, GB_AMBIGUOUS_COLLISION, GB_NOTE_COLLISION, "a link is among them"},
     {GB_ODD_COLLIDES, GB_AMBIGUOUS_COLLISION, GB_NOTE_COLLISION},
-    {GB_ODD_IDLE_SIZE, GB_AMBIGUOUS_MEMBER_HEADER, GB_NOTE_ARCHIVE_LAYOUT, "a folder or hard link has a size"},
+    {GB_ODD_IDLE_SIZE, GB_AMBIGUOUS_MEMBER_HEADER, GB_NOTE_ARCHIVE_LAYOUT,
+     "a folder or hard link has a size"},
     {GB_ODD_REPEATS, NULL, GB_NOTE_DUPLICATE_MEMBER, "their content is the same"},
     {GB_ODD_EMPTY_AND_FOLDER, NULL, GB_NOTE_DUPLICATE_MEMBER, "an empty file is also a folder"},
     {GB_ODD_CONTROL, NULL, GB_NOTE_MEMBER_NAME, "it holds a control character"},
@@ -116,10 +119,11 @@ static uint32_t oddities_of(const gb_entry *entry)
 
 static void report(const gb_archive_rules *rules, const gb_listing *listing, const verdict *row)
 {
-    GB_EACH_RECORD(record, listing) {
+    GB_EACH_RECORD (record, listing) {
         const gb_code *code = record->oddities & row->oddity ? code_of(rules, row, record) : NULL;
         const gb_entry *entry = &record->entry;
-        gb_where where = {.member = entry->path, .target = entry->target.size > 0 ? entry->target : entry->other_path};
+        gb_where where = {.member = entry->path,
+                          .target = entry->target.size > 0 ? entry->target : entry->other_path};
         if (code)
             gb_find(listing->parse, code, &where, "%s", row->detail ? row->detail : "");
     }
@@ -130,13 +134,14 @@ static void check_outer_bytes(const gb_archive_rules *rules, const gb_zip *zip)
     if (rules->forbids_prefix && zip->prefix.size > 0)
         gb_find(zip->parse, GB_AMBIGUOUS_EXTRA_BYTES, GB_AT_OFFSET(0), "before the zip");
     if (rules->is_package && !gb_all_zeros(zip->trailer))
-        gb_find(zip->parse, GB_AMBIGUOUS_EXTRA_BYTES, GB_AT_OFFSET(zip->whole.size - zip->trailer.size), "after the zip");
+        gb_find(zip->parse, GB_AMBIGUOUS_EXTRA_BYTES, GB_AT_OFFSET(zip->whole.size - zip->trailer.size),
+                "after the zip");
 }
 
 void gb_rules_apply(const gb_archive_rules *rules, gb_listing *listing)
 {
     uint32_t all = 0;
-    GB_EACH_RECORD(record, listing) {
+    GB_EACH_RECORD (record, listing) {
         record->oddities |= oddities_of(&record->entry);
         if (record->oddities & (GB_ODD_ESCAPES | GB_ODD_LINK_LEAVES))
             record->oddities &= ~(GB_ODD_PARENT_PART | GB_ODD_DANGLES);

@@ -12,7 +12,7 @@ typedef struct {
     bool needs_utf8;
     bool forbids_twins;
     bool forbids_prefix;
-    bool skips_folder_size; /* its installer believes the size in a folder's tar header */
+    bool skips_folder_size;                  /* its installer believes the size in a folder's tar header */
     bool (*allows_duplicate)(gb_bytes name); /* may be NULL */
 } gb_archive_rules;
 

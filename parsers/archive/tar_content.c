@@ -29,7 +29,8 @@ static bool fail_map(const gb_tar_content *content)
 
 static bool skip_to(const gb_tar_content *content, uint64_t position)
 {
-    return gb_source_skip_to(content->archive, position) && (content->archive->position == position || fail_short(content));
+    return gb_source_skip_to(content->archive, position) &&
+           (content->archive->position == position || fail_short(content));
 }
 
 static bool add_old_pairs(gb_bytes fields, size_t pairs, gb_buffer *map)

@@ -23,7 +23,7 @@ typedef enum {
 
 /* A walk through the tree. */
 typedef struct {
-    gb_tree *tree;
+    gb_member_tree *tree;
     gb_node *node;
     size_t missing;     /* how far beneath `node` it has gone, through names that no member has */
     gb_record *creator; /* if not NULL, such names are made instead */
@@ -65,7 +65,7 @@ static void walk(trail *path, gb_bytes text, bool follows_last);
 /* The trail is at the folder that holds the link. */
 static void walk_target(trail *path, gb_bytes target)
 {
-    gb_tree *tree = path->tree;
+    gb_member_tree *tree = path->tree;
     uint64_t steps = GB_MIN(target.size + 1, tree->steps_left);
     tree->steps_left -= steps;
     path->met_link = true;
@@ -132,7 +132,7 @@ static void walk(trail *path, gb_bytes text, bool follows_last)
     }
 }
 
-static gb_bytes path_in_view(const gb_tree *tree, gb_bytes path)
+static gb_bytes path_in_view(const gb_member_tree *tree, gb_bytes path)
 {
     return tree->view ? tree->view->installed_path(tree->view->context, path) : path;
 }
@@ -163,7 +163,7 @@ static void share_late_content(gb_record *record, gb_record *first)
 }
 
 /* A hard link names an earlier member, from the root. */
-static void link_to_origin(gb_tree *tree, gb_record *record)
+static void link_to_origin(gb_member_tree *tree, gb_record *record)
 {
     gb_bytes target = path_in_view(tree, record->entry.target);
     trail path = {tree, tree->nodes.root};
@@ -198,13 +198,14 @@ static void occupy(gb_node *node, gb_record *record)
     node->record = record;
 }
 
-static void place(gb_tree *tree, gb_record *record)
+static void place(gb_member_tree *tree, gb_record *record)
 {
     const gb_entry *entry = &record->entry;
     gb_bytes text = path_in_view(tree, entry->path);
     record->node = NULL;
     record->origin = NULL;
-    record->oddities |= (gb_path_escapes(text) ? GB_ODD_ESCAPES : 0) | (gb_path_is_absolute(text) ? GB_ODD_ABSOLUTE : 0);
+    record->oddities |=
+        (gb_path_escapes(text) ? GB_ODD_ESCAPES : 0) | (gb_path_is_absolute(text) ? GB_ODD_ABSOLUTE : 0);
     if (record->oddities & GB_ODD_ESCAPES)
         return;
     if (entry->type == GB_ENTRY_HARDLINK || (entry->type == GB_ENTRY_FILE && entry->target.size > 0))
@@ -221,7 +222,8 @@ static void place(gb_tree *tree, gb_record *record)
         record->oddities |= GB_ODD_BEHIND_LINK;
 }
 
-static uint32_t oddity_of_link(gb_tree *tree, const gb_node *link, gb_bytes target, bool splits_backslash)
+static uint32_t oddity_of_link(gb_member_tree *tree, const gb_node *link, gb_bytes target,
+                               bool splits_backslash)
 {
     trail path = {tree, link->parent, .splits_backslash = splits_backslash, .is_case_blind = true};
     walk_target(&path, target);
@@ -231,7 +233,7 @@ static uint32_t oddity_of_link(gb_tree *tree, const gb_node *link, gb_bytes targ
 }
 
 /* A hard link to a symlink is one more symlink, whose target starts from another folder. */
-static void check_link(gb_tree *tree, gb_record *record)
+static void check_link(gb_member_tree *tree, gb_record *record)
 {
     const gb_entry *entry = &gb_record_origin(record)->entry;
     if (!record->node || entry->type != GB_ENTRY_SYMLINK)
@@ -242,7 +244,7 @@ static void check_link(gb_tree *tree, gb_record *record)
 }
 
 /* A reader that goes by the other name must not overwrite another member with it. */
-static void check_other_path(gb_tree *tree, gb_record *record)
+static void check_other_path(gb_member_tree *tree, gb_record *record)
 {
     trail path = {tree, tree->nodes.root};
     walk(&path, path_in_view(tree, record->entry.other_path), false);
@@ -253,11 +255,12 @@ static void check_other_path(gb_tree *tree, gb_record *record)
         record->oddities |= GB_ODD_DIFFERS;
 }
 
-static void check_collisions(const gb_tree *tree)
+static void check_collisions(const gb_member_tree *tree)
 {
     for (const gb_node *node = tree->nodes.newest; node; node = node->older) {
         bool is_manifest = node->record && node->record->is_manifest;
-        node->twin->twin_kinds |= (link_at(node) ? HAS_LINK : 0) | (node->is_folder ? HAS_FOLDER : 0) | (is_manifest ? HAS_MANIFEST : 0);
+        node->twin->twin_kinds |= (link_at(node) ? HAS_LINK : 0) | (node->is_folder ? HAS_FOLDER : 0) |
+                                  (is_manifest ? HAS_MANIFEST : 0);
     }
     for (const gb_node *node = tree->nodes.newest; node; node = node->older) {
         uint8_t kinds = node->twin->twin_kinds;
@@ -272,15 +275,15 @@ static void check_collisions(const gb_tree *tree)
     }
 }
 
-void gb_tree_build(gb_tree *tree, gb_listing *listing, const gb_tree_view *view)
+void gb_member_tree_build(gb_member_tree *tree, gb_listing *listing, const gb_member_tree_view *view)
 {
-    *tree = (gb_tree){.view = view, .steps_left = GB_MIB};
+    *tree = (gb_member_tree){.view = view, .steps_left = GB_MIB};
     gb_nodes_start(&tree->nodes);
-    GB_EACH_RECORD(record, listing)
+    GB_EACH_RECORD (record, listing)
         tree->steps_left += STEPS_PER_BYTE * (record->entry.path.size + record->entry.target.size);
-    GB_EACH_RECORD(record, listing)
+    GB_EACH_RECORD (record, listing)
         place(tree, record);
-    GB_EACH_RECORD(record, listing) {
+    GB_EACH_RECORD (record, listing) {
         check_link(tree, record);
         if (record->entry.other_path.size > 0)
             check_other_path(tree, record);
@@ -288,12 +291,12 @@ void gb_tree_build(gb_tree *tree, gb_listing *listing, const gb_tree_view *view)
     check_collisions(tree);
 }
 
-void gb_tree_clear(gb_tree *tree)
+void gb_member_tree_clear(gb_member_tree *tree)
 {
     gb_nodes_clear(&tree->nodes);
 }
 
-gb_record *gb_tree_open(gb_tree *tree, gb_bytes text)
+gb_record *gb_member_tree_open(gb_member_tree *tree, gb_bytes text)
 {
     trail path = {tree, tree->nodes.root};
     walk(&path, text, true);

@@ -7,18 +7,18 @@
 typedef struct {
     gb_bytes (*installed_path)(const void *context, gb_bytes path);
     const void *context;
-} gb_tree_view;
+} gb_member_tree_view;
 
 typedef struct {
     gb_nodes nodes;
-    const gb_tree_view *view; /* NULL for the paths as they are stored */
-    uint64_t steps_left;      /* for following links, so that tangled ones cost no more than their size */
-} gb_tree;
+    const gb_member_tree_view *view; /* NULL for the paths as they are stored */
+    uint64_t steps_left; /* for following links, so that tangled ones cost no more than their size */
+} gb_member_tree;
 
 /* Sets `node` and `origin` in every record, and adds to its `oddities`. */
-void gb_tree_build(gb_tree *tree, gb_listing *listing, const gb_tree_view *view);
-void gb_tree_clear(gb_tree *tree);
+void gb_member_tree_build(gb_member_tree *tree, gb_listing *listing, const gb_member_tree_view *view);
+void gb_member_tree_clear(gb_member_tree *tree);
 /* The file that opening `path` would give, by way of any links that stay inside. NULL if there is none. */
-gb_record *gb_tree_open(gb_tree *tree, gb_bytes path);
+gb_record *gb_member_tree_open(gb_member_tree *tree, gb_bytes path);
 /* The member whose type and content this one has: itself, unless it is a hard link to another. */
 gb_record *gb_record_origin(gb_record *record);

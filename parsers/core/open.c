@@ -1,6 +1,7 @@
 #include "parsers/core/open.h"
 
 #include "parsers/codec/codec.h"
+#include "parsers/package/package.h"
 
 static void gb_parse_clear(gb_parse *parse)
 {
@@ -71,6 +72,8 @@ static bool run_parser(gb_parse *parse, gb_source *source, const void *given_for
         return gb_fail(parse, GB_LIMIT_NESTING, NULL, NULL);
     if (!format->internal)
         gb_parse_identify(parse, format->name);
+    if (!parse->parent && !format->internal && !(format->abilities & GB_CAN_EXTRACT))
+        gb_package_refute_claim(parse);
     if (parse->action != GB_TASK_SCAN && !(format->abilities & (1U << parse->action))) {
         /* What is wrong with the file matters more than what is wrong with the request. */
         parse->action = GB_TASK_SCAN;
@@ -103,6 +106,27 @@ static bool adopt_failure(gb_parse *parent, const gb_parse *member)
         gb_tape_value(&parent->rejection, gb_tape_root(&member->rejection));
     parent->failed = true;
     return false;
+}
+
+bool gb_member_is_known(gb_parse *parent, gb_bytes path, gb_source *source, bool *ret_is_known)
+{
+    gb_parse probe = {
+        .session = parent->session,
+        .limits = parent->limits,
+        .parent = parent,
+        .member = path,
+        .name = last_part(path),
+        .nesting = parent->nesting + 1,
+        .contained = true,
+    };
+    gb_sample sample;
+    gb_match match;
+    if (!gb_sample_take(&probe, source, &sample))
+        return false;
+    gb_format_detect(&sample, &match);
+    *ret_is_known =
+        match >= GB_MATCH_NAME || gb_codec_detect(sample.head) || gb_sample_is_lfs_pointer(&sample);
+    return true;
 }
 
 bool gb_open_member(gb_parse *parent, const gb_member *member, gb_source *source, gb_tape *out)

@@ -22,6 +22,9 @@ typedef struct {
  */
 GB_MUST_USE bool gb_open_member(gb_parse *parent, const gb_member *member, gb_source *source, gb_tape *out);
 
+/* Whether gb_open_member would find something to parse. It consumes nothing. */
+GB_MUST_USE bool gb_member_is_known(gb_parse *parent, gb_bytes path, gb_source *source, bool *ret_is_known);
+
 /* Calls `use` on the source with all its compression taken off, then checks the streams to their ends. */
 GB_MUST_USE bool gb_with_plain_source(gb_parse *parse, gb_source *source,
                                       bool (*use)(gb_parse *parse, gb_source *plain, const void *context),

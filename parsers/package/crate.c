@@ -30,18 +30,21 @@ static gb_fit detect(const gb_listing *listing, gb_bytes *ret_root)
     return gb_bytes_equal(gb_buffer_bytes(&folder), *ret_root) ? GB_FIT_SURE : GB_FIT_IF_CLAIMED;
 }
 
-static void add_dependencies(gb_package *package, const gb_listing *part, const gb_record *manifest, const gb_toml_node *table)
+static void add_dependencies(gb_package *package, const gb_listing *part, const gb_record *manifest,
+                             const gb_toml_node *table)
 {
     static const char *const sections[][2] = {
         {"dependencies", "runtime"}, {"build-dependencies", "build"}, {"build_dependencies", "build"},
         {"dev-dependencies", "dev"}, {"dev_dependencies", "dev"},
     };
     for (size_t i = 0; i < GB_COUNT(sections); i++) {
-        GB_EACH_TOML(item, gb_toml_get(table, sections[i][0])) {
-            gb_bytes name = gb_toml_text(item, "package").size > 0 ? gb_toml_text(item, "package") : item->key;
+        GB_EACH_TOML (item, gb_toml_get(table, sections[i][0])) {
+            gb_bytes name =
+                gb_toml_text(item, "package").size > 0 ? gb_toml_text(item, "package") : item->key;
             bool is_optional = i == 0 && gb_bytes_is(gb_toml_text(item, "optional"), "true");
-            gb_package_add_dependency(package, name, item->kind == GB_TOML_TABLE ? gb_toml_text(item, "version") : item->text,
-                                      is_optional ? "optional" : sections[i][1]);
+            gb_package_add_dependency(
+                package, name, item->kind == GB_TOML_TABLE ? gb_toml_text(item, "version") : item->text,
+                is_optional ? "optional" : sections[i][1]);
             if (gb_toml_get(item, "git"))
                 gb_package_note_url(part, manifest, name, gb_toml_text(item, "git"));
         }
@@ -49,13 +52,15 @@ static void add_dependencies(gb_package *package, const gb_listing *part, const 
 }
 
 /* `build` is a path, or a boolean. Without it, build.rs is used if it is there. */
-static void add_build_script(gb_package *package, const gb_listing *part, const gb_record *manifest, const gb_toml_node *build)
+static void add_build_script(gb_package *package, const gb_listing *part, const gb_record *manifest,
+                             const gb_toml_node *build)
 {
     if (build && build->kind == GB_TOML_WORD && gb_bytes_is(build->text, "false"))
         return;
     bool is_named = build && build->kind == GB_TOML_STRING;
-    const gb_record *script = is_named ? gb_listing_find(part, gb_path_clean(&part->parse->region, build->text, false)) : NULL;
-    GB_EACH_RECORD(record, part) {
+    const gb_record *script =
+        is_named ? gb_listing_find(part, gb_path_clean(&part->parse->region, build->text, false)) : NULL;
+    GB_EACH_RECORD (record, part) {
         if (!is_named && gb_bytes_is_caseless(record->name, "build.rs"))
             script = record;
     }
@@ -69,7 +74,7 @@ static bool is_proc_macro(const gb_toml_node *library)
     bool found = false;
     for (size_t i = 0; i < GB_COUNT(spellings); i++) {
         found |= gb_bytes_is(gb_toml_text(library, spellings[i][0]), "true");
-        GB_EACH_TOML(type, gb_toml_get(library, spellings[i][1]))
+        GB_EACH_TOML (type, gb_toml_get(library, spellings[i][1]))
             found |= gb_bytes_is(type->text, "proc-macro");
     }
     return found;
@@ -83,12 +88,13 @@ static bool read_crate(gb_package *package, const gb_listing *part, gb_layer_kin
     if (!gb_require_manifest(part, manifest, "Cargo.toml"))
         return false;
     if (!gb_toml_read(&toml, manifest->kept))
-        return gb_fail(part->parse, GB_MALFORMED_PACKAGE, GB_AT(.member = manifest->entry.path, .line = toml.line), "invalid TOML");
+        return gb_fail(part->parse, GB_MALFORMED_PACKAGE,
+                       GB_AT(.member = manifest->entry.path, .line = toml.line), "invalid TOML");
     const gb_toml_node *table = package_table(&toml);
     gb_package_identify(package, gb_toml_text(table, "name"), gb_toml_text(table, "version"));
     package->knows_dependencies = true;
     add_dependencies(package, part, manifest, toml.root);
-    GB_EACH_TOML(target, gb_toml_get(toml.root, "target"))
+    GB_EACH_TOML (target, gb_toml_get(toml.root, "target"))
         add_dependencies(package, part, manifest, target);
     add_build_script(package, part, manifest, gb_toml_get(table, "build"));
     if (is_proc_macro(gb_toml_get(toml.root, "lib")))

@@ -19,7 +19,8 @@ static bool is_control(gb_bytes name)
 static gb_fit detect(const gb_listing *listing, gb_bytes *ret_root)
 {
     (void)ret_root;
-    return listing->count > 0 && gb_bytes_is(listing->records[0].name, "debian-binary") ? GB_FIT_SURE : GB_FIT_NONE;
+    return listing->count > 0 && gb_bytes_is(listing->records[0].name, "debian-binary") ? GB_FIT_SURE
+                                                                                        : GB_FIT_NONE;
 }
 
 static gb_layer_kind layer(const gb_package *package, gb_bytes name)
@@ -42,17 +43,20 @@ static void add_relations(gb_package *package, gb_bytes text, const char *scope)
 
 static bool read_control(gb_package *package, const gb_listing *part)
 {
-    static const char *const relations[][2] = {
-        {"Pre-Depends", "runtime"}, {"Depends", "runtime"}, {"Recommends", "optional"}, {"Suggests", "optional"}};
+    static const char *const relations[][2] = {{"Pre-Depends", "runtime"},
+                                               {"Depends", "runtime"},
+                                               {"Recommends", "optional"},
+                                               {"Suggests", "optional"}};
     static const char *const scripts[] = {"preinst", "postinst", "prerm", "postrm", "config", NULL};
     const gb_record *control = gb_find_member(part, is_control);
     if (!gb_require_manifest(part, control, "control file"))
         return false;
-    gb_package_identify(package, gb_fields_get(part, control, "Package"), gb_fields_get(part, control, "Version"));
+    gb_package_identify(package, gb_fields_get(part, control, "Package"),
+                        gb_fields_get(part, control, "Version"));
     package->knows_dependencies = true;
     for (size_t i = 0; i < GB_COUNT(relations); i++)
         add_relations(package, gb_fields_get(part, control, relations[i][0]), relations[i][1]);
-    GB_EACH_RECORD(record, part) {
+    GB_EACH_RECORD (record, part) {
         int script = gb_word_index(scripts, gb_path_last_part(record->name));
         if (script >= 0)
             gb_package_add_hook(package, scripts[script], record, GB_NO_TEXT);
@@ -63,7 +67,8 @@ static bool read_control(gb_package *package, const gb_listing *part)
 static bool read_deb(gb_package *package, const gb_listing *part, gb_layer_kind kind)
 {
     if (kind == GB_LAYER_NONE)
-        return gb_require_layer(part, is_control_part, "control.tar") && gb_require_layer(part, is_data_part, "data.tar");
+        return gb_require_layer(part, is_control_part, "control.tar") &&
+               gb_require_layer(part, is_data_part, "data.tar");
     return kind == GB_LAYER_PAYLOAD || read_control(package, part);
 }
 

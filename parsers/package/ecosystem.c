@@ -5,7 +5,8 @@
 
 void gb_package_note_url(const gb_listing *part, const gb_record *manifest, gb_bytes name, gb_bytes url)
 {
-    gb_find(part->parse, GB_NOTE_URL_DEPENDENCY, GB_AT(.member = manifest->entry.path, .object = name, .target = url), NULL);
+    gb_find(part->parse, GB_NOTE_URL_DEPENDENCY,
+            GB_AT(.member = manifest->entry.path, .object = name, .target = url), NULL);
 }
 
 const gb_record *gb_find_member(const gb_listing *part, bool (*test)(gb_bytes name))
@@ -20,9 +21,11 @@ const gb_record *gb_find_member(const gb_listing *part, bool (*test)(gb_bytes na
 const gb_record *gb_find_only_member(const gb_listing *part, bool (*test)(gb_bytes name))
 {
     const gb_record *last = gb_find_member(part, test);
-    GB_EACH_RECORD(record, part) {
-        if (last && record->entry.type != GB_ENTRY_DIR && test(record->name) && !gb_bytes_equal(record->name, last->name))
-            gb_find(part->parse, GB_AMBIGUOUS_MANIFEST, GB_AT(.member = last->entry.path), "there is also %.*s", GB_SHOW(record->entry.path));
+    GB_EACH_RECORD (record, part) {
+        if (last && record->entry.type != GB_ENTRY_DIR && test(record->name) &&
+            !gb_bytes_equal(record->name, last->name))
+            gb_find(part->parse, GB_AMBIGUOUS_MANIFEST, GB_AT(.member = last->entry.path),
+                    "there is also %.*s", GB_SHOW(record->entry.path));
     }
     return last;
 }
@@ -38,19 +41,21 @@ bool gb_require_manifest(const gb_listing *part, const gb_record *manifest, cons
         return gb_fail(part->parse, GB_MALFORMED_PACKAGE, NULL, "it has no %s", what);
     if (!manifest->has_digest || !manifest->is_manifest)
         return gb_fail_manifest(part, manifest, "it is not a readable file");
-    return manifest->kept.data || gb_fail(part->parse, GB_LIMIT_MEMORY, GB_AT(.member = manifest->entry.path), "the manifest is too large");
+    return manifest->kept.data || gb_fail(part->parse, GB_LIMIT_MEMORY, GB_AT(.member = manifest->entry.path),
+                                          "the manifest is too large");
 }
 
 bool gb_require_layer(const gb_listing *part, bool (*test)(gb_bytes name), const char *what)
 {
     size_t count = 0;
-    GB_EACH_RECORD(record, part) {
+    GB_EACH_RECORD (record, part) {
         if (!test(record->name))
             continue;
         if (!record->has_digest)
             return gb_fail_manifest(part, record, "it is not a readable file");
         if (count++ > 0)
-            gb_find(part->parse, GB_AMBIGUOUS_MANIFEST, GB_AT(.member = record->entry.path), "a second %s", what);
+            gb_find(part->parse, GB_AMBIGUOUS_MANIFEST, GB_AT(.member = record->entry.path), "a second %s",
+                    what);
     }
     return count > 0 || gb_fail(part->parse, GB_MALFORMED_PACKAGE, NULL, "it has no %s", what);
 }
@@ -61,13 +66,14 @@ bool gb_read_json_manifest(const gb_listing *part, const gb_record *manifest, gb
     GB_AUTO(gb_buffer) text = {0};
     gb_utf8_repair(&text, manifest->kept);
     return gb_json_read(part->parse, gb_buffer_bytes(&text), &(gb_json_options){manifest->entry.path}, out) &&
-           (gb_value_kind(gb_tape_root(out)) == GB_MAP || gb_fail_manifest(part, manifest, "it is not a JSON object"));
+           (gb_value_kind(gb_tape_root(out)) == GB_MAP ||
+            gb_fail_manifest(part, manifest, "it is not a JSON object"));
 }
 
 gb_bytes gb_only_folder(const gb_listing *listing)
 {
     gb_bytes folder = GB_NO_TEXT;
-    GB_EACH_RECORD(record, listing) {
+    GB_EACH_RECORD (record, listing) {
         size_t slash = gb_bytes_index(record->name, '/');
         gb_bytes top = gb_bytes_slice(record->name, 0, slash + 1);
         if (slash == record->name.size || gb_bytes_is(top, "__MACOSX/"))
@@ -123,13 +129,15 @@ gb_bytes gb_fields_get(const gb_listing *part, const gb_record *manifest, const 
         if (!first.data)
             first = value;
         else if (!gb_bytes_equal(first, value))
-            gb_find(part->parse, GB_AMBIGUOUS_MANIFEST, GB_AT(.member = manifest->entry.path), "%s has two values", wanted);
+            gb_find(part->parse, GB_AMBIGUOUS_MANIFEST, GB_AT(.member = manifest->entry.path),
+                    "%s has two values", wanted);
     }
     return first;
 }
 
 /* PEP 508: a name, then extras, versions or "@ URL", and markers after a semicolon. */
-void gb_python_add_requirement(gb_package *package, const gb_listing *part, const gb_record *manifest, gb_bytes text, const char *scope)
+void gb_python_add_requirement(gb_package *package, const gb_listing *part, const gb_record *manifest,
+                               gb_bytes text, const char *scope)
 {
     text = gb_text_trim(text);
     gb_bytes name = gb_bytes_slice(text, 0, gb_bytes_span_not(text, " \t\r\n[(<>=!~;@"));

@@ -52,7 +52,8 @@ bool gb_fields_next(gb_bytes *rest, gb_bytes *ret_key, gb_bytes *ret_value);
 gb_bytes gb_fields_get(const gb_listing *part, const gb_record *manifest, const char *key);
 /* Adds the Requires-Dist fields of Python's core metadata, or one such requirement. */
 void gb_python_add_requirements(gb_package *package, const gb_listing *part, const gb_record *metadata);
-void gb_python_add_requirement(gb_package *package, const gb_listing *part, const gb_record *manifest, gb_bytes text, const char *scope);
+void gb_python_add_requirement(gb_package *package, const gb_listing *part, const gb_record *manifest,
+                               gb_bytes text, const char *scope);
 
 static inline gb_bytes gb_text_of(gb_value map, const char *key)
 {

@@ -40,15 +40,18 @@ static void add_dependency(gb_package *package, gb_value dependency)
     if (gb_value_kind(requirement) != GB_MAP)
         requirement = gb_value_get(dependency, "version_requirements");
     GB_AUTO(gb_buffer) text = {0};
-    GB_EACH_ITEM(bound, gb_value_get(requirement, "requirements")) {
-        gb_buffer_printf(&text, "%s%.*s %.*s", text.size > 0 ? ", " : "", GB_SHOW(gb_value_bytes(gb_value_item(bound, 0))),
+    GB_EACH_ITEM (bound, gb_value_get(requirement, "requirements")) {
+        gb_buffer_printf(&text, "%s%.*s %.*s", text.size > 0 ? ", " : "",
+                         GB_SHOW(gb_value_bytes(gb_value_item(bound, 0))),
                          GB_SHOW(version_text(gb_value_item(bound, 1))));
     }
     bool is_development = gb_value_is(gb_value_get(dependency, "type"), ":development");
-    gb_package_add_dependency(package, gb_text_of(dependency, "name"), gb_buffer_bytes(&text), is_development ? "dev" : "runtime");
+    gb_package_add_dependency(package, gb_text_of(dependency, "name"), gb_buffer_bytes(&text),
+                              is_development ? "dev" : "runtime");
 }
 
-static bool read_specification(gb_package *package, const gb_listing *part, const gb_record *manifest, gb_source *source)
+static bool read_specification(gb_package *package, const gb_listing *part, const gb_record *manifest,
+                               gb_source *source)
 {
     gb_bytes stored;
     if (!gb_source_view(source, &stored))
@@ -65,16 +68,16 @@ static bool read_specification(gb_package *package, const gb_listing *part, cons
         return gb_fail_manifest(part, manifest, "it is not a specification");
     gb_package_identify(package, gb_text_of(root, "name"), version_text(gb_value_get(root, "version")));
     package->knows_dependencies = true;
-    GB_EACH_ITEM(dependency, gb_value_get(root, "dependencies"))
+    GB_EACH_ITEM (dependency, gb_value_get(root, "dependencies"))
         add_dependency(package, dependency);
-    GB_EACH_ITEM(extension, gb_value_get(root, "extensions"))
+    GB_EACH_ITEM (extension, gb_value_get(root, "extensions"))
         gb_package_add_hook(package, "extension", manifest, gb_value_bytes(extension));
     return true;
 }
 
 static void add_plugins(gb_package *package, const gb_listing *payload)
 {
-    GB_EACH_RECORD(record, payload) {
+    GB_EACH_RECORD (record, payload) {
         if (gb_bytes_starts_caseless(gb_path_last_part(record->name), "rubygems_plugin."))
             gb_package_add_hook(package, "plugin", record, GB_NO_TEXT);
     }
@@ -87,7 +90,8 @@ static bool read_gem(gb_package *package, const gb_listing *part, gb_layer_kind 
         return true;
     }
     const gb_record *manifest = gb_find_only_member(part, is_specification);
-    if (!gb_require_manifest(part, manifest, "metadata.gz") || !gb_require_layer(part, is_data, "data.tar.gz"))
+    if (!gb_require_manifest(part, manifest, "metadata.gz") ||
+        !gb_require_layer(part, is_data, "data.tar.gz"))
         return false;
     GB_AUTO(gb_source) stored = gb_source_of_bytes(part->parse, manifest->kept);
     if (gb_bytes_is(manifest->name, "metadata"))

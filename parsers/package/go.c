@@ -6,7 +6,8 @@ static gb_bytes root_of(gb_bytes name)
 {
     size_t at = gb_bytes_index(name, '@');
     gb_bytes version = gb_bytes_before(gb_bytes_from(name, at + 1), '/');
-    bool is_version = gb_bytes_starts(version, GB_LITERAL("v")) && gb_bytes_span(gb_bytes_from(version, 1), "0123456789") > 0;
+    bool is_version = gb_bytes_starts(version, GB_LITERAL("v")) &&
+                      gb_bytes_span(gb_bytes_from(version, 1), "0123456789") > 0;
     size_t size = at + version.size + 2;
     return at > 0 && is_version && size <= name.size ? gb_bytes_slice(name, 0, size) : GB_NO_TEXT;
 }
@@ -18,7 +19,7 @@ static bool is_manifest(gb_bytes name)
 
 static const gb_record *find_stray(const gb_listing *listing, gb_bytes root)
 {
-    GB_EACH_RECORD(record, listing) {
+    GB_EACH_RECORD (record, listing) {
         if (record->entry.type != GB_ENTRY_DIR && !gb_bytes_starts(record->entry.path, root))
             return record;
     }
@@ -27,7 +28,7 @@ static const gb_record *find_stray(const gb_listing *listing, gb_bytes root)
 
 static gb_fit detect(const gb_listing *listing, gb_bytes *ret_root)
 {
-    GB_EACH_RECORD(record, listing) {
+    GB_EACH_RECORD (record, listing) {
         if (ret_root->size == 0)
             *ret_root = root_of(record->entry.path);
     }

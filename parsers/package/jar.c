@@ -14,7 +14,8 @@ static bool is_processor_list(gb_bytes name)
 
 static bool is_in_maven_folder(gb_bytes name, const char *file)
 {
-    return gb_bytes_starts(name, GB_LITERAL("META-INF/maven/")) && gb_path_depth(name) == 4 && gb_bytes_is(gb_path_last_part(name), file);
+    return gb_bytes_starts(name, GB_LITERAL("META-INF/maven/")) && gb_path_depth(name) == 4 &&
+           gb_bytes_is(gb_path_last_part(name), file);
 }
 
 static bool is_properties(gb_bytes name)
@@ -24,20 +25,23 @@ static bool is_properties(gb_bytes name)
 
 static bool keeps(gb_bytes name)
 {
-    return is_manifest(name) || is_processor_list(name) || is_properties(name) || is_in_maven_folder(name, "pom.xml");
+    return is_manifest(name) || is_processor_list(name) || is_properties(name) ||
+           is_in_maven_folder(name, "pom.xml");
 }
 
 /* Shading leaves several licences and service lists under one name, but no doubt about code is harmless. */
 static bool allows_duplicate(gb_bytes name)
 {
-    bool is_signature = gb_bytes_starts_caseless(name, "META-INF/") && gb_name_has_suffix(name, ".SF .RSA .DSA .EC");
+    bool is_signature =
+        gb_bytes_starts_caseless(name, "META-INF/") && gb_name_has_suffix(name, ".SF .RSA .DSA .EC");
     return !is_signature && !is_manifest(name) && !gb_name_has_suffix(name, ".class .jar");
 }
 
 static gb_fit detect(const gb_listing *listing, gb_bytes *ret_root)
 {
     (void)ret_root;
-    return gb_find_member(listing, is_manifest) || gb_find_member(listing, is_properties) ? GB_FIT_LIKELY : GB_FIT_IF_CLAIMED;
+    return gb_find_member(listing, is_manifest) || gb_find_member(listing, is_properties) ? GB_FIT_LIKELY
+                                                                                          : GB_FIT_IF_CLAIMED;
 }
 
 static gb_bytes property(const gb_record *properties, const char *key)
@@ -58,12 +62,13 @@ static const gb_record *find_own_properties(const gb_listing *part)
     const gb_record *only = gb_find_member(part, is_properties);
     const gb_record *named = NULL;
     size_t named_size = 0;
-    GB_EACH_RECORD(record, part) {
+    GB_EACH_RECORD (record, part) {
         if (!is_properties(record->name))
             continue;
         gb_bytes artifact = property(record, "artifactId");
         gb_bytes after = gb_bytes_slice(part->parse->name, artifact.size, 1);
-        if (gb_bytes_starts(part->parse->name, artifact) && gb_bytes_span(after, "-.") > 0 && artifact.size > named_size) {
+        if (gb_bytes_starts(part->parse->name, artifact) && gb_bytes_span(after, "-.") > 0 &&
+            artifact.size > named_size) {
             named = record;
             named_size = artifact.size;
         }
@@ -105,9 +110,11 @@ static bool add_dependencies(gb_package *package, const gb_listing *part, const 
     if (!gb_xml_read(part->parse, pom->kept, &(gb_xml_options){pom->entry.path, &fault}, &tape))
         return fault.code != NULL;
     package->knows_dependencies = true;
-    GB_EACH_ITEM(item, gb_value_get(gb_xml_child(gb_tape_root(&tape), "dependencies"), "children")) {
-        gb_bytes name = coordinates(&text, gb_value_bytes(gb_xml_child_text(item, "groupId")), gb_value_bytes(gb_xml_child_text(item, "artifactId")));
-        gb_package_add_dependency(package, name, gb_value_bytes(gb_xml_child_text(item, "version")), scope_of(item));
+    GB_EACH_ITEM (item, gb_value_get(gb_xml_child(gb_tape_root(&tape), "dependencies"), "children")) {
+        gb_bytes name = coordinates(&text, gb_value_bytes(gb_xml_child_text(item, "groupId")),
+                                    gb_value_bytes(gb_xml_child_text(item, "artifactId")));
+        gb_package_add_dependency(package, name, gb_value_bytes(gb_xml_child_text(item, "version")),
+                                  scope_of(item));
     }
     return true;
 }
@@ -127,7 +134,8 @@ static void add_agents(gb_package *package, const gb_record *manifest)
 {
     gb_bytes rest = manifest->kept;
     for (gb_bytes key, value; gb_fields_next(&rest, &key, &value);) {
-        if (gb_bytes_is_caseless(key, "Premain-Class") || gb_bytes_is_caseless(key, "Agent-Class") || gb_bytes_is_caseless(key, "Launcher-Agent-Class"))
+        if (gb_bytes_is_caseless(key, "Premain-Class") || gb_bytes_is_caseless(key, "Agent-Class") ||
+            gb_bytes_is_caseless(key, "Launcher-Agent-Class"))
             add_agent(package, manifest, value);
     }
 }
@@ -144,8 +152,9 @@ static void add_processors(gb_package *package, const gb_record *list)
 static bool read_jar(gb_package *package, const gb_listing *part, gb_layer_kind kind)
 {
     (void)kind;
-    GB_EACH_RECORD(record, part) {
-        bool declares_hooks = record->entry.type != GB_ENTRY_DIR && (is_manifest(record->name) || is_processor_list(record->name));
+    GB_EACH_RECORD (record, part) {
+        bool declares_hooks = record->entry.type != GB_ENTRY_DIR &&
+                              (is_manifest(record->name) || is_processor_list(record->name));
         if (declares_hooks && !gb_require_manifest(part, record, "manifest"))
             return false;
         if (declares_hooks)
@@ -155,7 +164,9 @@ static bool read_jar(gb_package *package, const gb_listing *part, gb_layer_kind 
     if (!properties)
         return true;
     GB_AUTO(gb_buffer) name = {0};
-    gb_package_identify(package, coordinates(&name, property(properties, "groupId"), property(properties, "artifactId")), property(properties, "version"));
+    gb_package_identify(
+        package, coordinates(&name, property(properties, "groupId"), property(properties, "artifactId")),
+        property(properties, "version"));
     return add_dependencies(package, part, properties);
 }
 

@@ -1,1 +1,16 @@
-parser_sources += files()
+parser_sources += files(
+  'conda.c',
+  'crate.c',
+  'deb.c',
+  'ecosystem.c',
+  'gem.c',
+  'go.c',
+  'jar.c',
+  'npm.c',
+  'nupkg.c',
+  'package.c',
+  'rpm.c',
+  'sdist.c',
+  'toml.c',
+  'wheel.c',
+)

@@ -25,9 +25,10 @@ static bool keeps(gb_bytes name)
 static const gb_record *find_manifest(const gb_listing *listing, gb_bytes *ret_root)
 {
     const gb_record *found = NULL;
-    GB_EACH_RECORD(record, listing) {
+    GB_EACH_RECORD (record, listing) {
         bool starts_with_dot = gb_bytes_starts(record->entry.path, GB_LITERAL("./"));
-        bool is_direct = starts_with_dot ? gb_bytes_is(record->name, MANIFEST) : gb_is_in_top_folder(record->name, MANIFEST);
+        bool is_direct = starts_with_dot ? gb_bytes_is(record->name, MANIFEST)
+                                         : gb_is_in_top_folder(record->name, MANIFEST);
         if (record->entry.type == GB_ENTRY_DIR || !(is_direct || gb_is_in_top_folder(record->name, MANIFEST)))
             continue;
         if (is_direct && gb_bytes_starts(record->name, GB_LITERAL("package/"))) {
@@ -49,7 +50,8 @@ static gb_fit detect(const gb_listing *listing, gb_bytes *ret_root)
         return GB_FIT_NONE;
     if (gb_bytes_starts(manifest->name, GB_LITERAL("package/")))
         return GB_FIT_SURE;
-    bool is_publishable = gb_text_has(manifest->kept, "\"name\"") && gb_text_has(manifest->kept, "\"version\"");
+    bool is_publishable =
+        gb_text_has(manifest->kept, "\"name\"") && gb_text_has(manifest->kept, "\"version\"");
     bool is_announced = gb_name_has_suffix(listing->parse->name, ".tgz");
     bool is_wrapped = gb_path_depth(manifest->name) > 0 && (is_announced || gb_only_folder(listing).size > 0);
     return is_publishable && is_wrapped ? GB_FIT_LIKELY : GB_FIT_IF_CLAIMED;
@@ -65,20 +67,25 @@ static gb_bytes installed_path(const gb_package *package, gb_bytes path)
 /* "user/repo" is GitHub's. An "npm:" alias still comes from the registry. */
 static bool is_outside_registry(gb_bytes requirement)
 {
-    return !gb_bytes_starts(requirement, GB_LITERAL("npm:")) && !gb_bytes_starts(requirement, GB_LITERAL("workspace:")) &&
+    return !gb_bytes_starts(requirement, GB_LITERAL("npm:")) &&
+           !gb_bytes_starts(requirement, GB_LITERAL("workspace:")) &&
            (gb_bytes_has(requirement, ':') || gb_bytes_has(requirement, '/'));
 }
 
-static void add_dependencies(gb_package *package, const gb_listing *part, const gb_record *manifest, gb_value root)
+static void add_dependencies(gb_package *package, const gb_listing *part, const gb_record *manifest,
+                             gb_value root)
 {
-    static const char *const sections[][2] = {
-        {"dependencies", "runtime"}, {"optionalDependencies", "optional"}, {"peerDependencies", "peer"}, {"devDependencies", "dev"}};
+    static const char *const sections[][2] = {{"dependencies", "runtime"},
+                                              {"optionalDependencies", "optional"},
+                                              {"peerDependencies", "peer"},
+                                              {"devDependencies", "dev"}};
     for (size_t i = 0; i < GB_COUNT(sections); i++) {
         gb_value section = gb_value_get(root, sections[i][0]);
         if (gb_value_kind(section) != GB_MAP)
             continue;
-        GB_EACH_ENTRY(name, requirement, section) {
-            gb_package_add_dependency(package, gb_value_bytes(name), gb_value_bytes(requirement), sections[i][1]);
+        GB_EACH_ENTRY (name, requirement, section) {
+            gb_package_add_dependency(package, gb_value_bytes(name), gb_value_bytes(requirement),
+                                      sections[i][1]);
             if (is_outside_registry(gb_value_bytes(requirement)))
                 gb_package_note_url(part, manifest, gb_value_bytes(name), gb_value_bytes(requirement));
         }
@@ -106,7 +113,8 @@ static bool add_bundled_scripts(gb_package *package, const gb_listing *part, con
         return false;
     GB_AUTO(gb_buffer) text = {0};
     gb_utf8_repair(&text, manifest->kept);
-    if (!gb_json_read(part->parse, gb_buffer_bytes(&text), &(gb_json_options){manifest->entry.path, &fault}, &tape))
+    if (!gb_json_read(part->parse, gb_buffer_bytes(&text), &(gb_json_options){manifest->entry.path, &fault},
+                      &tape))
         return fault.code != NULL;
     add_scripts(package, manifest, gb_tape_root(&tape));
     return true;
@@ -115,10 +123,11 @@ static bool add_bundled_scripts(gb_package *package, const gb_listing *part, con
 static bool add_hooks(gb_package *package, const gb_listing *part, const gb_record *manifest, gb_value root)
 {
     bool builds_itself = add_scripts(package, manifest, root);
-    GB_EACH_RECORD(record, part) {
+    GB_EACH_RECORD (record, part) {
         if (!builds_itself && gb_bytes_is_caseless(record->name, "binding.gyp"))
             gb_package_add_hook(package, "install", record, GB_LITERAL("node-gyp rebuild"));
-        if (record->has_digest && is_bundled_manifest(record->name) && !add_bundled_scripts(package, part, record))
+        if (record->has_digest && is_bundled_manifest(record->name) &&
+            !add_bundled_scripts(package, part, record))
             return false;
     }
     return true;

@@ -36,9 +36,10 @@ static gb_bytes installed_path(const gb_package *package, gb_bytes path)
 /* They stand alone, or in a group for each framework. */
 static void add_dependencies(gb_package *package, gb_value parent, bool is_group)
 {
-    GB_EACH_ITEM(child, gb_value_get(parent, "children")) {
+    GB_EACH_ITEM (child, gb_value_get(parent, "children")) {
         if (gb_value_is(gb_value_get(child, "name"), "dependency"))
-            gb_package_add_dependency(package, gb_value_bytes(gb_xml_attribute(child, "id")), gb_value_bytes(gb_xml_attribute(child, "version")), "runtime");
+            gb_package_add_dependency(package, gb_value_bytes(gb_xml_attribute(child, "id")),
+                                      gb_value_bytes(gb_xml_attribute(child, "version")), "runtime");
         else if (!is_group)
             add_dependencies(package, child, true);
     }
@@ -46,7 +47,7 @@ static void add_dependencies(gb_package *package, gb_value parent, bool is_group
 
 static void add_hooks(gb_package *package, const gb_listing *part)
 {
-    GB_EACH_RECORD(record, part) {
+    GB_EACH_RECORD (record, part) {
         if (gb_bytes_starts_caseless(record->name, "tools/") && gb_name_has_suffix(record->name, ".ps1"))
             gb_package_add_hook(package, "powershell", record, GB_NO_TEXT);
         else if (gb_name_has_suffix(record->name, ".props .targets"))
@@ -59,12 +60,14 @@ static bool read_nupkg(gb_package *package, const gb_listing *part, gb_layer_kin
     (void)kind;
     const gb_record *manifest = gb_find_only_member(part, is_manifest);
     GB_AUTO(gb_tape) tape = {0};
-    if (!gb_require_manifest(part, manifest, ".nuspec") || !gb_xml_read(part->parse, manifest->kept, &(gb_xml_options){manifest->entry.path}, &tape))
+    if (!gb_require_manifest(part, manifest, ".nuspec") ||
+        !gb_xml_read(part->parse, manifest->kept, &(gb_xml_options){manifest->entry.path}, &tape))
         return false;
     gb_value metadata = gb_xml_child(gb_tape_root(&tape), "metadata");
     if (!gb_value_present(metadata))
         return gb_fail_manifest(part, manifest, "it has no metadata element");
-    gb_package_identify(package, gb_value_bytes(gb_xml_child_text(metadata, "id")), gb_value_bytes(gb_xml_child_text(metadata, "version")));
+    gb_package_identify(package, gb_value_bytes(gb_xml_child_text(metadata, "id")),
+                        gb_value_bytes(gb_xml_child_text(metadata, "version")));
     package->knows_dependencies = true;
     add_dependencies(package, gb_xml_child(metadata, "dependencies"), false);
     add_hooks(package, part);

@@ -2,7 +2,8 @@
 #include "parsers/archive/tree.h"
 #include "parsers/package/ecosystem.h"
 
-/* A Python release may carry a Cargo.toml or a package.json, and almost anything may carry a jar's manifest. */
+/* A Python release may carry a Cargo.toml or a package.json, and almost anything may carry a jar's manifest.
+ */
 static const gb_ecosystem *const ecosystems[] = {
     &gb_deb_ecosystem,   &gb_rpm_ecosystem,   &gb_conda_ecosystem, &gb_gem_ecosystem,
     &gb_wheel_ecosystem, &gb_nupkg_ecosystem, &gb_go_ecosystem,    &gb_npm_ecosystem,
@@ -13,7 +14,8 @@ static const gb_ecosystem *claim_of(const gb_parse *parse, const char *option)
 {
     gb_bytes file_name = parse->parent ? parse->member : gb_bytes_of(parse->session->task->name);
     for (size_t i = 0; i < GB_COUNT(ecosystems); i++) {
-        if (option ? strcmp(option, ecosystems[i]->name) == 0 : gb_name_has_suffix(file_name, ecosystems[i]->suffixes))
+        if (option ? strcmp(option, ecosystems[i]->name) == 0
+                   : gb_name_has_suffix(file_name, ecosystems[i]->suffixes))
             return ecosystems[i];
     }
     return NULL;
@@ -104,14 +106,15 @@ void gb_package_mark(const gb_package *package, gb_listing *part, bool is_layer)
 {
     const gb_ecosystem *ecosystem = package->ecosystem;
     bool moves = ecosystem->installed_path && !is_layer;
-    GB_EACH_RECORD(record, part) {
+    GB_EACH_RECORD (record, part) {
         record->is_manifest = ecosystem->keeps && ecosystem->keeps(record->name);
         if (moves)
-            record->name = gb_path_clean(&part->parse->region, installed_path(package, record->entry.path), record->entry.uses_backslash);
+            record->name = gb_path_clean(&part->parse->region, installed_path(package, record->entry.path),
+                                         record->entry.uses_backslash);
     }
     if (moves) {
-        GB_AUTO(gb_tree) tree = {0};
-        gb_tree_build(&tree, part, &(gb_tree_view){installed_path, package});
+        GB_AUTO(gb_member_tree) tree = {0};
+        gb_member_tree_build(&tree, part, &(gb_member_tree_view){installed_path, package});
     }
 }
 
@@ -165,7 +168,8 @@ void gb_package_write(gb_package *package, gb_tape *out)
     gb_put_string(out, "ecosystem", package->ecosystem->name);
     put_text_or_null(out, "name", package->name);
     put_text_or_null(out, "version", package->version);
-    gb_put_value(out, "dependencies", package->knows_dependencies ? gb_tape_root(&package->dependencies) : (gb_value){0});
+    gb_put_value(out, "dependencies",
+                 package->knows_dependencies ? gb_tape_root(&package->dependencies) : (gb_value){0});
     gb_put_value(out, "hooks", gb_tape_root(&package->hooks));
     gb_tape_end(out);
 }

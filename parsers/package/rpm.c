@@ -27,10 +27,10 @@ static const struct {
     uint32_t scripts;
     uint32_t interpreters;
 } scriptlets[] = {
-    {"pretrans", 1151, 1153},   {"pre", 1023, 1085},         {"post", 1024, 1086},
-    {"posttrans", 1152, 1154},  {"preuntrans", 5103, 5105},  {"preun", 1025, 1087},
-    {"postun", 1026, 1088},     {"postuntrans", 5104, 5106}, {"verifyscript", 1079, 1091},
-    {"trigger", 1065, 1092},    {"filetrigger", 5066, 5067}, {"transfiletrigger", 5076, 5077},
+    {"pretrans", 1151, 1153},  {"pre", 1023, 1085},         {"post", 1024, 1086},
+    {"posttrans", 1152, 1154}, {"preuntrans", 5103, 5105},  {"preun", 1025, 1087},
+    {"postun", 1026, 1088},    {"postuntrans", 5104, 5106}, {"verifyscript", 1079, 1091},
+    {"trigger", 1065, 1092},   {"filetrigger", 5066, 5067}, {"transfiletrigger", 5076, 5077},
 };
 
 static gb_fit detect(const gb_listing *listing, gb_bytes *ret_root)
@@ -66,8 +66,8 @@ static void add_relations(gb_package *package, const gb_rpm_header *header, size
         gb_rpm_next_text(&versions, &version);
         gb_rpm_next_number(&all_flags, &flags);
         requirement.size = 0;
-        gb_buffer_printf(&requirement, "%s%s%s %.*s", flags & SENSE_LESS ? "<" : "", flags & SENSE_GREATER ? ">" : "",
-                         flags & SENSE_EQUAL ? "=" : "", GB_SHOW(version));
+        gb_buffer_printf(&requirement, "%s%s%s %.*s", flags & SENSE_LESS ? "<" : "",
+                         flags & SENSE_GREATER ? ">" : "", flags & SENSE_EQUAL ? "=" : "", GB_SHOW(version));
         if (!gb_bytes_starts(name, GB_LITERAL("rpmlib(")))
             gb_package_add_dependency(package, name, gb_buffer_bytes(&requirement), relations[row].scope);
     }

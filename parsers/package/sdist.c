@@ -36,7 +36,8 @@ static bool lists_dependencies(const gb_listing *part, const gb_record *metadata
 }
 
 /* A project that names no backend is built by setuptools, which runs setup.py if there is one. */
-static void read_build_system(gb_package *package, const gb_listing *part, const gb_record *project, bool has_setup)
+static void read_build_system(gb_package *package, const gb_listing *part, const gb_record *project,
+                              bool has_setup)
 {
     GB_AUTO(gb_toml) toml = {0};
     bool is_read = project->kept.data && gb_toml_read(&toml, project->kept);
@@ -44,7 +45,7 @@ static void read_build_system(gb_package *package, const gb_listing *part, const
     gb_bytes backend = gb_toml_text(system, "build-backend");
     if (backend.size > 0 || !is_read || !has_setup)
         gb_package_add_hook(package, "build-backend", project, backend);
-    GB_EACH_TOML(requirement, gb_toml_get(system, "requires"))
+    GB_EACH_TOML (requirement, gb_toml_get(system, "requires"))
         gb_python_add_requirement(package, part, project, requirement->text, "build");
 }
 
@@ -54,17 +55,18 @@ static bool read_sdist(gb_package *package, const gb_listing *part, gb_layer_kin
     const gb_record *metadata = gb_listing_find(part, GB_LITERAL("PKG-INFO"));
     if (!gb_require_manifest(part, metadata, "PKG-INFO"))
         return false;
-    gb_package_identify(package, gb_fields_get(part, metadata, "Name"), gb_fields_get(part, metadata, "Version"));
+    gb_package_identify(package, gb_fields_get(part, metadata, "Name"),
+                        gb_fields_get(part, metadata, "Version"));
     package->knows_dependencies = lists_dependencies(part, metadata);
     gb_python_add_requirements(package, part, metadata);
     bool has_setup = false;
-    GB_EACH_RECORD(record, part) {
+    GB_EACH_RECORD (record, part) {
         if (gb_bytes_is_caseless(record->name, "setup.py")) {
             gb_package_add_hook(package, "setup.py", record, GB_NO_TEXT);
             has_setup = true;
         }
     }
-    GB_EACH_RECORD(record, part) {
+    GB_EACH_RECORD (record, part) {
         if (gb_bytes_is_caseless(record->name, "pyproject.toml"))
             read_build_system(package, part, record, has_setup);
     }

@@ -65,7 +65,8 @@ static gb_toml_node *find_child(const gb_toml *toml, const gb_toml_node *table, 
 static bool read_code_point(reader *in, size_t digit_count)
 {
     char digits[9] = {0};
-    if (!gb_cursor_copy(&in->cursor, digits, digit_count) || strspn(digits, "0123456789abcdefABCDEF") < digit_count)
+    if (!gb_cursor_copy(&in->cursor, digits, digit_count) ||
+        strspn(digits, "0123456789abcdefABCDEF") < digit_count)
         return false;
     unsigned long code_point = strtoul(digits, NULL, 16);
     if (code_point > 0x10FFFF || (code_point >= 0xD800 && code_point <= 0xDFFF))
@@ -136,8 +137,9 @@ static bool read_string(reader *in, gb_bytes *ret_text)
 static bool read_simple_key(reader *in, gb_bytes *ret_key)
 {
     skip(in, " \t");
-    bool is_read = is_at_string(in) ? read_string(in, ret_key)
-                                    : (*ret_key = take(in, gb_bytes_span_not(rest_of(in), " \t\r\n.=#,[]{}\"'"))).size > 0;
+    bool is_read = is_at_string(in)
+                       ? read_string(in, ret_key)
+                       : (*ret_key = take(in, gb_bytes_span_not(rest_of(in), " \t\r\n.=#,[]{}\"'"))).size > 0;
     skip(in, " \t");
     return is_read;
 }
@@ -164,13 +166,15 @@ static bool read_pair(reader *in, gb_toml_node *table, unsigned depth)
 {
     gb_bytes key;
     table = read_key(in, table, &key);
-    return table && !find_child(in->toml, table, key) && accept(in, "=") && read_value(in, add_node(in->toml, table, key), depth);
+    return table && !find_child(in->toml, table, key) && accept(in, "=") &&
+           read_value(in, add_node(in->toml, table, key), depth);
 }
 
 static bool read_items(reader *in, gb_toml_node *node, const char *closer, unsigned depth)
 {
     for (skip_blank_lines(in); !accept(in, closer); skip_blank_lines(in)) {
-        if (node->kind == GB_TOML_TABLE ? !read_pair(in, node, depth) : !read_value(in, add_node(in->toml, node, GB_LITERAL("")), depth))
+        if (node->kind == GB_TOML_TABLE ? !read_pair(in, node, depth)
+                                        : !read_value(in, add_node(in->toml, node, GB_LITERAL("")), depth))
             return false;
         skip_blank_lines(in);
         if (!accept(in, ","))
@@ -259,7 +263,7 @@ const gb_toml_node *gb_toml_first(const gb_toml_node *container)
 
 const gb_toml_node *gb_toml_get(const gb_toml_node *table, const char *key)
 {
-    GB_EACH_TOML(item, table) {
+    GB_EACH_TOML (item, table) {
         if (gb_bytes_is(item->key, key))
             return item;
     }

@@ -6,7 +6,8 @@
 
 static bool is_in_dist_info(gb_bytes name, const char *file)
 {
-    return gb_is_in_top_folder(name, file) && gb_bytes_ends(gb_bytes_before(name, '/'), GB_LITERAL(".dist-info"));
+    return gb_is_in_top_folder(name, file) &&
+           gb_bytes_ends(gb_bytes_before(name, '/'), GB_LITERAL(".dist-info"));
 }
 
 static bool is_metadata(gb_bytes name)
@@ -31,12 +32,14 @@ static gb_bytes installed_path(const gb_package *package, gb_bytes path)
     gb_bytes rest = data_path(path);
     gb_bytes scheme = gb_path_next(&rest, false);
     /* Each scheme is a root of its own, so climbing out of one is an escape. */
-    return gb_bytes_is(scheme, "purelib") || gb_bytes_is(scheme, "platlib") || gb_path_escapes(rest) ? rest : path;
+    return gb_bytes_is(scheme, "purelib") || gb_bytes_is(scheme, "platlib") || gb_path_escapes(rest) ? rest
+                                                                                                     : path;
 }
 
 static bool keeps(gb_bytes name)
 {
-    return is_metadata(name) || is_record(name) || (gb_name_has_suffix(name, ".pth") && (gb_path_depth(name) == 0 || data_path(name).size > 0));
+    return is_metadata(name) || is_record(name) ||
+           (gb_name_has_suffix(name, ".pth") && (gb_path_depth(name) == 0 || data_path(name).size > 0));
 }
 
 /* A zip with many is a folder that pip has installed into. */
@@ -44,21 +47,23 @@ static gb_fit detect(const gb_listing *listing, gb_bytes *ret_root)
 {
     (void)ret_root;
     const gb_record *last = gb_find_member(listing, is_metadata);
-    GB_EACH_RECORD(record, listing) {
+    GB_EACH_RECORD (record, listing) {
         if (last && is_metadata(record->name) && !gb_bytes_equal(record->name, last->name))
             return GB_FIT_IF_CLAIMED;
     }
     return last ? GB_FIT_SURE : GB_FIT_NONE;
 }
 
-/* site.py runs a line that starts with "import". It splits at any Unicode line end, and drops a byte order mark. */
+/* site.py runs a line that starts with "import". It splits at any Unicode line end, and drops a byte order
+ * mark. */
 static gb_bytes first_import(gb_bytes text)
 {
     for (size_t at = 0; at < text.size; at++) {
         gb_bytes rest = gb_bytes_from(text, at);
         uint8_t before = at > 0 ? text.data[at - 1] : '\n';
         bool starts_line = (before < ' ' && before != '\t') || before >= 0x80;
-        if (starts_line && (gb_bytes_starts(rest, GB_LITERAL("import ")) || gb_bytes_starts(rest, GB_LITERAL("import\t"))))
+        if (starts_line &&
+            (gb_bytes_starts(rest, GB_LITERAL("import ")) || gb_bytes_starts(rest, GB_LITERAL("import\t"))))
             return gb_text_trim(gb_bytes_before(rest, '\n'));
     }
     return GB_NO_TEXT;
@@ -81,7 +86,7 @@ static bool is_customizer(gb_bytes name)
 
 static void add_hooks(gb_package *package, const gb_listing *part)
 {
-    GB_EACH_RECORD(record, part) {
+    GB_EACH_RECORD (record, part) {
         gb_bytes name = name_in_site(record->name);
         if (record->entry.type == GB_ENTRY_DIR)
             continue;
@@ -147,7 +152,8 @@ static void check_record(const gb_listing *part, gb_bytes rows)
     }
     for (size_t i = 0; i < part->count; i++) {
         const gb_record *record = &part->records[i];
-        if (!is_listed.data[i] && record->has_digest && !gb_name_has_suffix(record->name, "/RECORD /RECORD.jws /RECORD.p7s"))
+        if (!is_listed.data[i] && record->has_digest &&
+            !gb_name_has_suffix(record->name, "/RECORD /RECORD.jws /RECORD.p7s"))
             note_mismatch(part, record->entry.path, "it is not listed");
     }
 }
@@ -158,7 +164,8 @@ static bool read_wheel(gb_package *package, const gb_listing *part, gb_layer_kin
     const gb_record *metadata = gb_find_only_member(part, is_metadata);
     if (!gb_require_manifest(part, metadata, "METADATA"))
         return false;
-    gb_package_identify(package, gb_fields_get(part, metadata, "Name"), gb_fields_get(part, metadata, "Version"));
+    gb_package_identify(package, gb_fields_get(part, metadata, "Name"),
+                        gb_fields_get(part, metadata, "Version"));
     package->knows_dependencies = true;
     gb_python_add_requirements(package, part, metadata);
     add_hooks(package, part);
