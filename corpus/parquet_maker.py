@@ -4,13 +4,13 @@ import struct
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import accumulate, groupby
 from os.path import commonprefix
 from typing import Any
 
 BOOLEAN, INT32, INT64, INT96, FLOAT, DOUBLE, BYTE_ARRAY, FIXED = range(8)
 REQUIRED, OPTIONAL, REPEATED = range(3)
-PLAIN, RLE, BIT_PACKED, DELTA, DELTA_LENGTH, DELTA_BYTES, DICTIONARY, SPLIT = 0, 3, 4, 5, 6, 7, 8, 9
+PLAIN, RLE, BIT_PACKED, DELTA, DELTA_LENGTH, DELTA_BYTES, DICTIONARY, SPLIT, ALP = 0, *range(3, 11)
 UNCOMPRESSED, SNAPPY, GZIP, LZO, BROTLI, LZ4, ZSTD, LZ4_RAW = range(8)
 
 # A Thrift struct, by field id. None leaves a field out, and a plain int is an i32.
@@ -113,10 +113,26 @@ def plain(physical: int, values: Sequence[Any]) -> bytes:
     return struct.pack(f"<{len(values)}{letter}", *values)
 
 
+def alp(physical: int, values: Sequence[float]) -> bytes:
+    """Vectors of eight. Whole numbers are packed, and the others are exceptions."""
+    vectors = []
+    for part in (values[i : i + 8] for i in range(0, len(values), 8)):
+        digits = [int(value) for value in part]
+        odd = [i for i, value in enumerate(part) if value != digits[i] or str(value) == "-0.0"]
+        width = (max(digits) - min(digits)).bit_length()
+        vector = struct.pack("<BBH" + ("iB" if physical == FLOAT else "qB"), 0, 0, len(odd), min(digits), width)
+        vector += pack_bits([d - min(digits) for d in digits], width, 8)[: (len(part) * width + 7) // 8]
+        vectors.append(vector + struct.pack(f"<{len(odd)}H", *odd) + plain(physical, [part[i] for i in odd]))
+    offsets = list(accumulate(map(len, vectors), initial=4 * len(vectors)))[:-1]
+    return b"\0\0\3" + struct.pack(f"<{1 + len(offsets)}I", len(values), *offsets) + b"".join(vectors)
+
+
 def encode(physical: int, encoding: int, values: Sequence[Any], dictionary: dict[Any, int]) -> bytes:
     if encoding == DICTIONARY:
         width = (len(dictionary) - 1).bit_length()
         return bytes([width]) + runs([dictionary[value] for value in values], width)
+    if encoding == ALP:
+        return alp(physical, values)
     if encoding == RLE:
         return sized(runs(values, 1))
     if encoding == DELTA:

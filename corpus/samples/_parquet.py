@@ -147,6 +147,8 @@ def ordinary() -> Iterator[Sample]:
     for name, codec in CODECS.items():
         yield sample(f"codec-{name}", Writer(version=2, codec=codec).write(CITIES, CITY_ROWS))
     yield sample("codec-lz4-hadoop", Writer(codec=pq.LZ4).write(CITIES, CITY_ROWS))
+    floats = [Node("f", pq.FLOAT, encoding=pq.ALP), Node("d", pq.DOUBLE, encoding=pq.ALP)]
+    yield sample("alp", Writer().write(floats, [{"f": i / 2, "d": -i / 3} for i in range(20)]))
     yield sample("logical-types", logical_types(), None, "note.logical_type")
     yield sample("nested", nested(Writer(page_entries=3, group_rows=4)))
     yield sample("bit-packed-levels", nested(Writer(level_encoding=pq.BIT_PACKED)))

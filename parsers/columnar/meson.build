@@ -14,6 +14,7 @@ parser_sources += files(
   'block.c',
   'family.c',
   'meter.c',
+  'parquet/alp.c',
   'parquet/convert.c',
   'parquet/dictionary.c',
   'parquet/element.c',

@@ -92,6 +92,17 @@ def test_every_encoding_of_every_physical_type(gb, version):
             assert cell == (None if i in (2, 3, 9) else value), (name, i)
 
 
+def test_alp(gb):
+    assert gb.values(ORDINARY / "alp.parquet", "jsonl") == [{"f": i / 2, "d": -i / 3} for i in range(20)]
+
+
+def test_alp_example_of_the_specification(gb):
+    vector = struct.pack("<BBHqB", 4, 3, 1, 3335, 15) + pq.pack_bits([11665, 11665, 21665, 0], 15, 5)[:8]
+    page = struct.pack("<BBBII", 0, 0, 10, 4, 4) + vector + struct.pack("<Hd", 1, float("nan"))
+    column = Node("d", pq.DOUBLE, encoding=pq.ALP)
+    assert cells(gb, column, [0.0] * 4, values=page) == [1500.0, "NaN", 2500.0, 333.5]
+
+
 def test_logical_types(gb):
     path = ORDINARY / "logical-types.parquet"
     first, second = gb.values(path, "jsonl")

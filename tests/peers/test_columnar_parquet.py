@@ -160,8 +160,8 @@ def test_summary_file_points_at_other_files(gb):
     assert (rejection["code"], rejection["target"]) == ("external_ref.parquet_file", "part-0.parquet")
 
 
-# pyarrow reads BIT_PACKED levels in the wrong bit order, and wraps an INT96 of the year 9999.
-SAMPLES = [p for p in sorted(ROOT.glob("corpus/ordinary/*.parquet")) if p.stem not in ("bit-packed-levels", "year-9999")]
+# pyarrow reads BIT_PACKED levels in the wrong bit order, has no ALP, and wraps an INT96 of the year 9999.
+SAMPLES = [p for p in sorted(ROOT.glob("corpus/ordinary/*.parquet")) if p.stem not in ("bit-packed-levels", "alp", "year-9999")]
 
 
 @pytest.mark.parametrize("path", SAMPLES, ids=lambda path: path.name)

@@ -3,8 +3,7 @@
 #include "parsers/columnar/bits.h"
 #include "parsers/columnar/parquet/thrift.h"
 
-/* One value of up to 64 bits, with no read past the end. */
-static uint64_t unpack_one(gb_bytes packed, unsigned width, size_t index)
+uint64_t gb_unpack_one(gb_bytes packed, unsigned width, size_t index)
 {
     size_t bit = index * width;
     unsigned __int128 bits = 0;
@@ -56,7 +55,7 @@ static void unpack(gb_bytes packed, unsigned width, size_t first, size_t count, 
         return;
     }
     for (; done < count && (first + done) % 8 != 0; done++)
-        out[done] = (uint32_t)unpack_one(packed, width, first + done);
+        out[done] = (uint32_t)gb_unpack_one(packed, width, first + done);
     size_t start = (first + done) / 8 * width;
     size_t readable = packed.size - GB_MIN(packed.size, start + 8);
     size_t groups = (count - done) / 8;
@@ -64,7 +63,7 @@ static void unpack(gb_bytes packed, unsigned width, size_t first, size_t count, 
         groups = readable / width;
     unpack_groups(packed.data + start, width, groups, out + done);
     for (done += groups * 8; done < count; done++)
-        out[done] = (uint32_t)unpack_one(packed, width, first + done);
+        out[done] = (uint32_t)gb_unpack_one(packed, width, first + done);
 }
 
 static void unpack_high_bit_first(gb_bytes packed, unsigned width, size_t first, size_t count, uint32_t *out)
@@ -231,7 +230,7 @@ static void add_up(gb_deltas *deltas, size_t count, uint64_t *out)
             out[i] = sum += least + narrow[i];
     } else {
         for (size_t i = 0; i < count; i++)
-            out[i] = sum += least + unpack_one(deltas->packed, deltas->width, deltas->index + i);
+            out[i] = sum += least + gb_unpack_one(deltas->packed, deltas->width, deltas->index + i);
     }
     deltas->last = sum;
     deltas->index += count;

@@ -7,6 +7,9 @@
 /* The most values that one call decodes, so that callers can keep them on the stack. */
 #define GB_PARQUET_STEP 1024
 
+/* One of the values of up to 64 bits that `packed` holds side by side, the lowest bit first. */
+uint64_t gb_unpack_one(gb_bytes packed, unsigned width, size_t index);
+
 /* The RLE encoding: runs of one repeated value, and runs of values packed side by side. */
 typedef struct {
     gb_cursor in;

@@ -19,6 +19,7 @@ static const struct {
     [GB_PARQUET_DELTA_BYTE_ARRAY] = {"DELTA_BYTE_ARRAY", TYPE(BYTE_ARRAY) | TYPE(FIXED_BYTES)},
     [GB_PARQUET_RLE_DICTIONARY] = {"RLE_DICTIONARY", ANY_TYPE},
     [GB_PARQUET_BYTE_STREAM_SPLIT] = {"BYTE_STREAM_SPLIT", ~(TYPE(BOOLEAN) | TYPE(INT96) | TYPE(BYTE_ARRAY))},
+    [GB_PARQUET_ALP] = {"ALP", TYPE(FLOAT) | TYPE(DOUBLE)},
 };
 
 bool gb_parquet_encoding_suits(int32_t encoding, gb_parquet_physical physical)
@@ -82,6 +83,8 @@ static bool read_header(gb_parquet_values *values)
         return start_lengths(&values->prefixes, &values->in) && start_lengths(&values->numbers, &values->in);
     case GB_PARQUET_BYTE_STREAM_SPLIT:
         return values->in.left % values->leaf->stored_width == 0;
+    case GB_PARQUET_ALP:
+        return gb_alp_start(&values->alp, gb_cursor_rest(&values->in));
     default:
         return true;
     }
@@ -172,6 +175,25 @@ static bool read_streams(gb_parquet_values *values, size_t count, uint8_t *out)
     return true;
 }
 
+static bool read_vectors(gb_parquet_values *values, size_t count, uint8_t *out)
+{
+    size_t width = values->leaf->stored_width;
+    gb_buffer *vector = &values->previous;
+    while (count > 0) {
+        if (values->index * width == vector->size) {
+            if (!gb_alp_next(&values->alp, width, vector))
+                return false;
+            values->index = 0;
+        }
+        size_t step = GB_MIN(count, vector->size / width - values->index);
+        memcpy(out, vector->data + values->index * width, step * width);
+        values->index += step;
+        out += step * width;
+        count -= step;
+    }
+    return true;
+}
+
 bool gb_parquet_values_fixed(gb_parquet_values *values, size_t count, uint8_t *out)
 {
     if (!start(values))
@@ -185,6 +207,8 @@ bool gb_parquet_values_fixed(gb_parquet_values *values, size_t count, uint8_t *o
         return read_fixed_prefixed(values, count, out);
     case GB_PARQUET_BYTE_STREAM_SPLIT:
         return read_streams(values, count, out);
+    case GB_PARQUET_ALP:
+        return read_vectors(values, count, out);
     default:
         if (values->leaf->physical == GB_PARQUET_BOOLEAN)
             return read_bits(values, count, out);

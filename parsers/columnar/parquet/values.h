@@ -2,6 +2,7 @@
  * that they are damaged or too few. */
 #pragma once
 
+#include "parsers/columnar/parquet/alp.h"
 #include "parsers/columnar/parquet/runs.h"
 #include "parsers/columnar/parquet/schema.h"
 
@@ -13,12 +14,13 @@ typedef struct {
     size_t index; /* of the next value, where the cursor cannot say */
     union {
         gb_runs runs;
+        gb_alp alp;
         struct {
             gb_deltas numbers; /* integers, or the lengths of byte arrays or of their suffixes */
             gb_deltas prefixes;
         };
     };
-    gb_buffer previous; /* the last value of DELTA_BYTE_ARRAY */
+    gb_buffer previous; /* the last value of DELTA_BYTE_ARRAY, or the last vector of ALP */
 } gb_parquet_values;
 
 /* For an encoding below GB_PARQUET_ENCODING_COUNT. */
