@@ -68,7 +68,7 @@ static gb_bytes start_of(const gb_sample *sample, gb_buffer *storage)
 }
 
 /* A scan keeps only what the checks look at, so that a large document needs little memory. */
-static bool is_checked(gb_bytes key, gb_bytes rest)
+bool gb_json_is_checked(gb_bytes key, gb_bytes rest)
 {
     return gb_bytes_is(key, "chat_template") || gb_reference_spec_needs(key, rest);
 }
@@ -77,7 +77,7 @@ static bool parse_json_text(gb_parse *parse, gb_bytes text, bool non_finite)
 {
     GB_AUTO(gb_tape) tape = {0};
     gb_json_options options = {.non_finite = non_finite,
-                               .keeps = parse->action == GB_TASK_SCAN ? is_checked : NULL};
+                               .keeps = parse->action == GB_TASK_SCAN ? gb_json_is_checked : NULL};
     if (!gb_json_read(parse, text, &options, &tape))
         return false;
     gb_value root = gb_tape_root(&tape);

@@ -16,3 +16,5 @@ GB_MUST_USE bool gb_document_text(gb_parse *parse, gb_source *source, gb_buffer 
 void gb_document_send(gb_parse *parse, gb_value document);
 /* Starts the result, and leaves its map open. Fails if the task is to read another form than JSON. */
 GB_MUST_USE bool gb_document_open_result(gb_parse *parse, uint64_t documents);
+/* Whether the checks of a JSON document look at this top-level entry; as gb_json_options.keeps. */
+bool gb_json_is_checked(gb_bytes key, gb_bytes rest);

@@ -48,6 +48,30 @@ void gb_builder_reset(gb_builder *builder)
         gb_builder_reset(&builder->children[i]);
 }
 
+void gb_builder_truncate(gb_builder *builder, size_t length)
+{
+    const gb_field *field = builder->field;
+    size_t end = length;
+    uint8_t kept_bits = (uint8_t)((1U << (length % 8)) - 1);
+    builder->length = length;
+    builder->validity.size = GB_MIN(builder->validity.size, (length + 7) / 8);
+    if (length / 8 < builder->validity.size)
+        builder->validity.data[length / 8] |= (uint8_t)~kept_bits;
+    if (has_ranges(field->type)) {
+        builder->offsets.size = (length + 1) * sizeof(int32_t);
+        end = (size_t)((const int32_t *)(const void *)builder->offsets.data)[length];
+        builder->data.size = builder->children ? 0 : end;
+    } else if (field->type == GB_TYPE_BOOL) {
+        builder->data.size = (length + 7) / 8;
+        if (kept_bits)
+            builder->data.data[length / 8] &= kept_bits;
+    } else {
+        builder->data.size = length * gb_field_value_bytes(field);
+    }
+    for (size_t i = 0; builder->children && i < field->child_count; i++)
+        gb_builder_truncate(&builder->children[i], end);
+}
+
 size_t gb_builder_size(const gb_builder *builder)
 {
     /* A bit for each value, so that values which take no room still count. */

@@ -21,6 +21,8 @@ void gb_builder_init(gb_builder *builder, const gb_field *field);
 void gb_builder_clear(gb_builder *builder);
 /* Empties it and keeps its memory. */
 void gb_builder_reset(gb_builder *builder);
+/* Keeps the first `length` values, and drops a value that was begun. Not for unions or fixed lists. */
+void gb_builder_truncate(gb_builder *builder, size_t length);
 /* Bytes held, with the children's. Past INT32_MAX, offsets have wrapped; gb_table_flush refuses that. */
 size_t gb_builder_size(const gb_builder *builder);
 /* Valid until the next change. */

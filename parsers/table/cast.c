@@ -106,7 +106,7 @@ double gb_column_number(const gb_field *field, const gb_column *column, size_t i
     }
 }
 
-static bool add_integer(gb_builder *to, __int128 value)
+bool gb_cast_integer(gb_builder *to, __int128 value)
 {
     switch (to->field->type) {
     case GB_TYPE_DOUBLE:
@@ -117,10 +117,10 @@ static bool add_integer(gb_builder *to, __int128 value)
         return to->field->scale == 0;
     case GB_TYPE_UINT64:
         gb_builder_fixed(to, &value, sizeof(uint64_t));
-        return value >= 0;
+        return value >= 0 && value <= UINT64_MAX;
     case GB_TYPE_INT64:
         gb_builder_int64(to, (int64_t)value);
-        return value <= INT64_MAX;
+        return value >= INT64_MIN && value <= INT64_MAX;
     default:
         return false;
     }
@@ -145,7 +145,7 @@ static int64_t tick_ratio(const gb_field *from, const gb_field *to)
 static bool cast_value(gb_builder *to, const gb_field *from, const gb_column *column, size_t index)
 {
     if (gb_type_is_integer(from->type))
-        return add_integer(to, gb_column_integer(from, column, index));
+        return gb_cast_integer(to, gb_column_integer(from, column, index));
     if (gb_type_is_float(from->type) && to->field->type == GB_TYPE_DOUBLE) {
         gb_builder_double(to, gb_column_number(from, column, index));
         return true;
@@ -202,12 +202,10 @@ static bool cast_list(gb_builder *to, const gb_field *from, const gb_column *col
     if (!gb_cast(&items, from->children, column->children))
         return false;
     const gb_column *cast = gb_builder_column(&items);
-    bool fixed = from->type == GB_TYPE_FIXED_LIST;
     for (size_t i = 0; i < column->length; i++) {
-        size_t start = fixed ? i * (size_t)from->width : (size_t)column->offsets[i];
-        size_t end = fixed ? start + (size_t)from->width : (size_t)column->offsets[i + 1];
+        gb_span span = gb_column_items(from, column, i);
         if (!gb_column_is_null(column, i))
-            gb_builder_copy(to->children, cast, start, end - start);
+            gb_builder_copy(to->children, cast, span.start, span.stop - span.start);
         gb_builder_close(to);
     }
     copy_nulls(to, column);

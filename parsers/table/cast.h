@@ -8,6 +8,8 @@ bool gb_types_equal(const gb_field *a, const gb_field *b);
 /* Adds the whole column to the builder. False if the builder's type cannot hold one of its values. */
 GB_MUST_USE bool gb_cast(gb_builder *to, const gb_field *from, const gb_column *column);
 
+GB_MUST_USE bool gb_cast_integer(gb_builder *to, __int128 value);
+
 bool gb_type_is_integer(gb_type type);
 bool gb_type_is_float(gb_type type);
 /* A value of an integer type, or the ticks of a date, time, timestamp or duration. */

@@ -1,5 +1,6 @@
-#include "parsers/core/format.h"
+#include "parsers/table/formats.h"
 
-static const gb_format *const formats[] = {NULL};
+static const gb_format *const formats[] = {&gb_jsonl_format, &gb_json_table_format, &gb_csv_format,
+                                           &gb_text_format, NULL};
 
 const gb_family gb_table_family = {.formats = formats};

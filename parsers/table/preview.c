@@ -78,14 +78,13 @@ static void write_cell(cell_writer *writer, const gb_field *field, const gb_colu
 
 static void write_items(cell_writer *writer, const gb_field *field, const gb_column *column, size_t index)
 {
-    bool fixed = field->type == GB_TYPE_FIXED_LIST;
-    size_t item = fixed ? index * (size_t)field->width : (size_t)column->offsets[index];
-    size_t end = fixed ? item + (size_t)field->width : (size_t)column->offsets[index + 1];
+    gb_span items = gb_column_items(field, column, index);
+    size_t item = items.start;
     gb_tape_list(writer->out);
-    for (; item < end && room(writer) > 0; item++)
+    for (; item < items.stop && room(writer) > 0; item++)
         write_cell(writer, field->children, column->children, item);
     gb_tape_end(writer->out);
-    writer->cut |= item < end;
+    writer->cut |= item < items.stop;
 }
 
 static void write_fields(cell_writer *writer, const gb_field *field, const gb_column *column, size_t index)

@@ -16,7 +16,6 @@ static void drop_members(gb_shape *shape)
         gb_shape_clear(gb_shape_member_at(shape, i));
     gb_buffer_clear(&shape->members);
     gb_name_index_clear(&shape->index);
-    shape->likely_first = NULL;
 }
 
 void gb_shape_clear(gb_shape *shape)
@@ -75,7 +74,6 @@ void gb_shape_absorb(gb_region *region, gb_shape *shape, const gb_shape *other)
     shape->zone = shape->zone ? shape->zone : other->zone;
     shape->saw |= other->saw;
     shape->declared |= other->declared;
-    shape->objects += other->objects;
     if (other->item)
         gb_shape_absorb(region, gb_shape_at(region, &shape->item), other->item);
     if (shape->saw & GB_SAW_MAP)

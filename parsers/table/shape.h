@@ -46,13 +46,7 @@ typedef struct gb_shape {
     struct gb_shape *entry; /* the values of a map */
     gb_buffer members;      /* of an object: pointers to shapes, in order of first appearance */
     gb_name_index index;
-
-    /* For a parser's own use while it gathers evidence. */
-    uint64_t objects;
-    uint64_t last_seen;
-    struct gb_shape *likely_first;
-    struct gb_shape *likely_next;
-    bool plain_name;
+    struct gb_json_tally *tally; /* what the JSON parser keeps while it gathers evidence */
 } gb_shape;
 
 void gb_shape_clear(gb_shape *shape);
@@ -62,6 +56,8 @@ gb_shape *gb_shape_member(gb_region *region, gb_shape *shape, gb_bytes name);
 gb_shape *gb_shape_append(gb_region *region, gb_shape *shape, gb_bytes name);
 /* The shape that `slot` points to, made if there is none yet. */
 gb_shape *gb_shape_at(gb_region *region, gb_shape **slot);
+/* Adds the evidence of `other`, matching members by name. */
+void gb_shape_absorb(gb_region *region, gb_shape *shape, const gb_shape *other);
 /* Makes objects a map, whose values have the evidence of all the members. */
 void gb_shape_make_map(gb_region *region, gb_shape *shape);
 
@@ -81,6 +77,3 @@ static inline gb_shape *gb_shape_member_at(const gb_shape *shape, size_t index)
 {
     return ((gb_shape *const *)(const void *)shape->members.data)[index];
 }
-
-/* For the parts of this folder that merge shapes. */
-void gb_shape_absorb(gb_region *region, gb_shape *shape, const gb_shape *other);

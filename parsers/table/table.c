@@ -107,6 +107,12 @@ static bool check_batch(gb_table *table, const gb_column *batch)
     return true;
 }
 
+bool gb_table_fail_type(gb_table *table, const gb_field *column)
+{
+    return gb_fail(table->parse, GB_UNSUPPORTED_SCHEMA_MISMATCH, GB_AT(.object = gb_bytes_of(column->name)),
+                   "a value does not fit the type that the files share");
+}
+
 static bool convert_column(gb_table *table, const gb_column *batch, size_t index)
 {
     outlet *out = &table->outlets[index];
@@ -114,9 +120,7 @@ static bool convert_column(gb_table *table, const gb_column *batch, size_t index
     if (out->source == GB_NO_POSITION)
         gb_builder_nulls(&out->conversion, batch->length);
     else if (!gb_cast(&out->conversion, &table->given.children[out->source], &batch->children[out->source]))
-        return gb_fail(table->parse, GB_UNSUPPORTED_SCHEMA_MISMATCH,
-                       GB_AT(.object = gb_bytes_of(out->conversion.field->name)),
-                       "a value does not fit the type that the files share");
+        return gb_table_fail_type(table, out->conversion.field);
     table->outgoing[index] = *gb_builder_column(&out->conversion);
     return true;
 }
@@ -196,6 +200,15 @@ bool gb_table_flush(gb_table *table, gb_builder *rows)
     bool added = rows->length == 0 || gb_table_add(table, gb_builder_column(rows));
     gb_builder_reset(rows);
     return added;
+}
+
+bool gb_table_flush_if_due(gb_table *table, gb_builder *rows)
+{
+    /* Each batch pays for every column, so those of a very wide table are larger. */
+    size_t due = GB_MAX(GB_BATCH_BYTES, rows->field->child_count * GB_KIB / 4);
+    bool is_due =
+        rows->length >= GB_MIN(gb_table_rows_wanted(table), GB_BATCH_ROWS) || gb_builder_size(rows) >= due;
+    return !is_due || gb_table_flush(table, rows);
 }
 
 bool gb_table_resolve(gb_table *table, const gb_shape *rows, gb_field *ret_schema)

@@ -39,6 +39,10 @@ GB_MUST_USE bool gb_table_parse(gb_parse *parse, gb_source *source, const gb_tab
 GB_MUST_USE bool gb_table_add(gb_table *table, const gb_column *batch);
 /* Adds the rows of a builder of the whole schema, if it has any, and resets it. */
 GB_MUST_USE bool gb_table_flush(gb_table *table, gb_builder *rows);
+/* Does so once they make a batch of a good size, or are all that is wanted. */
+GB_MUST_USE bool gb_table_flush_if_due(gb_table *table, gb_builder *rows);
+/* Fails the parse because a value does not fit the type that `emit` was given for its column. */
+bool gb_table_fail_type(gb_table *table, const gb_field *column);
 
 /* The next four let `emit` save work. A format that ignores them is slower, and still right. */
 bool gb_table_wants_column(const gb_table *table, size_t index);

@@ -1,0 +1,316 @@
+#include "parsers/table/csv_file.h"
+
+#include <inttypes.h>
+
+#include "parsers/core/format.h"
+#include "parsers/document/text.h"
+#include "worker/wire/digits.h"
+#include "worker/wire/families/table.h"
+
+#define SAMPLE_LINES 8
+#define LARGEST_SAMPLE_BYTES GB_MIB
+
+static const char *const quoting_names[] = {"double", "single", "backslash", "none", NULL};
+
+void gb_csv_file_clear(gb_csv_file *file)
+{
+    gb_reader_clear(&file->reader);
+    gb_csv_block_clear(&file->block);
+    gb_shape_clear(&file->columns);
+}
+
+static const char *option(const gb_csv_file *file, const char *name)
+{
+    return gb_table_option(file->reader.table, name);
+}
+
+static bool option_is(const gb_csv_file *file, const char *name, const char *text)
+{
+    return gb_table_option_is(file->reader.table, name, text);
+}
+
+uint8_t gb_csv_expected_delimiter(gb_bytes name)
+{
+    if (gb_name_has_suffix(name, ".psv"))
+        return '|';
+    return gb_name_has_suffix(name, ".tsv .tab") ? '\t' : ',';
+}
+
+static bool can_delimit(uint8_t byte)
+{
+    return byte > 0 && byte < 0x80 && byte != '"' && byte != '\n' && byte != '\r';
+}
+
+static bool read_hints(gb_csv_file *file, gb_csv_hints *ret_hints)
+{
+    gb_parse *parse = file->reader.parse;
+    const char *delimiter = option(file, "delimiter");
+    int quoting =
+        option(file, "quote") ? gb_word_index(quoting_names, gb_bytes_of(option(file, "quote"))) : -1;
+    if (delimiter && (strcmp(delimiter, "tab") == 0 || strcmp(delimiter, "\\t") == 0))
+        delimiter = "\t";
+    *ret_hints = (gb_csv_hints){
+        .dialect.delimiter = delimiter ? (uint8_t)delimiter[0] : 0,
+        .dialect.quoting = quoting >= 0 ? (gb_csv_quoting)quoting : file->assumed_quoting,
+        .dialect.trim = option_is(file, "spaces", "trim"),
+        .expected = gb_csv_expected_delimiter(parse->name),
+        .may_trim = !option(file, "spaces"),
+        .may_have_title = !option(file, "skip-lines") && !option_is(file, "header", "none"),
+    };
+    if (delimiter && (!can_delimit((uint8_t)delimiter[0]) || delimiter[1]))
+        return gb_fail(parse, GB_UNSUPPORTED_REQUEST, NULL,
+                       "the delimiter must be one ASCII character, and no quote or line break");
+    return true;
+}
+
+static bool skip_lines(gb_reader *reader, uint64_t count)
+{
+    while (count > 0 && !gb_reader_is_done(reader)) {
+        size_t used = 0;
+        for (size_t next; count > 0 && (next = gb_next_line(reader->text, used)) != SIZE_MAX; count--)
+            used = next;
+        if (!gb_reader_advance(reader, used))
+            return false;
+    }
+    return true;
+}
+
+static bool gather_sample(gb_reader *reader)
+{
+    for (;;) {
+        uint64_t lines = gb_reader_line(reader, reader->text.data, reader->text.size) - reader->line;
+        if (reader->ended || lines >= (reader->text.size < LARGEST_SAMPLE_BYTES ? SAMPLE_LINES : 1))
+            return true;
+        if (!gb_reader_advance(reader, 0))
+            return false;
+    }
+}
+
+/* Excel's way to name the delimiter: a first line of "sep=" and one character. */
+static bool take_sep_line(gb_csv_file *file, gb_csv_hints *hints)
+{
+    gb_bytes text = file->reader.text;
+    file->names_delimiter = hints->may_have_title && gb_bytes_starts(text, GB_LITERAL("sep=")) &&
+                            can_delimit(text.data[4]) && (text.data[5] == '\n' || text.data[5] == '\r');
+    if (file->names_delimiter && !hints->dialect.delimiter)
+        hints->dialect.delimiter = text.data[4];
+    return skip_lines(&file->reader, file->names_delimiter);
+}
+
+static bool find_layout(gb_csv_file *file)
+{
+    gb_reader *reader = &file->reader;
+    gb_csv_hints hints;
+    uint64_t given = 0;
+    if (option(file, "skip-lines") && !gb_digits_parse(gb_bytes_of(option(file, "skip-lines")), &given))
+        return gb_fail(reader->parse, GB_UNSUPPORTED_REQUEST, NULL, "skip-lines takes a count");
+    if (!read_hints(file, &hints) || !skip_lines(reader, given) || !take_sep_line(file, &hints) ||
+        !gather_sample(reader))
+        return false;
+    file->layout = gb_csv_sniff(reader->text, hints);
+    file->skipped_lines = given + file->names_delimiter + file->layout.title_lines;
+    gb_shape_clear(&file->columns);
+    return skip_lines(reader, file->layout.title_lines);
+}
+
+bool gb_csv_file_start(gb_csv_file *file)
+{
+    file->progress = (gb_csv_progress){0};
+    file->block.used = 0;
+    return file->reader.inferring ? find_layout(file) : skip_lines(&file->reader, file->skipped_lines);
+}
+
+/* Text after a closing quote, or no closing quote, may mean that the file has another way with quotes. */
+static bool check_quotes(gb_csv_file *file)
+{
+    gb_reader *reader = &file->reader;
+    gb_csv_block *block = &file->block;
+    bool unclosed = reader->ended && block->used < reader->text.size;
+    if (block->strays == 0 && !block->broken && !unclosed)
+        return true;
+    if (reader->inferring && !option(file, "quote") && file->assumed_quoting == GB_QUOTE_DOUBLE) {
+        if (block->stray_after_backslash)
+            file->assumed_quoting = GB_QUOTE_BACKSLASH;
+        else if (file->layout.dialect.delimiter == '\t')
+            file->assumed_quoting = GB_QUOTE_NONE;
+        reader->again = file->assumed_quoting != GB_QUOTE_DOUBLE;
+        if (reader->again)
+            return false;
+    }
+    if (block->broken || unclosed)
+        return gb_fail(reader->parse, GB_MALFORMED_CSV_QUOTE,
+                       GB_AT(.line = gb_reader_line(reader, reader->text.data, block->used)),
+                       "in the row that starts here; with --quote none, quotes are plain text");
+    gb_reader_count(reader, &file->progress.strays, block->text.data, block->first_stray);
+    file->progress.strays.count += block->strays - 1;
+    return true;
+}
+
+static void count(gb_csv_file *file, gb_occurrence *what, gb_csv_record record)
+{
+    gb_reader_count(&file->reader, what, file->block.text.data, gb_csv_start(&file->block, record));
+}
+
+static bool is_all_quoted(const gb_csv_block *block, gb_csv_record record)
+{
+    for (size_t i = 0; i < record.count; i++) {
+        if (!gb_csv_is_quoted(block, gb_csv_raw(block, record, i)))
+            return false;
+    }
+    return true;
+}
+
+static void name_columns(gb_csv_file *file, gb_csv_record header, bool is_data)
+{
+    gb_region *region = &file->reader.parse->region;
+    GB_AUTO(gb_buffer) name = {0};
+    for (size_t i = 0; i < header.count; i++) {
+        name.size = 0;
+        if (is_data)
+            gb_buffer_printf(&name, "column_%zu", i + 1);
+        else
+            gb_csv_unescape(&file->block, gb_csv_raw(&file->block, header, i), &name);
+        gb_shape_append(region, &file->columns,
+                        gb_bytes_at(gb_region_copy(region, gb_buffer_bytes(&name)), name.size));
+    }
+    file->header_line =
+        gb_reader_line(&file->reader, file->block.text.data, gb_csv_start(&file->block, header));
+}
+
+/* Returns whether the record is a row too. */
+static bool take_header(gb_csv_file *file, gb_csv_record record)
+{
+    bool is_data = option_is(file, "header", "none");
+    file->progress.has_header = true;
+    if (file->reader.inferring)
+        name_columns(file, record, is_data);
+    return is_data;
+}
+
+static bool take_empty(gb_csv_file *file, gb_csv_record record)
+{
+    gb_csv_progress *progress = &file->progress;
+    if (progress->has_header && option_is(file, "empty-rows", "keep"))
+        return true;
+    count(file, &progress->empty_rows, record);
+    progress->trailing_blanks += record.count == 1;
+    return false;
+}
+
+static bool take_ragged(gb_csv_file *file, gb_csv_record record, bool *ret_is_row)
+{
+    gb_parse *parse = file->reader.parse;
+    gb_csv_progress *progress = &file->progress;
+    size_t width = gb_shape_member_count(&file->columns);
+    bool loses = false;
+    for (size_t i = width; i < record.count && !loses; i++)
+        loses = gb_text_skip_space(gb_csv_cell(&file->block, record, i)).size > 0;
+    *ret_is_row = !option_is(file, "ragged", "skip");
+    if (*ret_is_row && (loses || option_is(file, "ragged", "reject"))) {
+        uint64_t line =
+            gb_reader_line(&file->reader, file->block.text.data, gb_csv_start(&file->block, record));
+        return gb_fail(parse, GB_MALFORMED_RAGGED_ROW, GB_AT(.line = line),
+                       "%" PRIu32 " cells, and the header on line %" PRIu64
+                       " has %zu; see --delimiter, --skip-lines and --ragged skip",
+                       record.count, file->header_line, width);
+    }
+    count(file,
+          !*ret_is_row           ? &progress->skipped
+          : record.count < width ? &progress->padded
+                                 : &progress->shortened,
+          record);
+    return true;
+}
+
+static bool take_unusual(gb_csv_file *file, gb_csv_record record, bool *ret_is_row)
+{
+    size_t width = gb_shape_member_count(&file->columns);
+    *ret_is_row = true;
+    if (gb_csv_is_empty(&file->block, record)) {
+        *ret_is_row = take_empty(file, record);
+    } else {
+        file->progress.trailing_blanks = 0;
+        if (!file->progress.has_header)
+            *ret_is_row = take_header(file, record);
+        else if (record.count != width && !take_ragged(file, record, ret_is_row))
+            return false;
+    }
+    /* Padding makes cells out of nothing, as compression does. */
+    bool is_padded = *ret_is_row && file->reader.inferring && record.count < width;
+    return !is_padded || gb_charge_expanded(file->reader.parse, (width - record.count) * sizeof(int64_t));
+}
+
+/* Leaves only the rows among the block's records. */
+static bool take_rows(gb_csv_file *file)
+{
+    gb_csv_block *block = &file->block;
+    size_t width = file->progress.has_header ? gb_shape_member_count(&file->columns) : 0;
+    size_t rows = 0;
+    for (size_t i = 0; i < block->record_count; i++) {
+        gb_csv_record record = block->records[i];
+        gb_bytes first = gb_csv_cell(block, record, 0);
+        bool is_row = true;
+        if (record.count == width && first.size > 0 && first.data[0] > ' ')
+            file->progress.trailing_blanks = 0;
+        else if (take_unusual(file, record, &is_row))
+            width = file->progress.has_header ? gb_shape_member_count(&file->columns) : 0;
+        else
+            return false;
+        block->records[rows] = record;
+        rows += is_row;
+    }
+    if (file->progress.rows == 0 && rows > 0)
+        file->quotes_all = is_all_quoted(block, block->records[0]) && width > 1;
+    block->record_count = rows;
+    file->progress.rows += rows;
+    return true;
+}
+
+bool gb_csv_file_next(gb_csv_file *file)
+{
+    gb_reader *reader = &file->reader;
+    do {
+        if (!gb_reader_advance(reader, file->block.used))
+            return false;
+        gb_csv_split(&file->block, file->layout.dialect, reader->text);
+        if (!check_quotes(file) || !take_rows(file))
+            return false;
+    } while (file->block.record_count == 0 && !gb_reader_is_done(reader));
+    return true;
+}
+
+static void report_layout(gb_csv_file *file)
+{
+    gb_parse *parse = file->reader.parse;
+    const gb_csv_layout *layout = &file->layout;
+    uint8_t delimiter = layout->dialect.delimiter;
+    if (!option(file, "delimiter") &&
+        (file->names_delimiter || delimiter != gb_csv_expected_delimiter(parse->name)))
+        gb_find(parse, GB_NOTE_DELIMITER, NULL, "%s",
+                delimiter == '\t' ? "tab" : (char[]){(char)delimiter, 0});
+    if (layout->title_lines > 0)
+        gb_find(parse, GB_NOTE_TITLE, GB_AT(.line = 1), "the header is on line %" PRIu64, file->header_line);
+    if (!option(file, "spaces") && (layout->dialect.trim || layout->spaced))
+        gb_find(parse, GB_NOTE_SPACES, NULL,
+                layout->dialect.trim ? "they were trimmed, since quotes follow them"
+                                     : "they were kept in names and texts");
+    if (file->assumed_quoting != GB_QUOTE_DOUBLE)
+        gb_find(parse, GB_NOTE_QUOTING, NULL, "read as with --quote %s",
+                quoting_names[file->assumed_quoting]);
+}
+
+void gb_csv_file_report(gb_csv_file *file)
+{
+    gb_parse *parse = file->reader.parse;
+    gb_csv_progress *progress = &file->progress;
+    report_layout(file);
+    progress->empty_rows.count -= progress->trailing_blanks;
+    gb_occurrence_report(parse, progress->empty_rows, GB_NOTE_EMPTY_ROWS, "rows");
+    gb_occurrence_report(parse, progress->padded, GB_NOTE_RAGGED_ROW, "short rows, padded with nulls");
+    gb_occurrence_report(parse, progress->shortened, GB_NOTE_RAGGED_ROW, "rows whose extra cells were empty");
+    gb_occurrence_report(parse, progress->skipped, GB_NOTE_RAGGED_ROW, "rows left out");
+    gb_occurrence_report(parse, progress->strays, GB_NOTE_QUOTING,
+                         "cells with text after the closing quote, kept as written");
+    if (!progress->has_header)
+        gb_find(parse, GB_NOTE_EMPTY_TABLE, NULL, NULL);
+}

@@ -1,0 +1,280 @@
+/* JSON Lines and JSON as tables: one pass to infer the types from every row, and one to convert. */
+#include "parsers/document/json.h"
+
+#include "parsers/document/formats.h"
+#include "parsers/document/reference_spec.h"
+#include "parsers/table/formats.h"
+#include "parsers/table/json_detect.h"
+#include "parsers/table/json_rows.h"
+#include "parsers/table/json_values.h"
+#include "parsers/template/embedded.h"
+#include "worker/wire/families/document.h"
+#include "worker/wire/families/table.h"
+
+/* About so many values are added between looks at the size of the batch. */
+#define VALUES_PER_STEP 8192
+
+typedef enum {
+    ROWS_OF_OBJECTS,
+    ROWS_OF_VALUES, /* one column holds them */
+    OBJECT_OF_COLUMNS,
+} arrangement;
+
+typedef struct {
+    gb_parse *parse;
+    gb_table *table;
+    gb_json_rows rows;
+    gb_shape row;     /* the evidence of the rows */
+    gb_shape columns; /* the same by column, where its members are not the columns; they are copies */
+    arrangement arrangement;
+    size_t column_length;
+    gb_tape document;
+
+    gb_builder batch;
+    gb_json_target target;
+    size_t rows_per_step;
+    size_t next_look; /* the length of the batch at which its size is looked at */
+    uint64_t made_bytes;
+    uint64_t charged_bytes;
+} json_table;
+
+static void json_table_clear(json_table *json)
+{
+    gb_json_rows_clear(&json->rows);
+    gb_shape_clear(&json->row);
+    gb_buffer_clear(&json->columns.members);
+    gb_tape_clear(&json->document);
+    gb_json_target_clear(&json->target);
+    gb_builder_clear(&json->batch);
+}
+
+static bool wants_evidence(void *context)
+{
+    json_table *json = context;
+    return !gb_reader_seen_enough(&json->rows.reader, json->rows.count);
+}
+
+static const uint8_t *observe_row(void *context, const uint8_t *at)
+{
+    json_table *json = context;
+    return gb_json_observe(&json->rows.lex, at, &json->row);
+}
+
+static bool observe(void *context)
+{
+    json_table *json = context;
+    gb_shape_clear(&json->row);
+    json->row = (gb_shape){0};
+    return gb_json_rows_walk(&json->rows, (gb_json_visitor){wants_evidence, observe_row, json});
+}
+
+static const uint8_t *read_document(void *context, const uint8_t *at)
+{
+    json_table *json = context;
+    const uint8_t *end = gb_json_skip(&json->rows.lex, at, 0);
+    gb_json_options options = {.non_finite = true, .keeps = gb_json_is_checked};
+    if (end && gb_json_read(json->parse, gb_bytes_at(at, (size_t)(end - at)), &options, &json->document)) {
+        gb_value root = gb_tape_root(&json->document);
+        json->rows.stopped =
+            !gb_reference_spec_check(json->parse, root) || !gb_template_check_document(json->parse, root);
+    }
+    return end;
+}
+
+/* Whatever its name, a file of one object can be loaded as a document, so it gets a document's checks. */
+static bool check_document(json_table *json)
+{
+    return gb_reader_restart(&json->rows.reader) &&
+           gb_json_rows_walk(&json->rows, (gb_json_visitor){wants_evidence, read_document, json}) &&
+           !json->parse->failed;
+}
+
+static void note_line(gb_parse *parse, const gb_code *code, uint64_t line)
+{
+    if (line > 0)
+        gb_find(parse, code, GB_AT(.line = line), "this is the first such line");
+}
+
+static bool report(json_table *json, bool is_lone)
+{
+    const gb_json_rows *rows = &json->rows;
+    if (rows->expects_lines && rows->in_array && !rows->field)
+        gb_find(json->parse, GB_NOTE_JSON_LAYOUT, NULL, "they are the items of one array");
+    if (rows->expects_lines || !is_lone)
+        note_line(json->parse, GB_NOTE_JSON_LAYOUT, rows->irregular_line);
+    if (rows->count == 0)
+        gb_find(json->parse, GB_NOTE_EMPTY_TABLE, NULL, NULL);
+    if (is_lone && !rows->field)
+        return check_document(json);
+    note_line(json->parse, GB_NOTE_NON_FINITE, rows->lex.non_finite_line);
+    note_line(json->parse, GB_NOTE_LONE_SURROGATE, rows->lex.surrogate_line);
+    note_line(json->parse, GB_NOTE_DUPLICATE_KEY, rows->lex.duplicate_line);
+    return true;
+}
+
+/* The length that the members share, if they are all lists; else 0. */
+static size_t common_length(const gb_shape *object)
+{
+    size_t length = 0;
+    for (size_t i = 0; i < gb_shape_member_count(object); i++) {
+        const gb_shape *member = gb_shape_member_at(object, i);
+        if (member->saw != GB_SAW_LIST || (i > 0 && gb_json_last_length(member) != length))
+            return 0;
+        length = gb_json_last_length(member);
+    }
+    return length;
+}
+
+static void add_column(json_table *json, gb_bytes name, const gb_shape *values)
+{
+    gb_shape *column = gb_shape_append(&json->parse->region, &json->columns, name);
+    *column = *values;
+    column->name = name;
+}
+
+static const gb_shape *arrange(json_table *json, bool is_lone)
+{
+    if (json->row.saw != GB_SAW_OBJECT && json->rows.count > 0) {
+        json->arrangement = ROWS_OF_VALUES;
+        add_column(json, GB_LITERAL("value"), &json->row);
+        return &json->columns;
+    }
+    json->column_length =
+        is_lone && (!json->rows.expects_lines || json->rows.field) ? common_length(&json->row) : 0;
+    if (json->column_length == 0)
+        return &json->row;
+    json->arrangement = OBJECT_OF_COLUMNS;
+    gb_find(json->parse, GB_NOTE_JSON_LAYOUT, NULL, "an object of lists of one length was read as columns");
+    for (size_t i = 0; i < gb_shape_member_count(&json->row); i++)
+        add_column(json, gb_shape_member_at(&json->row, i)->name, gb_shape_member_at(&json->row, i)->item);
+    return &json->columns;
+}
+
+static bool infer(gb_table *table, gb_source *source, void *state, gb_field *ret_schema)
+{
+    json_table *json = state;
+    gb_parse *parse = json->parse;
+    gb_json_rows *rows = &json->rows;
+    bool strict = !parse->context && !parse->parent && parse->session->task->format;
+    json->table = table;
+    rows->field = gb_table_option(table, "field");
+    rows->lex =
+        (gb_json_lexer){.reader = &rows->reader, .max_depth = parse->limits->max_depth, .strict = strict};
+    if (!gb_reader_open(&rows->reader, parse, table, source, strict) ||
+        !gb_reader_infer(&rows->reader, observe, json))
+        return false;
+    bool is_lone = rows->count == 1 && !rows->in_array && json->row.saw == GB_SAW_OBJECT;
+    return report(json, is_lone) && gb_table_resolve(table, arrange(json, is_lone), ret_schema);
+}
+
+/* Keys that most rows lack make nulls out of nothing, as compression makes bytes. */
+static bool charge_growth(json_table *json, size_t batch_bytes)
+{
+    const gb_reader *reader = &json->rows.reader;
+    uint64_t allowed = (reader->used + reader->text.size) * sizeof(int64_t) + json->charged_bytes;
+    json->made_bytes += batch_bytes;
+    uint64_t excess = json->made_bytes - GB_MIN(json->made_bytes, allowed);
+    json->charged_bytes += excess;
+    return gb_charge_expanded(json->parse, excess);
+}
+
+static bool wants_row(void *context)
+{
+    json_table *json = context;
+    gb_builder *batch = &json->batch;
+    if (batch->length < json->next_look)
+        return true;
+    size_t size = gb_builder_size(batch);
+    if (!gb_table_flush_if_due(json->table, batch) || (batch->length == 0 && !charge_growth(json, size)))
+        return false;
+    json->next_look = GB_MIN(batch->length + json->rows_per_step, gb_table_rows_wanted(json->table));
+    return !gb_table_is_full(json->table);
+}
+
+static const uint8_t *add_row(void *context, const uint8_t *at)
+{
+    json_table *json = context;
+    gb_json_lexer *lex = &json->rows.lex;
+    gb_json_target *target = &json->target;
+    size_t row = json->batch.length;
+    const uint8_t *end;
+    if (json->arrangement != ROWS_OF_VALUES && *at == '{') {
+        end = gb_json_add(lex, at, target);
+    } else if (json->arrangement == ROWS_OF_VALUES && target->children->builder) {
+        end = gb_json_add(lex, at, target->children);
+    } else {
+        end = gb_json_skip(lex, at, 0);
+        for (size_t i = 0; i < target->child_count; i++) {
+            if (target->children[i].builder)
+                gb_builder_null(target->children[i].builder);
+        }
+    }
+    for (size_t i = 0; !end && i < target->child_count; i++) {
+        if (target->children[i].builder)
+            gb_builder_truncate(target->children[i].builder, row);
+    }
+    json->batch.length = row + (!end ? 0 : json->arrangement == OBJECT_OF_COLUMNS ? json->column_length : 1);
+    return end;
+}
+
+/* A column goes by the key that it has in the file, which its name may differ from. */
+static void aim(json_table *json)
+{
+    gb_json_target *target = &json->target;
+    json->rows_per_step = VALUES_PER_STEP / gb_json_target_init(target, &json->batch) + 1;
+    gb_name_index_clear(&target->index);
+    for (size_t i = 0; i < target->child_count; i++) {
+        gb_json_target *column = &target->children[i];
+        column->spreads = json->arrangement == OBJECT_OF_COLUMNS;
+        if (json->arrangement != ROWS_OF_VALUES)
+            column->key = gb_json_key_of(gb_shape_member_at(&json->row, i)->name);
+        gb_name_index_add(&target->index, column->key.name, i);
+        if (!gb_table_wants_column(json->table, i)) {
+            column->builder = NULL;
+            target->wanted_children--;
+        }
+    }
+}
+
+static bool emit(gb_table *table, gb_source *source, void *state, const gb_field *schema)
+{
+    (void)source;
+    json_table *json = state;
+    gb_builder_init(&json->batch, schema);
+    aim(json);
+    return gb_reader_restart(&json->rows.reader) &&
+           gb_json_rows_walk(&json->rows, (gb_json_visitor){wants_row, add_row, json}) &&
+           gb_table_flush(table, &json->batch);
+}
+
+static bool parse_rows(gb_parse *parse, gb_source *source, bool expects_lines)
+{
+    static const gb_table_format format = {.infer = infer, .emit = emit};
+    GB_AUTO(json_table) json = {.parse = parse, .rows.expects_lines = expects_lines};
+    return gb_table_parse(parse, source, &format, &json);
+}
+
+static bool parse_lines(gb_parse *parse, gb_source *source)
+{
+    return parse_rows(parse, source, true);
+}
+
+static bool parse_json(gb_parse *parse, gb_source *source)
+{
+    return parse_rows(parse, source, false);
+}
+
+const gb_format gb_jsonl_format = {
+    .name = "jsonl",
+    .abilities = GB_CAN_READ,
+    .detect = gb_jsonl_detect,
+    .parse = parse_lines,
+};
+
+const gb_format gb_json_table_format = {
+    .name = "json",
+    .abilities = GB_CAN_READ,
+    .detected_only = true,
+    .detect = gb_json_table_detect,
+    .parse = parse_json,
+};

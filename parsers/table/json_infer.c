@@ -1,0 +1,135 @@
+#include "parsers/table/json_values.h"
+
+/* Objects become maps when they have very many keys, or many of which each object has few. */
+enum {
+    MAX_STRUCT_FIELDS = 4096,
+    MAX_SPARSE_FIELDS = 256,
+    SPARSENESS = 16,
+};
+
+typedef struct gb_json_tally {
+    gb_shape *shape;
+    gb_json_key key;
+    uint64_t last_object; /* the number of the last object that had this key */
+    /* Objects mostly have their keys in the order of the one before. */
+    struct gb_json_tally *likely_next;
+    struct gb_json_tally *likely_first;
+    uint64_t objects;
+    uint64_t entries;
+    size_t last_length;
+} tally;
+
+static gb_region *region_of(const gb_json_lexer *lex)
+{
+    return &lex->reader->parse->region;
+}
+
+static tally *tally_of(const gb_json_lexer *lex, gb_shape *shape)
+{
+    if (!shape->tally) {
+        shape->tally = gb_region_alloc(region_of(lex), 1, sizeof(tally));
+        *shape->tally = (tally){.shape = shape, .key = gb_json_key_of(shape->name)};
+    }
+    return shape->tally;
+}
+
+size_t gb_json_last_length(const gb_shape *shape)
+{
+    return shape->tally ? shape->tally->last_length : 0;
+}
+
+static const uint8_t *observe_other_number(gb_json_lexer *lex, const uint8_t *at, gb_shape *shape)
+{
+    const uint8_t *end = gb_json_any_number(lex, at);
+    if (end)
+        shape->saw |= end[-1] <= '9' ? gb_number_evidence(gb_bytes_at(at, (size_t)(end - at))) : GB_SAW_FLOAT;
+    return end;
+}
+
+static const uint8_t *observe_object(gb_json_lexer *lex, const uint8_t *at, gb_shape *shape, size_t depth);
+static const uint8_t *observe_list(gb_json_lexer *lex, const uint8_t *at, gb_shape *shape, size_t depth);
+
+static inline __attribute__((always_inline)) const uint8_t *observe(gb_json_lexer *lex, const uint8_t *at,
+                                                                    gb_shape *shape, size_t depth)
+{
+    gb_bytes text;
+    gb_plain_number number;
+    if (*at == '"') {
+        shape->saw |= GB_SAW_TEXT;
+        return gb_json_take_string(lex, at, &text);
+    }
+    if (*at <= '9' && gb_json_plain_number(lex, at, &number)) {
+        shape->saw |= gb_plain_evidence(&number);
+        return at + number.size;
+    }
+    if ((*at == 't') | (*at == 'f') | (*at == 'n')) {
+        shape->saw |= *at == 'n' ? 0 : GB_SAW_BOOL;
+        return gb_json_word(lex, at);
+    }
+    if (*at == '{')
+        return observe_object(lex, at, shape, depth + 1);
+    return *at == '[' ? observe_list(lex, at, shape, depth + 1) : observe_other_number(lex, at, shape);
+}
+
+static const uint8_t *observe_list(gb_json_lexer *lex, const uint8_t *at, gb_shape *shape, size_t depth)
+{
+    gb_shape *item = shape->item ? shape->item : gb_shape_at(region_of(lex), &shape->item);
+    size_t length = 0;
+    bool more;
+    shape->saw |= GB_SAW_LIST;
+    for (at = gb_json_enter(lex, at, depth, &more); more; length++)
+        at = gb_json_next(lex, observe(lex, at, item, depth), ']', &more);
+    tally_of(lex, shape)->last_length = length;
+    return at;
+}
+
+static bool is_better_as_map(const gb_shape *shape)
+{
+    size_t fields = gb_shape_member_count(shape);
+    const tally *counts = shape->tally;
+    return fields > MAX_STRUCT_FIELDS || (fields > MAX_SPARSE_FIELDS && counts->objects > SPARSENESS &&
+                                          counts->objects * fields / SPARSENESS > counts->entries);
+}
+
+/* The keys of the rows themselves are the columns, however many there are. */
+static const uint8_t *find_member(gb_json_lexer *lex, const uint8_t *at, gb_shape *shape, size_t depth,
+                                  tally **ret_member)
+{
+    gb_bytes name;
+    at = gb_json_take_key(lex, at, &name);
+    if (!at)
+        return NULL;
+    if (!shape->entry && depth > 1 && is_better_as_map(shape))
+        gb_shape_make_map(region_of(lex), shape);
+    *ret_member = tally_of(lex, shape->entry ? shape->entry : gb_shape_member(region_of(lex), shape, name));
+    return at;
+}
+
+static const uint8_t *observe_object(gb_json_lexer *lex, const uint8_t *at, gb_shape *shape, size_t depth)
+{
+    tally *own = tally_of(lex, shape);
+    tally **likely = &own->likely_first;
+    uint64_t number = ++own->objects;
+    bool more;
+    shape->saw |= GB_SAW_OBJECT;
+    for (at = gb_json_enter(lex, at, depth, &more); more; own->entries++) {
+        tally *member = *likely;
+        if (member && !shape->entry && gb_json_key_is_at(lex, &member->key, at))
+            at += member->key.name.size + 2;
+        else if (!(at = find_member(lex, at, shape, depth, &member)))
+            return NULL;
+        if (member->last_object == number && !shape->entry)
+            gb_json_remember(lex, &lex->duplicate_line, at);
+        member->last_object = number;
+        *likely = member;
+        likely = &member->likely_next;
+        at = gb_json_colon(lex, at);
+        at = gb_json_next(lex, at ? observe(lex, at, member->shape, depth) : NULL, '}', &more);
+    }
+    return at;
+}
+
+const uint8_t *gb_json_observe(gb_json_lexer *lex, const uint8_t *at, gb_shape *rows)
+{
+    return observe(lex, at, rows, 0);
+}

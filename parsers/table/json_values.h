@@ -1,0 +1,32 @@
+/* The two passes over the rows of JSON: gathering evidence, and filling columns. */
+#pragma once
+
+#include "parsers/table/json_lex.h"
+
+/* Adds the evidence of one row. Looking at a row twice, or at part of one, does no harm. */
+const uint8_t *gb_json_observe(gb_json_lexer *lex, const uint8_t *at, gb_shape *rows);
+/* The number of items in the last list of this shape. */
+size_t gb_json_last_length(const gb_shape *shape);
+
+/* Where the values of one field go. */
+typedef struct gb_json_target {
+    gb_builder *builder; /* NULL if they are not wanted */
+    gb_type type;
+    bool spreads; /* the value is a list of this column's values for all rows */
+    gb_json_key key;
+    struct gb_json_target *children;
+    size_t child_count;
+    size_t wanted_children;
+    gb_name_index index;
+    struct gb_json_target *likely_first;
+    struct gb_json_target *likely_next;
+} gb_json_target;
+
+/* Fills in `target` for the builder, and returns the number of fields in it. */
+size_t gb_json_target_init(gb_json_target *target, gb_builder *builder);
+void gb_json_target_clear(gb_json_target *target);
+/* Adds one value. After a fault, part of it may have been added. */
+const uint8_t *gb_json_add(gb_json_lexer *lex, const uint8_t *at, gb_json_target *target);
+
+/* The fault of a value that its column's type cannot hold. */
+extern const char gb_json_misfit[];

@@ -1,0 +1,93 @@
+/* Numbers in text: a quick way for the usual ones, and a general way for all. */
+#pragma once
+
+#include "parsers/table/builder.h"
+#include "parsers/table/shape.h"
+#include "parsers/table/vector.h"
+
+/* An optional minus, digits with no leading zero, and an optional point with more digits. */
+typedef struct {
+    const uint8_t *digits;
+    size_t size; /* of it all */
+    size_t whole;
+    size_t fraction;
+    bool negative;
+} gb_plain_number;
+
+/* Finds one of at most 18 digits, or 19 with a point, at the start of a padded text. `digit_marks` are
+ * those of its digits. */
+static inline bool gb_plain_number_at(const uint8_t *text, uint64_t digit_marks, gb_plain_number *ret_number)
+{
+    bool negative = text[0] == '-';
+    uint64_t others = ~digit_marks >> negative | UINT64_C(3) << 40;
+    const uint8_t *digits = text + negative;
+    size_t whole = (size_t)__builtin_ctzll(others);
+    bool has_point = digits[whole] == '.';
+    size_t fraction = has_point ? (size_t)__builtin_ctzll(others >> (whole + 1)) : 0;
+    *ret_number =
+        (gb_plain_number){digits, negative + whole + has_point + fraction, whole, fraction, negative};
+    bool starts_well = (whole == 1) | ((whole > 1) & (digits[0] != '0'));
+    return starts_well & (has_point == (fraction > 0)) & (whole + fraction <= 18U + has_point);
+}
+
+/* The value of the digits in the upper bytes of a word, by pairs, then fours, then all eight. */
+static inline uint64_t gb_eight_digits(uint64_t word)
+{
+    word = ((word & 0x0F0F0F0F0F0F0F0FU) * (10 * 256 + 1)) >> 8;
+    word = ((word & 0x00FF00FF00FF00FFU) * (100 * 65536 + 1)) >> 16;
+    return ((word & 0x0000FFFF0000FFFFU) * (10000 * (UINT64_C(1) << 32) + 1)) >> 32;
+}
+
+/* From 1 to 19 digits of a padded text. */
+static inline uint64_t gb_digits_value(const uint8_t *digits, size_t count)
+{
+    size_t first = (count - 1) % 8 + 1;
+    uint64_t value = gb_eight_digits(gb_load_word(digits) << (64 - 8 * first));
+    for (size_t at = first; at < count; at += 8)
+        value = value * 100000000 + gb_eight_digits(gb_load_word(digits + at));
+    return value;
+}
+
+extern const uint64_t gb_powers_of_ten[20];
+
+/* The nearest double to `digits` over ten to the power `places`, which is at most 27. */
+double gb_scale_down(uint64_t digits, size_t places);
+
+static inline int64_t gb_plain_integer(const gb_plain_number *number)
+{
+    uint64_t sign = -(uint64_t)number->negative;
+    return (int64_t)((gb_digits_value(number->digits, number->whole) ^ sign) - sign);
+}
+
+static inline double gb_plain_double(const gb_plain_number *number)
+{
+    uint64_t digits = gb_digits_value(number->digits, number->whole) * gb_powers_of_ten[number->fraction];
+    if (number->fraction > 0)
+        digits += gb_digits_value(number->digits + number->whole + 1, number->fraction);
+    /* Two exact doubles have a quotient that is rounded once. */
+    double value = digits >> 53
+                       ? gb_scale_down(digits, number->fraction)
+                       : (double)(int64_t)digits / (double)(int64_t)gb_powers_of_ten[number->fraction];
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    bits |= (uint64_t)number->negative << 63;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+static inline uint32_t gb_plain_evidence(const gb_plain_number *number)
+{
+    if (number->fraction > 0)
+        return GB_SAW_FLOAT;
+    uint32_t saw = GB_SAW_INTEGER | (uint32_t)number->negative * GB_SAW_NEGATIVE;
+    if (number->whole <= 15)
+        return saw;
+    int64_t value = gb_plain_integer(number);
+    return saw | ((int64_t)(double)value == value ? 0 : GB_SAW_INEXACT);
+}
+
+/* Takes a sign, digits on either side of a point, and an exponent. 0 for any other text, and for a number
+ * with a leading zero. */
+uint32_t gb_number_evidence(gb_bytes text);
+/* Adds such a number to a builder of double, int64, uint64 or decimal128. False if that cannot hold it. */
+GB_MUST_USE bool gb_number_add(gb_builder *builder, gb_bytes text);

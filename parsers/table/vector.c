@@ -1,0 +1,181 @@
+#include "parsers/table/vector.h"
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
+#define INLINE static inline __attribute__((always_inline))
+#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
+
+typedef uint8_t lanes __attribute__((vector_size(16)));
+typedef uint64_t lane_words __attribute__((vector_size(16)));
+
+static bool always(void)
+{
+    return true;
+}
+
+/* The compiler turns this into SSE2, NEON or plain arithmetic. The product gathers a bit from each byte. */
+static void mark_portable(const uint8_t *text, size_t words, gb_byte_set set, uint64_t *marks)
+{
+    const uint64_t weights = UINT64_C(0x8040201008040201);
+    uint8_t span = set.high - set.low;
+    uint8_t *out = (uint8_t *)marks;
+    for (size_t i = 0; i < words * 4; i++) {
+        lanes bytes;
+        memcpy(&bytes, text + i * sizeof bytes, sizeof bytes);
+        lane_words hits = (lane_words)((bytes == set.one) | (bytes == set.other) | (bytes - set.low <= span));
+        out[2 * i] = (uint8_t)(((hits[0] & weights) * EACH_BYTE(1)) >> 56);
+        out[2 * i + 1] = (uint8_t)(((hits[1] & weights) * EACH_BYTE(1)) >> 56);
+    }
+}
+
+INLINE size_t count_marks(const uint64_t *marks, size_t words)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < words; i++)
+        count += (size_t)__builtin_popcountll(marks[i]);
+    return count;
+}
+
+/* Writing four at a time, wanted or not, spares most of the branches that could not be predicted. */
+INLINE size_t list_marks(const uint64_t *marks, size_t words, uint32_t *out)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < words; i++) {
+        uint64_t word = marks[i];
+        uint32_t *to = out + count;
+        count += (size_t)__builtin_popcountll(word);
+        do {
+#pragma GCC unroll 4
+            for (int k = 0; k < 4; k++) {
+                *to++ = (uint32_t)(i * 64) + (uint32_t)__builtin_ctzll(word | UINT64_C(1) << 63);
+                word &= word - 1;
+            }
+        } while (word);
+    }
+    return count;
+}
+
+static size_t count_portable(const uint64_t *marks, size_t words)
+{
+    return count_marks(marks, words);
+}
+
+static size_t positions_portable(const uint64_t *marks, size_t words, uint32_t *out)
+{
+    return list_marks(marks, words, out);
+}
+
+#ifdef __x86_64__
+#define AVX2 __attribute__((target("avx2,bmi,popcnt")))
+#define AVX512 __attribute__((target("avx512f,avx512bw,avx512vbmi2,popcnt")))
+
+static bool has_avx2(void)
+{
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
+           __builtin_cpu_supports("popcnt");
+}
+
+AVX2 static void mark_avx2(const uint8_t *text, size_t words, gb_byte_set set, uint64_t *marks)
+{
+    __m256i one = _mm256_set1_epi8((char)set.one);
+    __m256i other = _mm256_set1_epi8((char)set.other);
+    __m256i low = _mm256_set1_epi8((char)set.low);
+    __m256i span = _mm256_set1_epi8((char)(set.high - set.low));
+    for (size_t i = 0; i < words * 2; i++) {
+        __m256i bytes = _mm256_loadu_si256((const void *)(text + i * 32));
+        __m256i above = _mm256_sub_epi8(bytes, low);
+        __m256i hits = _mm256_or_si256(_mm256_cmpeq_epi8(bytes, one), _mm256_cmpeq_epi8(bytes, other));
+        hits = _mm256_or_si256(hits, _mm256_cmpeq_epi8(_mm256_min_epu8(above, span), above));
+        int half = _mm256_movemask_epi8(hits);
+        memcpy((uint8_t *)marks + i * sizeof half, &half, sizeof half);
+    }
+}
+
+AVX2 static size_t count_avx2(const uint64_t *marks, size_t words)
+{
+    return count_marks(marks, words);
+}
+
+AVX2 static size_t positions_avx2(const uint64_t *marks, size_t words, uint32_t *out)
+{
+    return list_marks(marks, words, out);
+}
+
+static bool has_avx512(void)
+{
+    return has_avx2() && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vbmi2");
+}
+
+AVX512 static void mark_avx512(const uint8_t *text, size_t words, gb_byte_set set, uint64_t *marks)
+{
+    __m512i one = _mm512_set1_epi8((char)set.one);
+    __m512i other = _mm512_set1_epi8((char)set.other);
+    __m512i low = _mm512_set1_epi8((char)set.low);
+    __m512i span = _mm512_set1_epi8((char)(set.high - set.low));
+    for (size_t i = 0; i < words; i++) {
+        __m512i bytes = _mm512_loadu_si512(text + i * 64);
+        marks[i] = _mm512_cmpeq_epi8_mask(bytes, one) | _mm512_cmpeq_epi8_mask(bytes, other) |
+                   _mm512_cmple_epu8_mask(_mm512_sub_epi8(bytes, low), span);
+    }
+}
+
+AVX512 static size_t positions_avx512(const uint64_t *marks, size_t words, uint32_t *out)
+{
+    uint8_t numbers[64];
+    for (size_t i = 0; i < sizeof numbers; i++)
+        numbers[i] = (uint8_t)i;
+    __m512i all = _mm512_loadu_si512(numbers);
+    size_t count = 0;
+    for (size_t i = 0; i < words; i++) {
+        __m512i chosen = _mm512_maskz_compress_epi8(marks[i], all);
+        __m512i base = _mm512_set1_epi32((int)(i * 64));
+        size_t end = count + (size_t)__builtin_popcountll(marks[i]);
+        do {
+            __m512i sixteen = _mm512_cvtepu8_epi32(_mm512_castsi512_si128(chosen));
+            _mm512_storeu_si512(out + count, _mm512_add_epi32(sixteen, base));
+            chosen = _mm512_alignr_epi32(chosen, chosen, 4);
+            count += 16;
+        } while (count < end);
+        count = end;
+    }
+    return count;
+}
+#endif
+
+const gb_vector_unit gb_vector_units[] = {
+#ifdef __x86_64__
+    {"avx512", has_avx512, mark_avx512, count_avx2, positions_avx512},
+    {"avx2", has_avx2, mark_avx2, count_avx2, positions_avx2},
+#endif
+    {"portable", always, mark_portable, count_portable, positions_portable},
+    {0},
+};
+
+const gb_vector_unit *gb_vector_best(void)
+{
+    const gb_vector_unit *unit = gb_vector_units;
+    while (!unit->is_supported())
+        unit++;
+    return unit;
+}
+
+uint64_t *gb_mark(gb_bytes text, gb_byte_set set, gb_buffer *storage)
+{
+    size_t words = gb_mark_words(text.size);
+    storage->size = 0;
+    uint64_t *marks = (uint64_t *)(void *)gb_buffer_extend(storage, (words + 1) * sizeof *marks);
+    gb_vector_best()->mark(text.data, words, set, marks);
+    marks[words - 1] &= (UINT64_C(1) << (text.size % 64)) - 1;
+    marks[words] = 0;
+    return marks;
+}
+
+void gb_mark_positions(const uint64_t *marks, size_t words, gb_buffer *out)
+{
+    const gb_vector_unit *unit = gb_vector_best();
+    gb_buffer_reserve(out, (unit->count(marks, words) + GB_POSITIONS_SLACK) * sizeof(uint32_t));
+    out->size +=
+        unit->positions(marks, words, (uint32_t *)(void *)(out->data + out->size)) * sizeof(uint32_t);
+}
