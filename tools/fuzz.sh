@@ -33,6 +33,7 @@ case ${1:-} in
     ;;
 --build=coverage)
     need build unit clang
+    export LLVM_PROFILE_FILE=/dev/null # meson runs a few programs as it sets up
     variant coverage "$(cached clang)" -Doptimization=0 "-Dc_args=-fprofile-instr-generate -fcoverage-mapping" \
         -Dc_link_args=-fprofile-instr-generate
     ;;
