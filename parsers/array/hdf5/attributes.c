@@ -1,0 +1,181 @@
+#include "parsers/array/hdf5/attributes.h"
+
+#include "parsers/array/cells.h"
+#include "parsers/array/hdf5/dataset.h"
+#include "parsers/core/memory.h"
+#include "parsers/document/json.h"
+#include "parsers/document/pickle.h"
+
+/* An attribute with more bytes of elements than this is data, for `read`. A lone string is always shown. */
+#define MAX_SHOWN_BYTES (64 * GB_KIB)
+
+typedef struct {
+    gb_hdf5_file *file;
+    const gb_node *node;
+    gb_tape *out;
+    gb_buffer previous_name;
+} attribute_walk;
+
+bool gb_hdf5_attribute_load(gb_hdf5_attribute *attribute, gb_hdf5_file *file, const gb_node *node,
+                            hid_t object, const char *name)
+{
+    *attribute = (gb_hdf5_attribute){
+        .array = {.parse = file->parse,
+                  .path = gb_bytes_of(name),
+                  .is_stored = true,
+                  .fetch = gb_array_fetch_in_place},
+        .id = H5Aopen(object, name, H5P_DEFAULT),
+    };
+    gb_array *array = &attribute->array;
+    GB_AUTO(gb_hid) space = attribute->id < 0 ? H5I_INVALID_HID : H5Aget_space(attribute->id);
+    hid_t type =
+        gb_hdf5_read_shape(space, array, attribute->shape) ? H5Aget_type(attribute->id) : H5I_INVALID_HID;
+    if (type < 0)
+        return false;
+    uint64_t count = gb_array_span(array, 0);
+    if (!gb_hdf5_type_init(&attribute->type, file, type, &array->element)) {
+        array->refusal = GB_UNSUPPORTED_ARRAY;
+        array->reason = "its type is damaged, too large or nested too deeply";
+    } else if (count > file->size || H5Aget_storage_size(attribute->id) > file->size) {
+        array->refusal = GB_MALFORMED_HDF5;
+        array->reason = "it is larger than the file";
+    }
+    if (array->refusal || count == 0)
+        return true;
+    file->reading = node;
+    array->state = gb_alloc(count, array->element.size);
+    attribute->is_loaded =
+        H5Aread(attribute->id, gb_hdf5_type_in_memory(&attribute->type), array->state) >= 0;
+    return attribute->is_loaded;
+}
+
+void gb_hdf5_attribute_clear(gb_hdf5_attribute *attribute)
+{
+    gb_array *array = &attribute->array;
+    if (attribute->is_loaded && gb_element_is_variable(&array->element))
+        gb_hdf5_reclaim(gb_hdf5_type_in_memory(&attribute->type), H5P_DEFAULT, array->state,
+                        gb_array_span(array, 0));
+    free(array->state);
+    gb_hdf5_type_clear(&attribute->type);
+    gb_hid_clear(&attribute->id);
+}
+
+/* Looks at the JSON's strings alone, decoded, so that neither spacing nor escapes hide the layer. */
+static bool names_lambda_layer(gb_bytes json)
+{
+    GB_AUTO(gb_buffer) scratch = {0};
+    bool follows_key = false;
+    for (const uint8_t *quote; json.size > 0 && (quote = memchr(json.data, '"', json.size));) {
+        gb_bytes content;
+        size_t used = 0;
+        json = gb_bytes_slice(json, (size_t)(quote - json.data) + 1, SIZE_MAX);
+        if (gb_json_string(json, &scratch, &content, &used) > GB_JSON_STRING_MENDED)
+            return false;
+        if (follows_key && gb_bytes_is(content, "Lambda"))
+            return true;
+        follows_key = gb_bytes_is(content, "class_name");
+        json = gb_bytes_slice(json, used, SIZE_MAX);
+    }
+    return false;
+}
+
+static bool is_lone_string(const gb_array *array)
+{
+    gb_element_kind kind = array->element.kind;
+    return (kind == GB_ELEMENT_CHARS || kind == GB_ELEMENT_STRING) && gb_array_span(array, 0) == 1;
+}
+
+static void note(const attribute_walk *walk, const gb_code *code, const gb_array *attribute,
+                 const char *detail)
+{
+    gb_find(walk->file->parse, code,
+            GB_AT(.object = gb_node_path(walk->file, walk->node), .target = attribute->path), "%s", detail);
+}
+
+static void look_for_code(const attribute_walk *walk, gb_array *attribute)
+{
+    /* PyTables reads past a NUL, whatever the type says. */
+    gb_element whole = attribute->element;
+    whole.padding = GB_PAD_ZEROS;
+    gb_bytes text = gb_element_text(&whole, attribute->state);
+    if (gb_bytes_ends(text, GB_LITERAL(".")) && gb_is_pickle(text)) {
+        attribute->element = whole;
+        attribute->element.is_binary = true;
+        note(walk, GB_NOTE_EMBEDDED_PICKLE, attribute, "in an attribute");
+    } else if (gb_bytes_is(attribute->path, "PSEUDOATOM") && gb_bytes_is(text, "object")) {
+        note(walk, GB_NOTE_EMBEDDED_PICKLE, attribute, "in each row of the dataset");
+    } else if (gb_bytes_is(attribute->path, "model_config") && names_lambda_layer(text)) {
+        note(walk, GB_NOTE_KERAS_LAMBDA, attribute, "");
+    }
+}
+
+/* Builds a column of one cell, so that a report shows values just as `read --to jsonl` does. */
+static void write_value(const attribute_walk *walk, gb_hdf5_attribute *attribute)
+{
+    const gb_array *array = &attribute->array;
+    gb_field field = gb_cells_field(&attribute->type.region, &array->element);
+    for (unsigned axis = array->rank; axis-- > 0;)
+        gb_cells_repeat(&attribute->type.region, &field, (int32_t)GB_MIN(array->shape[axis], INT32_MAX));
+    GB_AUTO(gb_builder) cell = {0};
+    gb_builder_init(&cell, &field);
+    gb_cell_losses losses = {0};
+    gb_builder *items = gb_cells_add_lists(&cell, array->shape, array->rank, 1);
+    gb_cells_add(items, &array->element, (gb_run){array->state, array->element.size, gb_array_span(array, 0)},
+                 &losses);
+    gb_cell_write(&field, gb_builder_column(&cell), 0, walk->out);
+    if (losses.inexact || losses.out_of_range)
+        note(walk, GB_NOTE_INEXACT_VALUES, array, "read it with --attribute and --to raw");
+}
+
+static bool write_attribute(const attribute_walk *walk, gb_hdf5_attribute *attribute)
+{
+    gb_array *array = &attribute->array;
+    if (array->refusal) {
+        bool is_harmless = array->refusal == GB_UNSUPPORTED_ARRAY && !attribute->type.can_name_files;
+        note(walk, is_harmless ? GB_NOTE_ATTRIBUTE_LEFT_OUT : array->refusal, array, array->reason);
+        return false;
+    }
+    if (array->is_null || !gb_array_survey(array))
+        return false;
+    if (is_lone_string(array)) {
+        look_for_code(walk, array);
+    } else if (gb_array_weight(array, 0) > MAX_SHOWN_BYTES) {
+        note(walk, GB_NOTE_ATTRIBUTE_LEFT_OUT, array, "it is large: read it with --attribute");
+        return false;
+    }
+    write_value(walk, attribute);
+    return true;
+}
+
+static herr_t put_attribute(hid_t object, const char *name, const H5A_info_t *info, void *context)
+{
+    (void)info;
+    attribute_walk *walk = context;
+    gb_bytes terminated = gb_bytes_at(name, strlen(name) + 1);
+    if (gb_bytes_equal(terminated, gb_buffer_bytes(&walk->previous_name))) {
+        note(walk, GB_AMBIGUOUS_ARRAY_NAME, &(gb_array){.path = gb_bytes_of(name)},
+             "two attributes have this name");
+        return H5_ITER_CONT;
+    }
+    walk->previous_name.size = 0;
+    gb_buffer_add_bytes(&walk->previous_name, terminated);
+    GB_AUTO(gb_hdf5_attribute) attribute = {0};
+    bool is_loaded = gb_hdf5_attribute_load(&attribute, walk->file, walk->node, object, name);
+    if (!is_loaded)
+        gb_node_find_error(walk->file, walk->node);
+    gb_tape_string(walk->out, name);
+    if (!is_loaded || !write_attribute(walk, &attribute))
+        gb_tape_null(walk->out);
+    return gb_check_report_size(walk->file->parse, walk->out) ? H5_ITER_CONT : H5_ITER_STOP;
+}
+
+bool gb_hdf5_put_attributes(gb_hdf5_file *file, const gb_node *node, hid_t object, gb_tape *out)
+{
+    attribute_walk walk = {.file = file, .node = node, .out = out};
+    gb_put_map(out, "attributes");
+    if (H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_INC, NULL, put_attribute, &walk) < 0)
+        gb_node_find_error(file, node);
+    gb_tape_end(out);
+    gb_buffer_clear(&walk.previous_name);
+    return !file->parse->failed;
+}

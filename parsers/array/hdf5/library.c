@@ -1,0 +1,114 @@
+#include "parsers/array/hdf5/library.h"
+
+#include <stdio.h>
+
+#include "parsers/array/hdf5/driver.h"
+#include "parsers/array/hdf5/filters.h"
+#include "worker/wire/families/array.h"
+
+#define CHUNK_CACHE_SLOTS 61
+
+static hid_t file_access = H5I_INVALID_HID;
+
+void gb_hid_clear(gb_hid *id)
+{
+    if (*id > 0)
+        H5Idec_ref(*id);
+    *id = H5I_INVALID_HID;
+}
+
+/* Version 2 opens its plugin folders even when loading is off. */
+static void forbid_plugins(void)
+{
+    unsigned folders = 0;
+    H5PLset_loading_state(0);
+    H5PLsize(&folders);
+    while (folders > 0)
+        H5PLremove(--folders);
+}
+
+void gb_hdf5_prepare(void)
+{
+    if (file_access >= 0)
+        return;
+    H5dont_atexit();
+    H5open();
+    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    forbid_plugins();
+    gb_hdf5_register_filters();
+    file_access = H5Pcreate(H5P_FILE_ACCESS);
+    H5Pset_driver(file_access, gb_hdf5_driver_register(), NULL);
+    H5Pset_cache(file_access, 0, CHUNK_CACHE_SLOTS, GB_MIB, 1.0);
+}
+
+void gb_hdf5_version(gb_buffer *out)
+{
+    unsigned major = 0;
+    unsigned minor = 0;
+    unsigned release = 0;
+    H5get_libversion(&major, &minor, &release);
+    gb_buffer_printf(out, "hdf5 %u.%u.%u\n", major, minor, release);
+}
+
+/* The library's own error classes are too coarse, so its wording is what tells these apart. */
+static const struct {
+    const char *words;
+    const gb_code *code;
+} causes[] = {
+    {"family driver should be used", GB_EXTERNAL_HDF5_DRIVER},
+    {"multi driver should be used", GB_EXTERNAL_HDF5_DRIVER},
+    {"truncated file", GB_MALFORMED_TRUNCATED},
+    {"incorrect metadata checksum", GB_MALFORMED_CHECKSUM},
+    {"Fletcher32 checksum", GB_MALFORMED_CHECKSUM},
+#if !H5_VERSION_GE(2, 0, 0)
+    {"bad version number for datatype message", GB_UNSUPPORTED_HDF5_VERSION},
+    {"bad version number for layout message", GB_UNSUPPORTED_HDF5_VERSION},
+#endif
+};
+
+static herr_t take_innermost(unsigned depth, const H5E_error2_t *entry, void *context)
+{
+    gb_hdf5_error *error = context;
+    if (depth > 0 || !entry->desc)
+        return 0;
+    snprintf(error->detail, sizeof error->detail, "%s", entry->desc);
+    for (size_t i = 0; i < GB_COUNT(causes); i++) {
+        if (strstr(entry->desc, causes[i].words))
+            error->code = causes[i].code;
+    }
+    return 0;
+}
+
+gb_hdf5_error gb_hdf5_last_error(void)
+{
+    gb_hdf5_error error = {.code = GB_MALFORMED_HDF5};
+    H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, take_innermost, &error);
+    return error;
+}
+
+static hid_t open_bytes(gb_bytes bytes, bool is_endless)
+{
+    gb_hdf5_driver_offer(bytes, is_endless);
+    return H5Fopen(GB_HDF5_FILE_NAME, H5F_ACC_RDONLY, file_access);
+}
+
+/* The first file of a family looks cut short, and the library gives up on it before it learns why. */
+static bool is_first_of_several(gb_bytes bytes)
+{
+    GB_AUTO(gb_hid) file = open_bytes(bytes, true);
+    return file < 0 && gb_hdf5_last_error().code == GB_EXTERNAL_HDF5_DRIVER;
+}
+
+hid_t gb_hdf5_open(gb_parse *parse, gb_bytes bytes)
+{
+    gb_hdf5_prepare();
+    hid_t file = open_bytes(bytes, false);
+    if (file >= 0)
+        return file;
+    gb_hdf5_error error = gb_hdf5_last_error();
+    if (error.code == GB_MALFORMED_TRUNCATED && is_first_of_several(bytes))
+        gb_fail(parse, GB_EXTERNAL_HDF5_DRIVER, NULL, "its superblock asks for the family or multi driver");
+    else
+        gb_fail(parse, error.code, NULL, "%s", error.detail);
+    return H5I_INVALID_HID;
+}

@@ -1,0 +1,65 @@
+/* An open HDF5 file, and the tree of its links.
+ *
+ * The library follows whatever links a path leads through, so it is never given a path. The tree is built one
+ * link at a time, objects are opened by address, and paths are resolved here.
+ */
+#pragma once
+
+#include "parsers/array/hdf5/library.h"
+
+typedef enum {
+    GB_NODE_BROKEN, /* a finding has said why */
+    GB_NODE_GROUP,
+    GB_NODE_DATASET,
+    GB_NODE_TYPE,
+    GB_NODE_SOFT_LINK,
+    GB_NODE_EXTERNAL_LINK,
+    GB_NODE_USER_LINK,
+} gb_node_kind;
+
+/* One link, and the object of a hard one. */
+typedef struct gb_node {
+    gb_node_kind kind;
+    const char *name;
+    struct gb_node *parent;
+    struct gb_node *first;    /* the first hard link to the same object, which may be this one */
+    struct gb_node *children; /* in byte order of names; only a group's first link has them */
+    size_t child_count;
+    haddr_t address;
+    const char *target; /* of a soft or external link */
+    const char *target_file;
+    /* For a dataset that virtual ones draw on: whether they may. */
+    bool is_judged;
+    bool is_safe_source;
+    size_t entry_offset; /* where its object's entry is in the report's list of arrays, if it has one */
+    bool has_entry;
+} gb_node;
+
+typedef struct {
+    gb_parse *parse;
+    size_t size;
+    gb_hid id;
+    gb_node root;
+    void *by_address; /* a search tree of first links */
+    gb_buffer path;
+    gb_buffer reference;    /* the text of the last one that was followed */
+    const gb_node *reading; /* whose values were read last */
+} gb_hdf5_file;
+
+/* Reports every link that leaves the file. Clear `file` either way. */
+GB_MUST_USE bool gb_hdf5_file_open(gb_hdf5_file *file, gb_parse *parse, gb_bytes bytes);
+void gb_hdf5_file_clear(gb_hdf5_file *file);
+
+void gb_node_append_path(const gb_node *node, gb_buffer *out);
+/* Valid until the next call. */
+gb_bytes gb_node_path(gb_hdf5_file *file, const gb_node *node);
+/* NULL if no link leads there. */
+const gb_node *gb_node_at_address(const gb_hdf5_file *file, haddr_t address);
+/* Follows soft links, and stops at any other link that is not hard. NULL if there is no such path.
+ * With `as_shown`, a name that is not UTF-8 may be spelled as the report shows it. */
+gb_node *gb_node_resolve(gb_hdf5_file *file, const char *path, bool as_shown);
+
+/* The library's last error as a finding on `node`, or as the fault that stops the parse. Both return false.
+ */
+bool gb_node_find_error(gb_hdf5_file *file, const gb_node *node);
+bool gb_node_fail_error(gb_hdf5_file *file, const gb_node *node);
