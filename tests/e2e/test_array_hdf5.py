@@ -1,0 +1,246 @@
+"""What a scan says of an HDF5 file: its inventory, and every way in which it points elsewhere."""
+
+import gzip
+import json
+
+import array_maker as make
+import h5py
+import numpy as np
+import pytest
+from samples import array as samples
+from support.arrays import by_path, column, places
+from support.command import code_of, finding_codes
+
+
+def made(gb, fill, **options):
+    return gb.file("a.h5", make.hdf5(fill, **options))
+
+
+def test_lists_arrays_groups_and_attributes(gb):
+    result = gb.result(made(gb, samples.weather))
+    assert [array["path"] for array in result["arrays"]] == ["/celsius", "/position/east", "/position/north", "/station"]
+    assert result["arrays"][0] == {
+        "path": "/celsius", "dtype": "float64", "shape": [3, 2], "layout": "chunked", "readable": True,
+        "chunks": [3, 2], "filters": [1], "attributes": {"hours": [6, 18]},
+    }
+    assert result["groups"] == [{"path": "/", "attributes": {"title": "Three stations"}}, {"path": "/position", "attributes": {}}]
+    assert result["links"] == []
+
+
+def test_spells_every_type(gb):
+    result = gb.result(made(gb, samples.every_type))
+    assert {array["path"]: (array["dtype"], array["shape"]) for array in result["arrays"]} == {
+        "/blob": ("opaque(3)", []),
+        "/colours": ("int16", [3]),
+        "/days": ("datetime64[D]", [1]),
+        "/flags": ("bool", [2]),
+        "/half": ("float16", [1]),
+        "/narrow": ("int32", [2]),
+        "/nothing": ("float32", None),
+        "/objects": ("reference", [2]),
+        "/ragged": ("list<int32>", [3]),
+        "/records": ("struct<id: uint16, site: string(5), range: float32[2]>", [2]),
+        "/regions": ("reference", [1]),
+        "/waves": ("complex64", [1]),
+    }
+    labels = {"BLUE": -3, "RED": 0}
+    assert by_path(result["arrays"])["/colours"]["labels"] == labels
+    assert result["types"] == [{"path": "/kinds/colour", "dtype": "int16", "labels": labels, "attributes": {}}]
+
+
+def test_attribute_values(gb):
+    def fill(file):
+        file["z"] = 1
+        file.attrs.update(
+            big=np.uint64(2**64 - 1), blank=h5py.Empty("f4"), grid=np.array([[1, 2], [3, 4]], ">i2"),
+            hollow=np.zeros((2, 0)), latin=np.bytes_(b"caf\xe9"), later=file["z"].ref, nan=np.nan,
+            record=samples.RECORDS[1], words=["a", ""],
+        )
+
+    assert gb.result(made(gb, fill))["groups"][0]["attributes"] == {
+        "big": 2**64 - 1, "blank": None, "grid": [[1, 2], [3, 4]], "hollow": [[], []],
+        "latin": {"base64": "Y2Fm6Q=="}, "later": "/z", "nan": "NaN",
+        "record": {"id": 2, "site": "south", "range": [2.5, 3.5]}, "words": ["a", ""],
+    }
+
+
+def test_a_large_attribute_is_noted_and_can_be_read(gb):
+    values = np.arange(20_000, dtype="<i8")
+    path = made(gb, lambda file: file.attrs.create("table", values), libver="latest")
+    report = gb.scan(path)
+    assert report["result"]["groups"][0]["attributes"] == {"table": None}
+    assert places(report, "note.attribute_left_out") == [("/", "table")]
+    assert gb.data("read", path, "--attribute", "table", "--to", "raw") == values.tobytes()
+
+
+def test_groups_are_entered_once_and_datasets_listed_under_each_link(gb):
+    report = gb.scan(made(gb, samples.inner_links))
+    arrays = by_path(report["result"]["arrays"])
+    assert list(arrays) == ["/a/again", "/a/x", "/stacked"]
+    assert arrays["/a/again"] == {**arrays["/a/x"], "path": "/a/again"}
+    assert report["result"]["links"] == [
+        {"path": "/a/up", "type": "hard", "target": "/"},
+        {"path": "/latest", "type": "soft", "target": "/a/x"},
+        {"path": "/nowhere", "type": "soft", "target": "/gone"},
+    ]
+
+
+def test_order_is_that_of_bytes_whatever_the_file_tracks(gb):
+    path = made(gb, lambda file: file.update({"é": 1, "b": 1, "a b": 1, "a/z": 1, "B": 1}), track_order=True)
+    assert [array["path"] for array in gb.result(path)["arrays"]] == ["/B", "/a/z", "/a b", "/b", "/é"]
+
+
+def test_paths_resolve_through_links_inside_the_file(gb):
+    def fill(file):
+        samples.inner_links(file)
+        file["a/near"] = h5py.SoftLink("./x")
+        file["loop"] = h5py.SoftLink("/loop")
+        file[b"caf\xe9"] = np.arange(3)
+
+    path = made(gb, fill)
+    for name in ("a/x", "/latest", "/a/up/a/up//a/./near", "/caf\ufffd"):
+        assert column(gb, path, "--object", name) == [0, 1, 2]
+    for name in ("/nowhere", "/loop", "/a/x/y", "/a/.."):
+        assert gb.refusal("read", path, "--object", name)["code"] == "unsupported.selection"
+
+
+@pytest.fixture
+def ways_out(gb):
+    canary = str(gb.file("canary.h5", make.datasets({"x": np.arange(3)})))
+
+    def fill(file):
+        file["plain"] = np.arange(3)
+        file["deep/door"] = h5py.ExternalLink(canary, "/")
+        file["to_door"] = h5py.SoftLink("/deep/door/x")
+        file.create_dataset("stored", (3,), "<i8", external=[(canary, 0, 8), (canary + "2", 0, 16)])
+        make.virtual(file, "mapped", 3, (".", "/plain"), (canary, "/x"))
+        make.virtual(file, "over_door", 3, (".", "/deep/door/x"))
+        make.virtual(file, "over_stored", 3, (".", "/stored"))
+        make.virtual(file, "over_itself", 3, (".", "/over_itself"))
+
+    return made(gb, fill), canary
+
+
+def test_every_way_out_is_reported(gb, ways_out):
+    path, canary = ways_out
+    report = gb.scan(path)
+    assert report["verdict"] == "rejected"
+    assert places(report, "external_ref.hdf5_link") == [("/deep/door", canary)]
+    assert places(report, "external_ref.hdf5_storage") == [("/stored", canary), ("/stored", canary + "2")]
+    assert places(report, "external_ref.hdf5_virtual") == [("/mapped", canary)]
+
+
+def test_no_waiver_makes_a_reference_readable(gb, ways_out):
+    path, _ = ways_out
+    policy = ("--policy", gb.file("policy.yaml", "WAIVER"))
+    arrays = gb.result(path, *policy)["arrays"]
+    assert [array["path"] for array in arrays if array["readable"]] == ["/plain"]
+    assert by_path(arrays)["/mapped"]["shape"] == [2, 3]
+    assert column(gb, path, "--object", "/plain", *policy) == [0, 1, 2]
+    for name, code in {
+        "/deep/door/x": "external_ref.hdf5_link",
+        "/to_door": "external_ref.hdf5_link",
+        "/stored": "external_ref.hdf5_storage",
+        "/mapped": "external_ref.hdf5_virtual",
+        "/over_door": "unsupported.array",
+        "/over_stored": "unsupported.array",
+        "/over_itself": "unsupported.array",
+    }.items():
+        assert gb.refusal("read", path, "--object", name, *policy)["code"] == code
+
+
+def test_an_unlimited_virtual_dataset_is_not_asked_for_its_shape(gb):
+    def fill(file):
+        space = h5py.h5s.create_simple((0,), (h5py.h5s.UNLIMITED,))
+        space.select_hyperslab((0,), (h5py.h5s.UNLIMITED,), (4,), (4,))
+        creation = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
+        creation.set_virtual(space, b"canary-%b.h5", b"/x", h5py.h5s.create_simple((4,)))
+        h5py.h5d.create(file.id, b"v", h5py.h5t.STD_I8LE, space, creation)
+
+    assert gb.rejection(made(gb, fill))["code"] == "external_ref.hdf5_virtual"
+
+
+@pytest.mark.parametrize("libver", ["earliest", "latest"])
+def test_the_first_file_of_a_family_is_external(gb, libver):
+    with h5py.File(gb.folder / "part%d.h5", "w", driver="family", memb_size=4096, libver=libver) as file:
+        file["x"] = np.arange(5000)
+    assert gb.rejection(gb.folder / "part0.h5")["code"] == "external_ref.hdf5_driver"
+
+
+def test_the_metadata_of_a_split_file_is_external(gb):
+    with h5py.File(gb.folder / "a", "w", driver="split") as file:
+        file["x"] = np.arange(5)
+    assert gb.rejection(gb.folder / "a-m.h5")["code"] == "external_ref.hdf5_driver"
+
+
+def test_a_link_whose_name_is_a_path_is_not_looked_up(gb):
+    content = make.hdf5(lambda file: file.update({"d": h5py.ExternalLink("canary.h5", "/"), "d_x": 1}))
+    report = gb.scan(gb.file("a.h5", make.replaced(content, b"\x03d_x", b"\x03d/x")))
+    assert places(report, "malformed.hdf5") == [("/d/x", None)]
+
+
+def test_a_broken_object_does_not_hide_the_next(gb):
+    def fill(file):
+        file["broken"] = 1
+        samples.external_storage(file)
+        fill.address = h5py.h5o.get_info(file["broken"].id).addr
+
+    content = bytearray(make.hdf5(fill))
+    content[fill.address] = 9
+    report = gb.scan(gb.file("a.h5", content))
+    assert places(report, "malformed.hdf5") == [("/broken", None)]
+    assert places(report, "external_ref.hdf5_storage") == [("/pixels", "canary.txt")]
+
+
+def test_a_wrong_metadata_checksum(gb):
+    content = make.hdf5(lambda file: file.create_group("inner"), libver="latest")
+    assert gb.rejection(gb.file("a.h5", make.replaced(content, b"inner", b"outer")))["code"] == "malformed.checksum"
+
+
+@pytest.mark.parametrize("size", [8, 40, 96, 700, 3000])
+def test_cut_short(gb, size):
+    assert gb.rejection(gb.file("a.h5", make.hdf5(samples.weather)[:size]))["code"].startswith("malformed.")
+
+
+def test_depth_at_the_limit_and_past_it(gb):
+    path = made(gb, lambda file: file.create_group("g/" * 4096))
+    assert len(gb.result(path, "--limit", "max_depth=4096")["groups"]) == 4097
+    assert gb.rejection(path, "--limit", "max_depth=4095")["code"] == "limit.depth"
+
+
+def test_a_deep_attribute_under_a_low_depth_limit(gb):
+    path = made(gb, lambda file: file.attrs.create("a", np.zeros((1,) * 30)))
+    assert code_of(gb.scan(path, "--limit", "max_depth=2")) in (None, "limit.depth")
+
+
+def test_links_count_as_members(gb):
+    path = gb.file("a.h5", make.datasets({"a": 1, "b/c": 2}))
+    assert len(gb.result(path, "--limit", "max_members=3")["arrays"]) == 2
+    assert gb.rejection(path, "--limit", "max_members=2")["code"] == "limit.members"
+
+
+def test_a_large_user_block_under_compression(gb):
+    content = make.hdf5(samples.weather, userblock_size=4096)
+    report = gb.scan(gb.file("a.bin.gz", gzip.compress(content)))
+    assert (report["format"], finding_codes(report)) == ("hdf5", ["note.user_block"])
+
+
+@pytest.mark.parametrize(
+    ("config", "noted"),
+    [
+        ('{"class_name" :\n"\\u004cambda"}', True),
+        (json.dumps({"class_name": "Dense", "name": "Lambda"}), False),
+    ],
+)
+def test_keras_lambda(gb, config, noted):
+    report = gb.scan(made(gb, lambda file: file.attrs.create("model_config", config)))
+    assert finding_codes(report) == ["note.keras_lambda"] * noted
+
+
+def test_a_pickle_is_noted_and_a_sentence_is_not(gb):
+    texts = {"pickle": b"(lp0\nI1\na.", "prose": b"Measured at noon.", "unit": b"No."}
+    report = gb.scan(made(gb, lambda file: file.attrs.update({k: np.bytes_(v) for k, v in texts.items()})))
+    assert places(report, "note.embedded_pickle") == [("/", "pickle")]
+    assert report["result"]["groups"][0]["attributes"] == {
+        "pickle": {"base64": "KGxwMApJMQphLg=="}, "prose": "Measured at noon.", "unit": "No.",
+    }
