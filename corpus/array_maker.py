@@ -26,7 +26,9 @@ def hdf5(fill: Callable[[Any], object], **options: Any) -> bytes:
 
 
 def datasets(arrays: dict[str, Any], **options: Any) -> bytes:
-    return hdf5(lambda file: [file.create_dataset(name, data=data, **options) for name, data in arrays.items()])
+    return hdf5(
+        lambda file: [file.create_dataset(name, data=data, **options) for name, data in arrays.items()]
+    )
 
 
 def virtual(file: Any, name: str, length: int, *sources: tuple[str, str]) -> None:
@@ -34,6 +36,7 @@ def virtual(file: Any, name: str, length: int, *sources: tuple[str, str]) -> Non
     layout = h5py.VirtualLayout((len(sources), length), "<i8")
     for row, (source_file, path) in enumerate(sources):
         layout[row] = h5py.VirtualSource(source_file, path, shape=(length,))
+    layout.dcpl.set_obj_track_times(False)
     file.create_virtual_dataset(name, layout, fillvalue=-1)
 
 
@@ -41,7 +44,9 @@ def typed(file: Any, name: str, stored_type: Any, values: Any, creation: Any = N
     """A dataset of a type that NumPy lacks. The library converts `values` to it."""
     creation = creation or h5py.h5p.create(h5py.h5p.DATASET_CREATE)
     creation.set_obj_track_times(False)
-    dataset = h5py.h5d.create(file.id, name.encode(), stored_type, h5py.h5s.create_simple(values.shape), creation)
+    dataset = h5py.h5d.create(
+        file.id, name.encode(), stored_type, h5py.h5s.create_simple(values.shape), creation
+    )
     dataset.write(h5py.h5s.ALL, h5py.h5s.ALL, values, stored_type if values.dtype.kind in "VS" else None)
 
 
@@ -68,7 +73,9 @@ def compress(filter_id: int, data: bytes) -> bytes:
         return out.raw[:used]
     if filter_id == BLOSC:
         width, block = ctypes.c_size_t(4), ctypes.c_size_t(0)
-        used = ctypes.CDLL("libblosc.so.1").blosc_compress_ctx(5, 1, width, size, data, out, room, b"lz4", block, 1)
+        used = ctypes.CDLL("libblosc.so.1").blosc_compress_ctx(
+            5, 1, width, size, data, out, room, b"lz4", block, 1
+        )
         return out.raw[:used]
     packed = struct.pack(">QI", len(data), 256)
     for start in range(0, len(data), 256):
@@ -82,7 +89,12 @@ def compress(filter_id: int, data: bytes) -> bytes:
 def filtered(file: Any, name: str, values: Any, filter_id: int, chunk: bytes | None = None) -> None:
     """A dataset of one chunk, behind a filter that this h5py need not have."""
     dataset = file.create_dataset(
-        name, values.shape, values.dtype, chunks=values.shape, compression=filter_id, allow_unknown_filter=True
+        name,
+        values.shape,
+        values.dtype,
+        chunks=values.shape,
+        compression=filter_id,
+        allow_unknown_filter=True,
     )
     dataset.id.write_direct_chunk((0,) * values.ndim, chunk or compress(filter_id, values.tobytes()))
 
@@ -135,7 +147,9 @@ def safetensors_by_hand(header: object, data: bytes) -> bytes:
     return struct.pack("<Q", len(text)) + text + data
 
 
-def safetensors(tensors: dict[str, tuple[str, list[int], bytes]], metadata: dict[str, str] | None = None) -> bytes:
+def safetensors(
+    tensors: dict[str, tuple[str, list[int], bytes]], metadata: dict[str, str] | None = None
+) -> bytes:
     header: dict[str, object] = {"__metadata__": metadata} if metadata else {}
     data = b""
     for name, (dtype, shape, values) in tensors.items():

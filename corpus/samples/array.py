@@ -81,15 +81,40 @@ def hdf5_samples() -> list[Sample]:
         Sample("types.h5", make.hdf5(every_type), "hdf5"),
         Sample("filters.h5", make.hdf5(every_filter), "hdf5"),
         Sample("links.h5", make.hdf5(inner_links), "hdf5", findings=("note.soft_link", "note.group_link")),
-        Sample("matrix.mat", b"MATLAB 7.3 MAT-file".ljust(512) + matlab[512:], "hdf5", findings=("note.user_block",)),
-        Sample("lambda-model.h5", make.hdf5(code_in_attributes), "hdf5", findings=("note.keras_lambda", "note.embedded_pickle")),
-        Sample("plugin-filter.h5", make.hdf5(lambda file: make.filtered(file, "x", RAMP, 32008, b"?")), "hdf5", findings=("note.unreadable_array",)),
+        Sample(
+            "matrix.mat",
+            b"MATLAB 7.3 MAT-file".ljust(512) + matlab[512:],
+            "hdf5",
+            findings=("note.user_block",),
+        ),
+        Sample(
+            "lambda-model.h5",
+            make.hdf5(code_in_attributes),
+            "hdf5",
+            findings=("note.keras_lambda", "note.embedded_pickle"),
+        ),
+        Sample(
+            "plugin-filter.h5",
+            make.hdf5(lambda file: make.filtered(file, "x", RAMP, 32008, b"?")),
+            "hdf5",
+            findings=("note.unreadable_array",),
+        ),
         Sample("external-storage.h5", make.hdf5(external_storage), "hdf5", "external_ref.hdf5_storage"),
         Sample("external-link.h5", make.hdf5(external_link), "hdf5", "external_ref.hdf5_link"),
-        Sample("external-virtual.h5", make.hdf5(lambda file: make.virtual(file, "v", 3, ("canary.h5", "/x"))), "hdf5", "external_ref.hdf5_virtual"),
+        Sample(
+            "external-virtual.h5",
+            make.hdf5(lambda file: make.virtual(file, "v", 3, ("canary.h5", "/x"))),
+            "hdf5",
+            "external_ref.hdf5_virtual",
+        ),
         Sample("family-part.h5", make.first_of_family(), "hdf5", "external_ref.hdf5_driver"),
         Sample("user-link.h5", make.user_link(), "hdf5", "unsupported.hdf5_link"),
-        Sample("twin-links.h5", make.replaced(make.datasets({"left": 1, "lift": 2}), b"lift", b"left"), "hdf5", "ambiguous.array_name"),
+        Sample(
+            "twin-links.h5",
+            make.replaced(make.datasets({"left": 1, "lift": 2}), b"lift", b"left"),
+            "hdf5",
+            "ambiguous.array_name",
+        ),
         Sample("cut-short.h5", stations[:900], "hdf5", "malformed.truncated"),
         Sample("broken-heap.h5", stations.replace(b"HEAP", b"HEAR"), "hdf5", "malformed.hdf5"),
     ]
@@ -109,9 +134,19 @@ def numpy_samples() -> list[Sample]:
         Sample("times.npy", make.npy(times, (3, 0)), "npy"),
         Sample("two-saves.npy", make.npy([1j]) + make.npy([2.0]), "npy", findings=("note.after_array",)),
         Sample("pairs.npz", make.npz(members, zipfile.ZIP_DEFLATED), "npz"),
-        Sample("with-notes.npz", make.npz({**members, "notes.txt": b"hello\n"}), "npz", findings=("note.not_an_array",)),
+        Sample(
+            "with-notes.npz",
+            make.npz({**members, "notes.txt": b"hello\n"}),
+            "npz",
+            findings=("note.not_an_array",),
+        ),
         Sample("objects.npy", make.object_npy(), "npy", "code_exec.object_array"),
-        Sample("object-field.npz", make.npz({"x.npy": make.object_npy("[('a', '<i4'), ('b', '|O')]")}), "npz", "code_exec.object_array"),
+        Sample(
+            "object-field.npz",
+            make.npz({"x.npy": make.object_npy("[('a', '<i4'), ('b', '|O')]")}),
+            "npz",
+            "code_exec.object_array",
+        ),
         Sample("call-in-header.npy", make.npy_by_hand("{'descr': len('canary')}"), "npy", "malformed.npy"),
         Sample("three-byte-integer.npy", make.npy_by_hand(unknown, bytes(3)), "npy", "unsupported.array"),
     ]
@@ -127,7 +162,12 @@ def safetensors_samples() -> list[Sample]:
     return [
         Sample("layer.safetensors", make.safetensors(tensors, {"format": "pt"}), "safetensors"),
         Sample("small-floats.safetensors", make.safetensors(small), "safetensors"),
-        Sample("overlap.safetensors", make.safetensors_by_hand({"a": byte, "b": byte}, b"12"), "safetensors", "malformed.safetensors"),
+        Sample(
+            "overlap.safetensors",
+            make.safetensors_by_hand({"a": byte, "b": byte}, b"12"),
+            "safetensors",
+            "malformed.safetensors",
+        ),
     ]
 
 

@@ -18,12 +18,26 @@ def made(gb, fill, **options):
 
 def test_lists_arrays_groups_and_attributes(gb):
     result = gb.result(made(gb, samples.weather))
-    assert [array["path"] for array in result["arrays"]] == ["/celsius", "/position/east", "/position/north", "/station"]
+    assert [array["path"] for array in result["arrays"]] == [
+        "/celsius",
+        "/position/east",
+        "/position/north",
+        "/station",
+    ]
     assert result["arrays"][0] == {
-        "path": "/celsius", "dtype": "float64", "shape": [3, 2], "layout": "chunked", "readable": True,
-        "chunks": [3, 2], "filters": [1], "attributes": {"hours": [6, 18]},
+        "path": "/celsius",
+        "dtype": "float64",
+        "shape": [3, 2],
+        "layout": "chunked",
+        "readable": True,
+        "chunks": [3, 2],
+        "filters": [1],
+        "attributes": {"hours": [6, 18]},
     }
-    assert result["groups"] == [{"path": "/", "attributes": {"title": "Three stations"}}, {"path": "/position", "attributes": {}}]
+    assert result["groups"] == [
+        {"path": "/", "attributes": {"title": "Three stations"}},
+        {"path": "/position", "attributes": {}},
+    ]
     assert result["links"] == []
 
 
@@ -45,22 +59,36 @@ def test_spells_every_type(gb):
     }
     labels = {"BLUE": -3, "RED": 0}
     assert by_path(result["arrays"])["/colours"]["labels"] == labels
-    assert result["types"] == [{"path": "/kinds/colour", "dtype": "int16", "labels": labels, "attributes": {}}]
+    assert result["types"] == [
+        {"path": "/kinds/colour", "dtype": "int16", "labels": labels, "attributes": {}}
+    ]
 
 
 def test_attribute_values(gb):
     def fill(file):
         file["z"] = 1
         file.attrs.update(
-            big=np.uint64(2**64 - 1), blank=h5py.Empty("f4"), grid=np.array([[1, 2], [3, 4]], ">i2"),
-            hollow=np.zeros((2, 0)), latin=np.bytes_(b"caf\xe9"), later=file["z"].ref, nan=np.nan,
-            record=samples.RECORDS[1], words=["a", ""],
+            big=np.uint64(2**64 - 1),
+            blank=h5py.Empty("f4"),
+            grid=np.array([[1, 2], [3, 4]], ">i2"),
+            hollow=np.zeros((2, 0)),
+            latin=np.bytes_(b"caf\xe9"),
+            later=file["z"].ref,
+            nan=np.nan,
+            record=samples.RECORDS[1],
+            words=["a", ""],
         )
 
     assert gb.result(made(gb, fill))["groups"][0]["attributes"] == {
-        "big": 2**64 - 1, "blank": None, "grid": [[1, 2], [3, 4]], "hollow": [[], []],
-        "latin": {"base64": "Y2Fm6Q=="}, "later": "/z", "nan": "NaN",
-        "record": {"id": 2, "site": "south", "range": [2.5, 3.5]}, "words": ["a", ""],
+        "big": 2**64 - 1,
+        "blank": None,
+        "grid": [[1, 2], [3, 4]],
+        "hollow": [[], []],
+        "latin": {"base64": "Y2Fm6Q=="},
+        "later": "/z",
+        "nan": "NaN",
+        "record": {"id": 2, "site": "south", "range": [2.5, 3.5]},
+        "words": ["a", ""],
     }
 
 
@@ -194,7 +222,10 @@ def test_a_broken_object_does_not_hide_the_next(gb):
 
 def test_a_wrong_metadata_checksum(gb):
     content = make.hdf5(lambda file: file.create_group("inner"), libver="latest")
-    assert gb.rejection(gb.file("a.h5", make.replaced(content, b"inner", b"outer")))["code"] == "malformed.checksum"
+    assert (
+        gb.rejection(gb.file("a.h5", make.replaced(content, b"inner", b"outer")))["code"]
+        == "malformed.checksum"
+    )
 
 
 @pytest.mark.parametrize("size", [8, 40, 96, 700, 3000])
@@ -242,5 +273,7 @@ def test_a_pickle_is_noted_and_a_sentence_is_not(gb):
     report = gb.scan(made(gb, lambda file: file.attrs.update({k: np.bytes_(v) for k, v in texts.items()})))
     assert places(report, "note.embedded_pickle") == [("/", "pickle")]
     assert report["result"]["groups"][0]["attributes"] == {
-        "pickle": {"base64": "KGxwMApJMQphLg=="}, "prose": "Measured at noon.", "unit": "No.",
+        "pickle": {"base64": "KGxwMApJMQphLg=="},
+        "prose": "Measured at noon.",
+        "unit": "No.",
     }

@@ -24,7 +24,9 @@ def test_numbers(gb, order):
         assert_reads_as(gb, path, values, "--object", kind)
 
 
-@pytest.mark.parametrize("values", [samples.RECORDS, np.array(7, ">i8"), np.zeros((0, 3)), np.array([b"ab", b"a\0c"])])
+@pytest.mark.parametrize(
+    "values", [samples.RECORDS, np.array(7, ">i8"), np.zeros((0, 3)), np.array([b"ab", b"a\0c"])]
+)
 def test_the_only_dataset_needs_no_name(gb, values):
     assert_reads_as(gb, gb.file("a.h5", make.datasets({"g/x": values})), values)
 
@@ -46,12 +48,16 @@ def test_the_only_dataset_needs_no_name(gb, values):
     ],
 )
 def test_each_type_as_a_column(gb, name, cells):
-    assert gb.values(made(gb, samples.every_type), "jsonl", "--object", name) == [{name: cell} for cell in cells]
+    assert gb.values(made(gb, samples.every_type), "jsonl", "--object", name) == [
+        {name: cell} for cell in cells
+    ]
 
 
 def test_the_members_of_records_are_columns(gb):
     path = made(gb, samples.every_type)
-    assert gb.values(path, "jsonl", "--object", "records", "--columns", "range,id", "--rows", "1:") == [{"range": [2.5, 3.5], "id": 2}]
+    assert gb.values(path, "jsonl", "--object", "records", "--columns", "range,id", "--rows", "1:") == [
+        {"range": [2.5, 3.5], "id": 2}
+    ]
 
 
 def test_a_compound_with_strings_lists_and_a_converted_member(gb):
@@ -66,13 +72,19 @@ def test_a_compound_with_strings_lists_and_a_converted_member(gb):
         make.typed(file, "mixed", stored, np.array([bytes.fromhex("0000ffb0 00 00000007")], "V9"))
 
     path = made(gb, fill)
-    assert gb.values(path, "jsonl", "--object", "nested") == [{"a": 9, "name": "é", "inner": [{"tags": [1, 2], "n": 3}, {"tags": [4], "n": 5}]}]
+    assert gb.values(path, "jsonl", "--object", "nested") == [
+        {"a": 9, "name": "é", "inner": [{"tags": [1, 2], "n": 3}, {"tags": [4], "n": 5}]}
+    ]
     assert gb.values(path, "jsonl", "--object", "mixed") == [{"plain": 7, "narrow": -5}]
 
 
 @pytest.mark.parametrize(
     ("padding", "stored", "text"),
-    [(h5py.h5t.STR_NULLTERM, b"ab\0junk", "ab"), (h5py.h5t.STR_SPACEPAD, b"a b    ", "a b"), (h5py.h5t.STR_NULLPAD, b"a\0b \0\0\0", "a\0b ")],
+    [
+        (h5py.h5t.STR_NULLTERM, b"ab\0junk", "ab"),
+        (h5py.h5t.STR_SPACEPAD, b"a b    ", "a b"),
+        (h5py.h5t.STR_NULLPAD, b"a\0b \0\0\0", "a\0b "),
+    ],
 )
 def test_padding_of_fixed_strings(gb, padding, stored, text):
     string = h5py.h5t.C_S1.copy()
@@ -129,7 +141,9 @@ def test_any_chunking_gives_c_order(gb, seed):
     chunks = tuple(rng.randint(max(1, side // 12), side) for side in shape)
     dtype = np.dtype(rng.choice(["u1", ">i2", "<f4", "<i8", "S3"]))
     values = np.random.default_rng(seed).integers(0, 100, shape).astype(dtype)
-    options = rng.choice([{}, {"compression": "gzip", "shuffle": True}, {"compression": "lzf"}, {"fletcher32": True}])
+    options = rng.choice(
+        [{}, {"compression": "gzip", "shuffle": True}, {"compression": "lzf"}, {"fletcher32": True}]
+    )
     path = gb.file("a.h5", make.datasets({"x": values}, chunks=chunks, **options))
     assert_reads_as(gb, path, values)
     start = rng.randint(0, shape[0])
@@ -152,7 +166,9 @@ def test_chunks_that_were_never_written_give_the_fill_value(gb, options):
 
 def test_a_chunk_that_skipped_its_filter(gb):
     def fill(file):
-        file.create_dataset("x", (4,), "u1", chunks=(4,), compression="gzip").id.write_direct_chunk((0,), b"abcd", 1)
+        file.create_dataset("x", (4,), "u1", chunks=(4,), compression="gzip").id.write_direct_chunk(
+            (0,), b"abcd", 1
+        )
 
     assert gb.data("read", made(gb, fill), "--to", "raw") == b"abcd"
 
@@ -161,7 +177,9 @@ def test_a_chunk_that_skipped_its_filter(gb):
 def test_an_array_larger_than_memory_streams(gb, chunks):
     values = np.arange(12 << 20, dtype="<u4").reshape(12, -1) >> 10
     path = gb.file("a.h5", make.datasets({"x": values}, chunks=chunks, compression="lzf"))
-    assert zlib.crc32(gb.data("read", path, "--to", "raw", "--limit", "max_memory_bytes=32M")) == zlib.crc32(values)
+    assert zlib.crc32(gb.data("read", path, "--to", "raw", "--limit", "max_memory_bytes=32M")) == zlib.crc32(
+        values
+    )
 
 
 @pytest.mark.parametrize("plain", [bytes(15), bytes(17), bytes(1 << 24)], ids=len)
@@ -175,7 +193,10 @@ def test_a_chunk_of_the_wrong_size_is_malformed(gb, filter_id, plain):
 
 def test_a_wrong_fletcher32_sum(gb):
     content = make.datasets({"x": np.frombuffer(b"original", "u1")}, fletcher32=True)
-    assert gb.refusal("read", gb.file("a.h5", make.replaced(content, b"original", b"modified")))["code"] == "malformed.checksum"
+    assert (
+        gb.refusal("read", gb.file("a.h5", make.replaced(content, b"original", b"modified")))["code"]
+        == "malformed.checksum"
+    )
 
 
 def test_an_unknown_filter_is_listed_and_not_read(gb):
@@ -214,13 +235,21 @@ def test_a_file_as_one_table(gb):
         file.create_group("empty")
 
     path = made(gb, fill)
-    assert gb.values(path, "jsonl", "--rows", "1:2") == [{"celsius": [2.25, 3.0], "position": {"east": 5.25, "north": 60.375}, "station": "Bergen"}]
-    assert gb.values(path, "jsonl", "--object", "position", "--rows", ":1") == [{"east": -2.125, "north": 57.125}]
+    assert gb.values(path, "jsonl", "--rows", "1:2") == [
+        {"celsius": [2.25, 3.0], "position": {"east": 5.25, "north": 60.375}, "station": "Bergen"}
+    ]
+    assert gb.values(path, "jsonl", "--object", "position", "--rows", ":1") == [
+        {"east": -2.125, "north": 57.125}
+    ]
 
 
 def test_datasets_of_different_lengths_are_no_table(gb):
     refusal = gb.refusal("read", gb.file("a.h5", make.datasets({"a": [1, 2], "g/b": [1]})), "--to", "arrow")
-    assert (refusal["code"], refusal["where"]["object"], refusal["target"]) == ("unsupported.not_a_table", "/g/b", "/a")
+    assert (refusal["code"], refusal["where"]["object"], refusal["target"]) == (
+        "unsupported.not_a_table",
+        "/g/b",
+        "/a",
+    )
 
 
 def test_attributes_are_read_like_datasets(gb):
@@ -232,11 +261,21 @@ def test_attributes_are_read_like_datasets(gb):
 
 @pytest.mark.parametrize(
     "arguments",
-    ["--to raw", "--object kinds", "--object kinds/colour", "--object ragged --to npy", "--object objects --to raw",
-     "--object half --to json", "--object blob --rows 0:1", "--object records --columns id"],
+    [
+        "--to raw",
+        "--object kinds",
+        "--object kinds/colour",
+        "--object ragged --to npy",
+        "--object objects --to raw",
+        "--object half --to json",
+        "--object blob --rows 0:1",
+        "--object records --columns id",
+    ],
 )
 def test_requests_that_have_no_answer(gb, arguments):
-    assert gb.refusal("read", made(gb, samples.every_type), *arguments.split())["code"] == "unsupported.request"
+    assert (
+        gb.refusal("read", made(gb, samples.every_type), *arguments.split())["code"] == "unsupported.request"
+    )
 
 
 def test_shards_of_an_upload(gb):

@@ -19,13 +19,24 @@ def by_hand(descr="'<i2'", shape="(1,)", data=b"\x05\0"):
 def test_the_result(gb):
     assert gb.result(gb.file("a.bin", make.npy(np.zeros((2, 3), ">f4", "F")))) == {
         "kind": "arrays",
-        "arrays": [{"path": "", "dtype": "float32", "shape": [2, 3], "layout": "fortran", "readable": True, "attributes": {}}],
+        "arrays": [
+            {
+                "path": "",
+                "dtype": "float32",
+                "shape": [2, 3],
+                "layout": "fortran",
+                "readable": True,
+                "attributes": {},
+            }
+        ],
         "groups": [],
         "links": [],
     }
 
 
-@pytest.mark.parametrize("dtype", ["?", "i1", ">u2", ">i4", "<u8", ">f2", ">f8", ">c8", "<c16", "S4", ">U3", ">M8[25ms]", "<m8"])
+@pytest.mark.parametrize(
+    "dtype", ["?", "i1", ">u2", ">i4", "<u8", ">f2", ">f8", ">c8", "<c16", "S4", ">U3", ">M8[25ms]", "<m8"]
+)
 def test_plain_types(gb, dtype):
     values = np.arange(6).reshape(2, 3).astype(dtype)
     assert_reads_as(gb, gb.file("a.npy", make.npy(values)), values)
@@ -41,9 +52,19 @@ def test_structures_lose_their_gaps(gb, version):
 @pytest.mark.parametrize("seed", range(10))
 def test_fortran_order_becomes_c_order(gb, seed):
     rng = random.Random(seed)
-    shape = [rng.randint(1, side) for side in rng.choice([[900, 900], [3, 100_000], [70, 9, 200], [4, 5, 6, 7]])]
-    values = np.random.default_rng(seed).integers(0, 999, shape).astype(rng.choice([">i2", "<f4", "<i8", "S3"]), "F")
-    path = gb.file("a.npy.gz", gzip.compress(make.npy(values), 1)) if seed % 2 else gb.file("a.npy", make.npy(values))
+    shape = [
+        rng.randint(1, side) for side in rng.choice([[900, 900], [3, 100_000], [70, 9, 200], [4, 5, 6, 7]])
+    ]
+    values = (
+        np.random.default_rng(seed)
+        .integers(0, 999, shape)
+        .astype(rng.choice([">i2", "<f4", "<i8", "S3"]), "F")
+    )
+    path = (
+        gb.file("a.npy.gz", gzip.compress(make.npy(values), 1))
+        if seed % 2
+        else gb.file("a.npy", make.npy(values))
+    )
     assert_reads_as(gb, path, values)
     assert_reads_as(gb, path, values[1:3], "--rows", "1:3")
 
@@ -100,13 +121,17 @@ def test_headers_of_other_writers(gb, header):
     assert gb.values(gb.file("a.npy", make.npy_by_hand(header, b"\x05\0")), "jsonl") == [{"value": 5}]
 
 
-@pytest.mark.parametrize("descr", ["'|O'", "'O8'", "'object'", "'i4,O'", "'\\x4f'", "[('a', [('b', '|O', (2,))])]", "('|O', (1,))"])
+@pytest.mark.parametrize(
+    "descr", ["'|O'", "'O8'", "'object'", "'i4,O'", "'\\x4f'", "[('a', [('b', '|O', (2,))])]", "('|O', (1,))"]
+)
 def test_objects_however_they_are_spelled(gb, descr):
     assert gb.rejection(gb.file("a.npy", make.object_npy(descr)))["code"] == "code_exec.object_array"
 
 
 def test_objects_in_an_array_that_was_appended(gb):
-    assert gb.rejection(gb.file("a.npy", make.npy([1]) + make.object_npy()))["code"] == "code_exec.object_array"
+    assert (
+        gb.rejection(gb.file("a.npy", make.npy([1]) + make.object_npy()))["code"] == "code_exec.object_array"
+    )
 
 
 @pytest.mark.parametrize(
@@ -140,7 +165,11 @@ def test_rows_with_no_bytes_are_not_free(gb, descr, shape):
 
 @pytest.mark.parametrize("method", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED])
 def test_npz(gb, method):
-    members = {"x.npy": make.npy(np.array([[1, 2], [3, 4]], order="F")), "a/y.npy": make.npy(["p", "q"]), "n.npy": make.npy(2)}
+    members = {
+        "x.npy": make.npy(np.array([[1, 2], [3, 4]], order="F")),
+        "a/y.npy": make.npy(["p", "q"]),
+        "n.npy": make.npy(2),
+    }
     path = gb.file("a.npz", make.npz(members, method))
     assert [array["path"] for array in gb.result(path)["arrays"]] == ["x", "a/y", "n"]
     assert loaded(gb, path, "--object", "a/y").tolist() == ["p", "q"]
@@ -149,7 +178,10 @@ def test_npz(gb, method):
     assert gb.refusal("read", path)["code"] == "unsupported.request"
 
 
-@pytest.mark.parametrize(("name", "member", "found"), [("a.bin", "x.npy", "npz"), ("a.zip", "x.npy", "zip"), ("a.bin", "d/x.npy", "zip")])
+@pytest.mark.parametrize(
+    ("name", "member", "found"),
+    [("a.bin", "x.npy", "npz"), ("a.zip", "x.npy", "zip"), ("a.bin", "d/x.npy", "zip")],
+)
 def test_npz_or_zip(gb, name, member, found):
     assert gb.scan(gb.file(name, make.npz({member: make.npy([1])})))["format"] == found
 

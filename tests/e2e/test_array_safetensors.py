@@ -10,8 +10,21 @@ import pytest
 from support.arrays import assert_reads_as, column, loaded
 
 PAIR = {"dtype": "U8", "shape": [2], "data_offsets": [0, 2]}
-TYPES = {"BOOL": "?", "I8": "i1", "I16": "<i2", "I32": "<i4", "I64": "<i8", "U8": "u1", "U16": "<u2", "U32": "<u4",
-         "U64": "<u8", "F16": "<f2", "F32": "<f4", "F64": "<f8", "C64": "<c8"}  # fmt: skip
+TYPES = {
+    "BOOL": "?",
+    "I8": "i1",
+    "I16": "<i2",
+    "I32": "<i4",
+    "I64": "<i8",
+    "U8": "u1",
+    "U16": "<u2",
+    "U32": "<u4",
+    "U64": "<u8",
+    "F16": "<f2",
+    "F32": "<f4",
+    "F64": "<f8",
+    "C64": "<c8",
+}
 
 
 def test_tensors_are_listed_in_the_order_of_their_bytes(gb):
@@ -22,7 +35,11 @@ def test_tensors_are_listed_in_the_order_of_their_bytes(gb):
         "early": PAIR,
     }
     result = gb.result(gb.file("a.bin", make.safetensors_by_hand(header, b"1234")))
-    assert [(a["path"], a["dtype"], a["shape"]) for a in result["arrays"]] == [("early", "uint8", [2]), ("none", "float32", [0, 5]), ("late", "int16", [])]
+    assert [(a["path"], a["dtype"], a["shape"]) for a in result["arrays"]] == [
+        ("early", "uint8", [2]),
+        ("none", "float32", [0, 5]),
+        ("late", "int16", []),
+    ]
     assert result["metadata"] == {"format": "pt"}
 
 
@@ -32,7 +49,9 @@ def test_types_that_numpy_has(gb):
     path = gb.file("a.safetensors.gz", gzip.compress(content))
     for name, values in arrays.items():
         assert_reads_as(gb, path, values, "--object", name)
-    assert gb.values(path, "jsonl", "--columns", "U8,F16", "--rows", "2:") == [{"U8": [4, 5], "F16": [4.0, 5.0]}]
+    assert gb.values(path, "jsonl", "--columns", "U8,F16", "--rows", "2:") == [
+        {"U8": [4, 5], "F16": [4.0, 5.0]}
+    ]
 
 
 @pytest.mark.parametrize(
@@ -92,5 +111,11 @@ def test_faults(gb, header, data, code):
 
 
 def test_a_header_that_claims_too_much(gb):
-    assert gb.rejection(gb.file("a.safetensors", struct.pack("<Q", 1 << 40) + b"{}"))["code"] == "malformed.safetensors"
-    assert gb.rejection(gb.file("a.safetensors", struct.pack("<Q", 1 << 26) + b"{}"))["code"] == "malformed.truncated"
+    assert (
+        gb.rejection(gb.file("a.safetensors", struct.pack("<Q", 1 << 40) + b"{}"))["code"]
+        == "malformed.safetensors"
+    )
+    assert (
+        gb.rejection(gb.file("a.safetensors", struct.pack("<Q", 1 << 26) + b"{}"))["code"]
+        == "malformed.truncated"
+    )

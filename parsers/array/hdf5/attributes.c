@@ -11,12 +11,12 @@
 
 typedef struct {
     gb_hdf5_file *file;
-    const gb_node *node;
+    const gb_hdf5_node *node;
     gb_tape *out;
     gb_buffer previous_name;
 } attribute_walk;
 
-bool gb_hdf5_attribute_load(gb_hdf5_attribute *attribute, gb_hdf5_file *file, const gb_node *node,
+bool gb_hdf5_attribute_load(gb_hdf5_attribute *attribute, gb_hdf5_file *file, const gb_hdf5_node *node,
                             hid_t object, const char *name)
 {
     *attribute = (gb_hdf5_attribute){
@@ -89,7 +89,7 @@ static void note(const attribute_walk *walk, const gb_code *code, const gb_array
                  const char *detail)
 {
     gb_find(walk->file->parse, code,
-            GB_AT(.object = gb_node_path(walk->file, walk->node), .target = attribute->path), "%s", detail);
+            GB_AT(.object = gb_hdf5_path(walk->file, walk->node), .target = attribute->path), "%s", detail);
 }
 
 static void look_for_code(const attribute_walk *walk, gb_array *attribute)
@@ -162,19 +162,19 @@ static herr_t put_attribute(hid_t object, const char *name, const H5A_info_t *in
     GB_AUTO(gb_hdf5_attribute) attribute = {0};
     bool is_loaded = gb_hdf5_attribute_load(&attribute, walk->file, walk->node, object, name);
     if (!is_loaded)
-        gb_node_find_error(walk->file, walk->node);
+        gb_hdf5_find_error(walk->file, walk->node);
     gb_tape_string(walk->out, name);
     if (!is_loaded || !write_attribute(walk, &attribute))
         gb_tape_null(walk->out);
     return gb_check_report_size(walk->file->parse, walk->out) ? H5_ITER_CONT : H5_ITER_STOP;
 }
 
-bool gb_hdf5_put_attributes(gb_hdf5_file *file, const gb_node *node, hid_t object, gb_tape *out)
+bool gb_hdf5_put_attributes(gb_hdf5_file *file, const gb_hdf5_node *node, hid_t object, gb_tape *out)
 {
     attribute_walk walk = {.file = file, .node = node, .out = out};
     gb_put_map(out, "attributes");
     if (H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_INC, NULL, put_attribute, &walk) < 0)
-        gb_node_find_error(file, node);
+        gb_hdf5_find_error(file, node);
     gb_tape_end(out);
     gb_buffer_clear(&walk.previous_name);
     return !file->parse->failed;

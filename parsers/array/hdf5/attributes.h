@@ -13,8 +13,9 @@ typedef struct {
 } gb_hdf5_attribute;
 
 /* Opens and reads it. After false, the library's last error says why. Clear `attribute` either way. */
-GB_MUST_USE bool gb_hdf5_attribute_load(gb_hdf5_attribute *attribute, gb_hdf5_file *file, const gb_node *node,
-                                        hid_t object, const char *name);
+GB_MUST_USE bool gb_hdf5_attribute_load(gb_hdf5_attribute *attribute, gb_hdf5_file *file,
+                                        const gb_hdf5_node *node, hid_t object, const char *name);
 void gb_hdf5_attribute_clear(gb_hdf5_attribute *attribute);
 /* Adds "attributes" to an open map, and reports the code that they hold. False if the parse failed. */
-GB_MUST_USE bool gb_hdf5_put_attributes(gb_hdf5_file *file, const gb_node *node, hid_t object, gb_tape *out);
+GB_MUST_USE bool gb_hdf5_put_attributes(gb_hdf5_file *file, const gb_hdf5_node *node, hid_t object,
+                                        gb_tape *out);

@@ -55,7 +55,7 @@ static bool decode(gb_hdf5_chunk *chunk, const gb_hdf5_dataset *dataset, size_t 
         return fail_chunk(dataset, chunk->origin, "is larger than the file");
     if (!gb_hdf5_read_chunk(dataset->id, chunk->origin, make_room(&chunk->values, stored_size), stored_size,
                             &skipped_filters))
-        return gb_node_fail_error(dataset->file, dataset->node);
+        return gb_hdf5_fail_error(dataset->file, dataset->node);
     chunk->values.size = stored_size;
     size_t size = gb_hdf5_chunk_bytes(dataset);
     for (size_t i = dataset->filter_count; i-- > 0;) {

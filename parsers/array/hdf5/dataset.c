@@ -84,14 +84,15 @@ static bool maps_other_file(const gb_hdf5_dataset *dataset, size_t index, gb_buf
     return strcmp(mapping_name(dataset, index, H5Pget_virtual_filename, file_name), ".") != 0;
 }
 
-static bool open_dataset(gb_hdf5_dataset *dataset, gb_hdf5_file *file, const gb_node *node, bool is_source);
+static bool open_dataset(gb_hdf5_dataset *dataset, gb_hdf5_file *file, const gb_hdf5_node *node,
+                         bool is_source);
 
 /* The library will read it on a virtual dataset's behalf, with none of our checks between. */
 static bool is_safe_source(gb_hdf5_file *file, const char *path)
 {
     /* A percent sign makes the name a pattern, which stands for any number of datasets. */
-    gb_node *node = strchr(path, '%') ? NULL : gb_node_resolve(file, path, false);
-    if (!node || node->kind != GB_NODE_DATASET)
+    gb_hdf5_node *node = strchr(path, '%') ? NULL : gb_hdf5_resolve(file, path, false);
+    if (!node || node->kind != GB_HDF5_DATASET)
         return false;
     node = node->first;
     if (!node->is_judged) {
@@ -142,7 +143,8 @@ static bool read_shape(gb_hdf5_dataset *dataset)
     return gb_hdf5_read_shape(space, &dataset->array, dataset->shape);
 }
 
-static bool open_dataset(gb_hdf5_dataset *dataset, gb_hdf5_file *file, const gb_node *node, bool is_source)
+static bool open_dataset(gb_hdf5_dataset *dataset, gb_hdf5_file *file, const gb_hdf5_node *node,
+                         bool is_source)
 {
     *dataset = (gb_hdf5_dataset){
         .array = {.parse = file->parse, .fetch = gb_hdf5_fetch, .state = dataset},
@@ -162,12 +164,12 @@ static bool open_dataset(gb_hdf5_dataset *dataset, gb_hdf5_file *file, const gb_
         return false;
     if (!gb_hdf5_type_init(&dataset->type, file, type, &dataset->array.element))
         refuse(dataset, GB_UNSUPPORTED_ARRAY, "its type is damaged, too large or nested too deeply");
-    gb_bytes path = gb_node_path(file, node);
+    gb_bytes path = gb_hdf5_path(file, node);
     dataset->array.path = gb_bytes_at(gb_region_copy(&dataset->type.region, path), path.size);
     return true;
 }
 
-bool gb_hdf5_dataset_open(gb_hdf5_dataset *dataset, gb_hdf5_file *file, const gb_node *node)
+bool gb_hdf5_dataset_open(gb_hdf5_dataset *dataset, gb_hdf5_file *file, const gb_hdf5_node *node)
 {
     return open_dataset(dataset, file, node, false);
 }

@@ -8,7 +8,7 @@
 typedef struct {
     gb_array array;
     gb_hdf5_file *file;
-    const gb_node *node;
+    const gb_hdf5_node *node;
     gb_hid id;
     gb_hid creation;
     gb_hdf5_type type;
@@ -23,7 +23,7 @@ typedef struct {
 
 /* Reads metadata alone, and reports nothing. After false, the library's last error says why. Clear `dataset`
  * either way, and do not move it. */
-GB_MUST_USE bool gb_hdf5_dataset_open(gb_hdf5_dataset *dataset, gb_hdf5_file *file, const gb_node *node);
+GB_MUST_USE bool gb_hdf5_dataset_open(gb_hdf5_dataset *dataset, gb_hdf5_file *file, const gb_hdf5_node *node);
 void gb_hdf5_dataset_clear(gb_hdf5_dataset *dataset);
 /* Reports the files that it names, and whatever else keeps it from being read. False if the parse failed. */
 GB_MUST_USE bool gb_hdf5_dataset_inspect(gb_hdf5_dataset *dataset);

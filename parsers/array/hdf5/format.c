@@ -41,25 +41,25 @@ static void column_set_clear(column_set *columns)
     gb_buffer_clear(&columns->datasets);
 }
 
-static bool open_column(column_set *columns, const gb_node *node, gb_rows_node *ret_column)
+static bool open_column(column_set *columns, const gb_hdf5_node *node, gb_rows_node *ret_column)
 {
     gb_hdf5_dataset *dataset = gb_region_alloc(&columns->file->parse->region, 1, sizeof *dataset);
     gb_buffer_add(&columns->datasets, &dataset, sizeof(gb_hdf5_dataset *));
     if (!gb_hdf5_dataset_open(dataset, columns->file, node))
-        return gb_node_fail_error(columns->file, node);
+        return gb_hdf5_fail_error(columns->file, node);
     if (gb_rows_accepts(&dataset->array))
         ret_column->array = &dataset->array;
     return true;
 }
 
 /* Links that are not followed, and groups with no column, are left out. */
-static bool open_columns(column_set *columns, const gb_node *group, gb_rows_node *ret_group)
+static bool open_columns(column_set *columns, const gb_hdf5_node *group, gb_rows_node *ret_group)
 {
     ret_group->children =
         gb_region_alloc(&columns->file->parse->region, group->child_count, sizeof *ret_group);
-    for (const gb_node *node = group->children; node < group->children + group->child_count; node++) {
+    for (const gb_hdf5_node *node = group->children; node < group->children + group->child_count; node++) {
         gb_rows_node column = {.name = gb_bytes_of(node->name)};
-        if (node->kind == GB_NODE_DATASET && !open_column(columns, node, &column))
+        if (node->kind == GB_HDF5_DATASET && !open_column(columns, node, &column))
             return false;
         if (node->child_count > 0 && !open_columns(columns, node, &column))
             return false;
@@ -69,7 +69,7 @@ static bool open_columns(column_set *columns, const gb_node *group, gb_rows_node
     return true;
 }
 
-static bool send_group(gb_hdf5_file *file, gb_source *source, const gb_node *group)
+static bool send_group(gb_hdf5_file *file, gb_source *source, const gb_hdf5_node *group)
 {
     GB_AUTO(column_set) columns = {.file = file};
     gb_rows_node root = {0};
@@ -77,31 +77,31 @@ static bool send_group(gb_hdf5_file *file, gb_source *source, const gb_node *gro
            gb_rows_of_tree(file->parse, source, &root);
 }
 
-static bool send_dataset(gb_hdf5_file *file, gb_source *source, const gb_node *node)
+static bool send_dataset(gb_hdf5_file *file, gb_source *source, const gb_hdf5_node *node)
 {
     GB_AUTO(gb_hdf5_dataset) dataset = {0};
     if (!gb_hdf5_dataset_open(&dataset, file, node))
-        return gb_node_fail_error(file, node);
+        return gb_hdf5_fail_error(file, node);
     return gb_array_send(&dataset.array, source);
 }
 
-static bool send_attribute(gb_hdf5_file *file, gb_source *source, const gb_node *node, const char *name)
+static bool send_attribute(gb_hdf5_file *file, gb_source *source, const gb_hdf5_node *node, const char *name)
 {
     GB_AUTO(gb_hid) object = gb_hdf5_open_address(file->id, node->address);
     htri_t exists = object < 0 ? -1 : *name && H5Aexists(object, name) > 0;
     if (exists == 0)
         return gb_fail(file->parse, GB_UNSUPPORTED_SELECTION,
-                       GB_AT(.object = gb_node_path(file, node), .target = gb_bytes_of(name)),
+                       GB_AT(.object = gb_hdf5_path(file, node), .target = gb_bytes_of(name)),
                        "it has no such attribute");
     GB_AUTO(gb_hdf5_attribute) attribute = {0};
     if (exists < 0 || !gb_hdf5_attribute_load(&attribute, file, node, object, name))
-        return gb_node_fail_error(file, node);
+        return gb_hdf5_fail_error(file, node);
     return gb_array_send(&attribute.array, source);
 }
 
-static size_t count_datasets(const gb_node *node, const gb_node **ret_last)
+static size_t count_datasets(const gb_hdf5_node *node, const gb_hdf5_node **ret_last)
 {
-    size_t count = node->kind == GB_NODE_DATASET;
+    size_t count = node->kind == GB_HDF5_DATASET;
     if (count > 0)
         *ret_last = node;
     for (size_t i = 0; i < node->child_count; i++)
@@ -111,19 +111,19 @@ static size_t count_datasets(const gb_node *node, const gb_node **ret_last)
 
 static bool send_only_dataset(gb_hdf5_file *file, gb_source *source)
 {
-    const gb_node *only = NULL;
+    const gb_hdf5_node *only = NULL;
     size_t count = count_datasets(&file->root, &only);
     return count == 1 ? send_dataset(file, source, only) : gb_arrays_need_object(file->parse, count);
 }
 
-static const gb_code *refusal_of(const gb_node *node)
+static const gb_code *refusal_of(const gb_hdf5_node *node)
 {
     switch (node->kind) {
-    case GB_NODE_EXTERNAL_LINK:
+    case GB_HDF5_EXTERNAL_LINK:
         return GB_EXTERNAL_HDF5_LINK;
-    case GB_NODE_USER_LINK:
+    case GB_HDF5_USER_LINK:
         return GB_UNSUPPORTED_HDF5_LINK;
-    case GB_NODE_BROKEN:
+    case GB_HDF5_BROKEN:
         return GB_MALFORMED_HDF5;
     default:
         return NULL;
@@ -135,15 +135,15 @@ static bool send_request(gb_hdf5_file *file, gb_source *source)
     gb_parse *parse = file->parse;
     const char *path = gb_parse_option(parse, "object");
     const char *attribute = gb_parse_option(parse, "attribute");
-    const gb_node *node = path ? gb_node_resolve(file, path, true) : &file->root;
+    const gb_hdf5_node *node = path ? gb_hdf5_resolve(file, path, true) : &file->root;
     const gb_where *where = GB_AT(.object = gb_bytes_of(path ? path : "/"));
     if (!node || refusal_of(node))
         return gb_fail(parse, node ? refusal_of(node) : GB_UNSUPPORTED_SELECTION, where, NULL);
     if (attribute)
         return send_attribute(file, source, node, attribute);
-    if (node->kind == GB_NODE_DATASET)
+    if (node->kind == GB_HDF5_DATASET)
         return send_dataset(file, source, node);
-    if (node->kind == GB_NODE_TYPE)
+    if (node->kind == GB_HDF5_TYPE)
         return gb_fail(parse, GB_UNSUPPORTED_REQUEST, where, "it is a named type, which has no values");
     if (gb_arrays_wanted_as_table(parse))
         return send_group(file, source, node->first);

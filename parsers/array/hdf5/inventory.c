@@ -19,15 +19,15 @@ static void inventory_clear(inventory *lists)
     gb_tape_clear(&lists->types);
 }
 
-static void start_entry(gb_hdf5_file *file, gb_node *node, gb_tape *out)
+static void start_entry(gb_hdf5_file *file, gb_hdf5_node *node, gb_tape *out)
 {
     node->has_entry = true;
     node->entry_offset = out->buffer.size;
     gb_tape_map(out);
-    gb_put_text(out, "path", gb_node_path(file, node));
+    gb_put_text(out, "path", gb_hdf5_path(file, node));
 }
 
-static bool end_entry(gb_hdf5_file *file, const gb_node *node, hid_t object, gb_tape *out)
+static bool end_entry(gb_hdf5_file *file, const gb_hdf5_node *node, hid_t object, gb_tape *out)
 {
     bool is_written = gb_hdf5_put_attributes(file, node, object, out);
     gb_tape_end(out);
@@ -35,7 +35,7 @@ static bool end_entry(gb_hdf5_file *file, const gb_node *node, hid_t object, gb_
 }
 
 /* A further hard link costs no more than the bytes that it adds to the report. */
-static void repeat_entry(gb_hdf5_file *file, gb_node *node, gb_tape *out)
+static void repeat_entry(gb_hdf5_file *file, gb_hdf5_node *node, gb_tape *out)
 {
     if (!node->first->has_entry)
         return;
@@ -49,11 +49,11 @@ static void repeat_entry(gb_hdf5_file *file, gb_node *node, gb_tape *out)
     gb_tape_end(out);
 }
 
-static bool list_dataset(gb_hdf5_file *file, gb_node *node, gb_tape *out)
+static bool list_dataset(gb_hdf5_file *file, gb_hdf5_node *node, gb_tape *out)
 {
     GB_AUTO(gb_hdf5_dataset) dataset = {0};
     if (!gb_hdf5_dataset_open(&dataset, file, node)) {
-        gb_node_find_error(file, node);
+        gb_hdf5_find_error(file, node);
         return true;
     }
     if (!gb_hdf5_dataset_inspect(&dataset))
@@ -63,15 +63,15 @@ static bool list_dataset(gb_hdf5_file *file, gb_node *node, gb_tape *out)
     return end_entry(file, node, dataset.id, out);
 }
 
-static bool list_object(gb_hdf5_file *file, gb_node *node, gb_tape *out)
+static bool list_object(gb_hdf5_file *file, gb_hdf5_node *node, gb_tape *out)
 {
     GB_AUTO(gb_hid) object = gb_hdf5_open_address(file->id, node->address);
     if (object < 0) {
-        gb_node_find_error(file, node);
+        gb_hdf5_find_error(file, node);
         return true;
     }
     start_entry(file, node, out);
-    if (node->kind == GB_NODE_TYPE) {
+    if (node->kind == GB_HDF5_TYPE) {
         GB_AUTO(gb_hdf5_type) type = {0};
         gb_element element;
         gb_hdf5_type_init(&type, file, H5Tcopy(object), &element);
@@ -81,12 +81,12 @@ static bool list_object(gb_hdf5_file *file, gb_node *node, gb_tape *out)
     return end_entry(file, node, object, out);
 }
 
-static void list_link(gb_hdf5_file *file, gb_node *node, const char *type, gb_tape *out)
+static void list_link(gb_hdf5_file *file, gb_hdf5_node *node, const char *type, gb_tape *out)
 {
     start_entry(file, node, out);
     gb_put_string(out, "type", type);
-    if (node->kind == GB_NODE_GROUP)
-        gb_put_text(out, "target", gb_node_path(file, node->first));
+    if (node->kind == GB_HDF5_GROUP)
+        gb_put_text(out, "target", gb_hdf5_path(file, node->first));
     else
         gb_put_string(out, "target", node->target);
     if (node->target_file)
@@ -94,28 +94,28 @@ static void list_link(gb_hdf5_file *file, gb_node *node, const char *type, gb_ta
     gb_tape_end(out);
 }
 
-static bool list_node(inventory *lists, gb_node *node)
+static bool list_node(inventory *lists, gb_hdf5_node *node)
 {
     static const char *const link_types[] = {
-        [GB_NODE_GROUP] = "hard",
-        [GB_NODE_SOFT_LINK] = "soft",
-        [GB_NODE_EXTERNAL_LINK] = "external",
-        [GB_NODE_USER_LINK] = "user",
+        [GB_HDF5_GROUP] = "hard",
+        [GB_HDF5_SOFT_LINK] = "soft",
+        [GB_HDF5_EXTERNAL_LINK] = "external",
+        [GB_HDF5_USER_LINK] = "user",
     };
-    gb_tape *out = node->kind == GB_NODE_DATASET ? lists->arrays
-                   : node->kind == GB_NODE_TYPE  ? &lists->types
+    gb_tape *out = node->kind == GB_HDF5_DATASET ? lists->arrays
+                   : node->kind == GB_HDF5_TYPE  ? &lists->types
                                                  : &lists->groups;
     if (node->first == node)
-        return node->kind == GB_NODE_DATASET ? list_dataset(lists->file, node, out)
+        return node->kind == GB_HDF5_DATASET ? list_dataset(lists->file, node, out)
                                              : list_object(lists->file, node, out);
     if (link_types[node->kind])
         list_link(lists->file, node, link_types[node->kind], &lists->links);
-    else if (node->kind != GB_NODE_BROKEN)
+    else if (node->kind != GB_HDF5_BROKEN)
         repeat_entry(lists->file, node, out);
     return true;
 }
 
-static bool list_tree(inventory *lists, gb_node *node)
+static bool list_tree(inventory *lists, gb_hdf5_node *node)
 {
     gb_parse *parse = lists->file->parse;
     if (!list_node(lists, node) || !gb_check_report_size(parse, lists->arrays) ||

@@ -11,9 +11,9 @@
 /* An object that no link leads to has no path, and is known by its address. */
 static void append_object(gb_hdf5_file *file, haddr_t address)
 {
-    const gb_node *node = gb_node_at_address(file, address);
+    const gb_hdf5_node *node = gb_hdf5_node_at_address(file, address);
     if (node)
-        gb_node_append_path(node, &file->reference);
+        gb_hdf5_append_path(node, &file->reference);
     else
         gb_buffer_printf(&file->reference, "#%" PRIu64, (uint64_t)address);
 }
@@ -102,7 +102,7 @@ static bool names_other_file(gb_hdf5_file *file, H5R_ref_t *reference)
     if (H5Rget_file_name(reference, name, sizeof name) > 0 && strcmp(name, GB_HDF5_FILE_NAME) == 0)
         return false;
     gb_find(file->parse, GB_EXTERNAL_HDF5_REFERENCE,
-            GB_AT(.object = gb_node_path(file, file->reading), .target = gb_bytes_of(name)), NULL);
+            GB_AT(.object = gb_hdf5_path(file, file->reading), .target = gb_bytes_of(name)), NULL);
     return true;
 }
 

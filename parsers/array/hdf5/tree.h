@@ -8,22 +8,22 @@
 #include "parsers/array/hdf5/library.h"
 
 typedef enum {
-    GB_NODE_BROKEN, /* a finding has said why */
-    GB_NODE_GROUP,
-    GB_NODE_DATASET,
-    GB_NODE_TYPE,
-    GB_NODE_SOFT_LINK,
-    GB_NODE_EXTERNAL_LINK,
-    GB_NODE_USER_LINK,
-} gb_node_kind;
+    GB_HDF5_BROKEN, /* a finding has said why */
+    GB_HDF5_GROUP,
+    GB_HDF5_DATASET,
+    GB_HDF5_TYPE,
+    GB_HDF5_SOFT_LINK,
+    GB_HDF5_EXTERNAL_LINK,
+    GB_HDF5_USER_LINK,
+} gb_hdf5_node_kind;
 
 /* One link, and the object of a hard one. */
-typedef struct gb_node {
-    gb_node_kind kind;
+typedef struct gb_hdf5_node {
+    gb_hdf5_node_kind kind;
     const char *name;
-    struct gb_node *parent;
-    struct gb_node *first;    /* the first hard link to the same object, which may be this one */
-    struct gb_node *children; /* in byte order of names; only a group's first link has them */
+    struct gb_hdf5_node *parent;
+    struct gb_hdf5_node *first;    /* the first hard link to the same object, which may be this one */
+    struct gb_hdf5_node *children; /* in byte order of names; only a group's first link has them */
     size_t child_count;
     haddr_t address;
     const char *target; /* of a soft or external link */
@@ -33,33 +33,33 @@ typedef struct gb_node {
     bool is_safe_source;
     size_t entry_offset; /* where its object's entry is in the report's list of arrays, if it has one */
     bool has_entry;
-} gb_node;
+} gb_hdf5_node;
 
 typedef struct {
     gb_parse *parse;
     size_t size;
     gb_hid id;
-    gb_node root;
+    gb_hdf5_node root;
     void *by_address; /* a search tree of first links */
     gb_buffer path;
-    gb_buffer reference;    /* the text of the last one that was followed */
-    const gb_node *reading; /* whose values were read last */
+    gb_buffer reference;         /* the text of the last one that was followed */
+    const gb_hdf5_node *reading; /* whose values were read last */
 } gb_hdf5_file;
 
 /* Reports every link that leaves the file. Clear `file` either way. */
 GB_MUST_USE bool gb_hdf5_file_open(gb_hdf5_file *file, gb_parse *parse, gb_bytes bytes);
 void gb_hdf5_file_clear(gb_hdf5_file *file);
 
-void gb_node_append_path(const gb_node *node, gb_buffer *out);
+void gb_hdf5_append_path(const gb_hdf5_node *node, gb_buffer *out);
 /* Valid until the next call. */
-gb_bytes gb_node_path(gb_hdf5_file *file, const gb_node *node);
+gb_bytes gb_hdf5_path(gb_hdf5_file *file, const gb_hdf5_node *node);
 /* NULL if no link leads there. */
-const gb_node *gb_node_at_address(const gb_hdf5_file *file, haddr_t address);
+const gb_hdf5_node *gb_hdf5_node_at_address(const gb_hdf5_file *file, haddr_t address);
 /* Follows soft links, and stops at any other link that is not hard. NULL if there is no such path.
  * With `as_shown`, a name that is not UTF-8 may be spelled as the report shows it. */
-gb_node *gb_node_resolve(gb_hdf5_file *file, const char *path, bool as_shown);
+gb_hdf5_node *gb_hdf5_resolve(gb_hdf5_file *file, const char *path, bool as_shown);
 
 /* The library's last error as a finding on `node`, or as the fault that stops the parse. Both return false.
  */
-bool gb_node_find_error(gb_hdf5_file *file, const gb_node *node);
-bool gb_node_fail_error(gb_hdf5_file *file, const gb_node *node);
+bool gb_hdf5_find_error(gb_hdf5_file *file, const gb_hdf5_node *node);
+bool gb_hdf5_fail_error(gb_hdf5_file *file, const gb_hdf5_node *node);

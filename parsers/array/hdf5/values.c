@@ -93,7 +93,7 @@ static bool load(gb_slab *slab, const gb_box *part)
     hid_t type = gb_hdf5_type_in_memory(&dataset->type);
     return (in_slab >= 0 &&
             H5Dread(dataset->id, type, in_slab, reader->space, reader->transfer, slab->values) >= 0) ||
-           gb_node_fail_error(dataset->file, dataset->node);
+           gb_hdf5_fail_error(dataset->file, dataset->node);
 }
 
 /* Joins small chunks into one tile, the last axis first. */
@@ -118,7 +118,7 @@ static bool reopen_with_cache(gb_hdf5_dataset *dataset)
     H5Pset_chunk_cache(access, VARIABLE_CACHE_SLOTS, GB_MAX(chunk_bytes, dataset->reader->budget / 4), 0.0);
     GB_AUTO(gb_hid) group = gb_hdf5_open_address(dataset->file->id, dataset->node->parent->address);
     dataset->id = H5Dopen2(group, dataset->node->name, access);
-    return dataset->id >= 0 || gb_node_fail_error(dataset->file, dataset->node);
+    return dataset->id >= 0 || gb_hdf5_fail_error(dataset->file, dataset->node);
 }
 
 static bool start_reader(gb_hdf5_dataset *dataset)
@@ -141,7 +141,7 @@ static bool start_reader(gb_hdf5_dataset *dataset)
     H5Pset_buffer(reader->transfer, GB_MAX(CONVERSION_BYTES, element_bytes), NULL, NULL);
     H5Pset_vlen_mem_manager(reader->transfer, allocate_outside, reader, leave_outside, NULL);
     reader->space = H5Dget_space(dataset->id);
-    return reader->space >= 0 || gb_node_fail_error(dataset->file, dataset->node);
+    return reader->space >= 0 || gb_hdf5_fail_error(dataset->file, dataset->node);
 }
 
 static void release_outside(gb_hdf5_dataset *dataset)
