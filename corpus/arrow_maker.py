@@ -35,7 +35,9 @@ def _place(out: bytearray, value: Any) -> int:
     links: list[tuple[int, Any]] = []
     if isinstance(value, dict):
         slots = [slot for slot in sorted(value) if value[slot] is not None]
-        offsets = [8 + 8 * slots.index(slot) if slot in slots else 0 for slot in range(max(slots, default=-1) + 1)]
+        offsets = [
+            8 + 8 * slots.index(slot) if slot in slots else 0 for slot in range(max(slots, default=-1) + 1)
+        ]
         out += bytes(-(len(out) + 4 + 2 * len(offsets)) % 8)
         out += struct.pack(f"<{2 + len(offsets)}H", 4 + 2 * len(offsets), 8 + 8 * len(slots), *offsets)
         position = len(out)
@@ -84,7 +86,9 @@ class Array:
         properties = [{0: key, 1: value} for key, value in self.properties] or None
         own = {0: self.name, 1: None if self.name in ("key", "entries", "run_ends") else b"\1", 6: properties}
         if self.dictionary:
-            return self.dictionary[1].field() | own | {4: {0: number("q", self.dictionary[0]), 1: self.details}}
+            return (
+                self.dictionary[1].field() | own | {4: {0: number("q", self.dictionary[0]), 1: self.details}}
+            )
         return own | {2: bytes([self.tag]), 3: self.details, 5: [child.field() for child in self.children]}
 
     def walk(self) -> "Iterator[Array]":
@@ -107,7 +111,9 @@ def array(name: str, tag: int, details: Table, values: Sequence[Any], *buffers: 
     return Array(name, tag, details, len(values), [validity, *buffers], nulls=values.count(None))
 
 
-def numbers(name: str, tag: int, details: Table, letter: str, values: Sequence[Any], order: str = "<") -> Array:
+def numbers(
+    name: str, tag: int, details: Table, letter: str, values: Sequence[Any], order: str = "<"
+) -> Array:
     return array(name, tag, details, values, pack(letter, [value or 0 for value in values], order))
 
 
@@ -141,7 +147,9 @@ def nested(parent: Array, *children: Array) -> Array:
     return replace(parent, children=children)
 
 
-def lists(name: str, values: Sequence[Sequence[int | None] | None], letter: str = "i", order: str = "<") -> Array:
+def lists(
+    name: str, values: Sequence[Sequence[int | None] | None], letter: str = "i", order: str = "<"
+) -> Array:
     own = array(name, LIST if letter == "i" else LARGE_LIST, {}, values, offsets(values, letter, order))
     return nested(own, integers("item", [item for value in values for item in value or ()], order=order))
 
@@ -150,22 +158,30 @@ def record(name: str, *children: Array) -> Array:
     return Array(name, STRUCT, {}, children[0].length, [b""], children)
 
 
-def union(name: str, tags: Sequence[int], chosen: Sequence[int], places: bytes | None, *members: Array) -> Array:
+def union(
+    name: str, tags: Sequence[int], chosen: Sequence[int], places: bytes | None, *members: Array
+) -> Array:
     """Dense if it has `places`, which are its offsets."""
     details = {0: number("h", places is not None), 1: Vector([number("i", tag) for tag in tags])}
-    return Array(name, UNION, details, len(chosen), [bytes(chosen), *([] if places is None else [places])], members)
+    return Array(
+        name, UNION, details, len(chosen), [bytes(chosen), *([] if places is None else [places])], members
+    )
 
 
 def run_ends(name: str, length: int, ends: Sequence[int], values: Array, letter: str = "i") -> Array:
     return Array(name, RUN_ENDS, {}, length, [], [integers("run_ends", ends, letter), values])
 
 
-def indexed(name: str, indices: Sequence[int | None], values: Array, key: int = 0, letter: str = "b") -> Array:
+def indexed(
+    name: str, indices: Sequence[int | None], values: Array, key: int = 0, letter: str = "b"
+) -> Array:
     return replace(integers(name, indices, letter), dictionary=(key, values))
 
 
 def extension(column: Array, name: str, metadata: str = "") -> Array:
-    return replace(column, properties=[("ARROW:extension:name", name), ("ARROW:extension:metadata", metadata)])
+    return replace(
+        column, properties=[("ARROW:extension:name", name), ("ARROW:extension:metadata", metadata)]
+    )
 
 
 @dataclass(frozen=True)
@@ -193,7 +209,9 @@ class Writer:
             return content
         if self.codec == "stored":
             return number("q", -1) + content
-        return number("q", len(content)) + (lz4_frame(content) if self.codec == "lz4" else compress(ZSTD, content))
+        return number("q", len(content)) + (
+            lz4_frame(content) if self.codec == "lz4" else compress(ZSTD, content)
+        )
 
     def batch(self, *columns: Array) -> Message:
         arrays = [part for column in columns for part in column.walk()]
@@ -213,7 +231,9 @@ class Writer:
 
     def dictionary(self, key: int, values: Array, is_delta: bool = False) -> Message:
         data = self.batch(values)
-        return Message(DICTIONARY_BATCH, {0: number("q", key), 1: data.header, 2: bytes([is_delta])}, data.body)
+        return Message(
+            DICTIONARY_BATCH, {0: number("q", key), 1: data.header, 2: bytes([is_delta])}, data.body
+        )
 
     def dictionaries(self, columns: Sequence[Array]) -> Iterator[Message]:
         for part in (part for column in columns for part in column.walk()):

@@ -120,7 +120,9 @@ def alp(physical: int, values: Sequence[float]) -> bytes:
         digits = [int(value) for value in part]
         odd = [i for i, value in enumerate(part) if value != digits[i] or str(value) == "-0.0"]
         width = (max(digits) - min(digits)).bit_length()
-        vector = struct.pack("<BBH" + ("iB" if physical == FLOAT else "qB"), 0, 0, len(odd), min(digits), width)
+        vector = struct.pack(
+            "<BBH" + ("iB" if physical == FLOAT else "qB"), 0, 0, len(odd), min(digits), width
+        )
         vector += pack_bits([d - min(digits) for d in digits], width, 8)[: (len(part) * width + 7) // 8]
         vectors.append(vector + struct.pack(f"<{len(odd)}H", *odd) + plain(physical, [part[i] for i in odd]))
     offsets = list(accumulate(map(len, vectors), initial=4 * len(vectors)))[:-1]
@@ -150,7 +152,9 @@ def encode(physical: int, encoding: int, values: Sequence[Any], dictionary: dict
 
 def lz4_block(content: bytes) -> bytes:
     more = len(content) - 15
-    return (bytes([len(content) << 4]) if more < 0 else b"\xf0" + b"\xff" * (more // 255) + bytes([more % 255])) + content
+    return (
+        bytes([len(content) << 4]) if more < 0 else b"\xf0" + b"\xff" * (more // 255) + bytes([more % 255])
+    ) + content
 
 
 def lz4_frame(content: bytes) -> bytes:
@@ -174,7 +178,12 @@ def compress(codec: int, content: bytes) -> bytes:
     if codec == BROTLI:
         return ((size - 1) << 4 | 1 << 20).to_bytes(3, "little") + content + b"\x03" if content else b"\x06"
     if codec == ZSTD:
-        return b"\x28\xb5\x2f\xfd\xa0" + struct.pack("<I", size) + (size << 3 | 1).to_bytes(3, "little") + content
+        return (
+            b"\x28\xb5\x2f\xfd\xa0"
+            + struct.pack("<I", size)
+            + (size << 3 | 1).to_bytes(3, "little")
+            + content
+        )
     if codec == LZ4:
         return hadoop_lz4(content)
     return lz4_block(content) if codec == LZ4_RAW else content
@@ -211,7 +220,9 @@ def items(*values: Any) -> dict[str, Any]:
     return {"list": [{"element": value} for value in values]}
 
 
-def shred(path: Sequence[Node], value: Any, start: int = 0, defined: int = 0, depth: int = 0) -> Iterator[Entry]:
+def shred(
+    path: Sequence[Node], value: Any, start: int = 0, defined: int = 0, depth: int = 0
+) -> Iterator[Entry]:
     """The entries of one leaf in a record, where a group is a dict and a repeated field a list."""
     if not path:
         yield start, defined, value.encode() if isinstance(value, str) else value
@@ -252,7 +263,9 @@ class Writer:
     before_pages: bytes = b""
 
     def _page(self, header: Fields, uncompressed: bytes, content: bytes) -> bytes:
-        stored = uncompressed + (self.compressor(content) if self.compressor else compress(self.codec, content))
+        stored = uncompressed + (
+            self.compressor(content) if self.compressor else compress(self.codec, content)
+        )
         checksum = struct.unpack("<i", struct.pack("<I", zlib.crc32(stored)))[0] if self.checksums else None
         return thrift({2: len(uncompressed + content), 3: len(stored), 4: checksum} | header) + stored
 
@@ -271,10 +284,14 @@ class Writer:
         definitions = self._levels([e[1] for e in entries], sum(n.repetition != REQUIRED for n in path))
         if self.version == 1:
             header = {1: len(entries), 2: path[-1].encoding, 3: self.level_encoding, 4: self.level_encoding}
-            return self._page({1: 0, 5: header | self.data_header} | self.page, b"", repetitions + definitions + content)
+            return self._page(
+                {1: 0, 5: header | self.data_header} | self.page, b"", repetitions + definitions + content
+            )
         header = {1: len(entries), 2: sum(e[2] is None for e in entries), 3: sum(e[0] == 0 for e in entries)}
         header |= {4: path[-1].encoding, 5: len(definitions), 6: len(repetitions)}
-        return self._page({1: 3, 8: header | self.data_header} | self.page, repetitions + definitions, content)
+        return self._page(
+            {1: 3, 8: header | self.data_header} | self.page, repetitions + definitions, content
+        )
 
     def _chunk(self, path: Sequence[Node], rows: Sequence[Any], out: bytearray) -> Fields:
         leaf, start = path[-1], len(out)
@@ -288,7 +305,9 @@ class Writer:
         places = {9: I64(len(out)), 11: I64(start) if len(out) > start else None}
         out += self.before_pages
         for page in (entries[i : i + self.page_entries] for i in range(0, len(entries), self.page_entries)):
-            content = encode(leaf.content, leaf.encoding, [e[2] for e in page if e[2] is not None], dictionary)
+            content = encode(
+                leaf.content, leaf.encoding, [e[2] for e in page if e[2] is not None], dictionary
+            )
             out += self._data_page(path, page, content if self.values is None else self.values)
         column = {1: leaf.content, 2: [leaf.encoding], 3: [node.name for node in path], 4: self.codec}
         column |= {5: I64(len(entries)), 6: I64(len(out) - start), 7: I64(len(out) - start)}

@@ -5,7 +5,19 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import arrow_maker as arrow
-from arrow_maker import Array, Message, Writer, array, indexed, integers, nested, number, numbers, pack, strings
+from arrow_maker import (
+    Array,
+    Message,
+    Writer,
+    array,
+    indexed,
+    integers,
+    nested,
+    number,
+    numbers,
+    pack,
+    strings,
+)
 from sample import Sample
 
 NUMBERS = integers("n", [7, None, 8])
@@ -17,7 +29,9 @@ def flat_columns(order: str = "<") -> list[Array]:
     three = [1, None, 1]
 
     def decimal(bits: int, digits: int) -> Array:
-        values = b"".join(v.to_bytes(bits // 8, "big" if order == ">" else "little", signed=True) for v in (-125, 0, 999))
+        values = b"".join(
+            v.to_bytes(bits // 8, "big" if order == ">" else "little", signed=True) for v in (-125, 0, 999)
+        )
         details = {0: number("i", digits), 1: number("i", 2), 2: number("i", bits)}
         return array(f"decimal{bits}", arrow.DECIMAL, details, three, values)
 
@@ -47,30 +61,48 @@ def nested_columns(order: str = "<") -> list[Array]:
     three = [1, None, 1]
     items = integers("item", [1, 2, 3, 4, None, 6], "i", order)
     words = strings("s", ["a", "b", None], "i", order)
-    entries = arrow.record("entries", strings("key", ["k", "l"], "i", order), integers("value", [1, None], "b"))
+    entries = arrow.record(
+        "entries", strings("key", ["k", "l"], "i", order), integers("value", [1, None], "b")
+    )
     return [
         arrow.lists("list", [[1, None], None, []], "i", order),
         arrow.lists("large_list", [[], [5], None], "q", order),
-        nested(array("list_view", arrow.LIST_VIEW, {}, three, pack("i", [2, 0, 1], order), pack("i", [2, 0, 3], order)), items),
+        nested(
+            array(
+                "list_view",
+                arrow.LIST_VIEW,
+                {},
+                three,
+                pack("i", [2, 0, 1], order),
+                pack("i", [2, 0, 3], order),
+            ),
+            items,
+        ),
         nested(array("pairs", arrow.FIXED_LIST, {0: number("i", 2)}, three), items),
         nested(array("struct", arrow.STRUCT, {}, three), words),
         nested(array("map", arrow.MAP, {}, three, pack("i", [0, 2, 2, 2], order)), entries),
         arrow.union("sparse", [5, 9], [9, 5, 9], None, integers("i", [0, 4, 0], "b"), words),
         arrow.union("dense", [0, 1], [1, 0, 1], pack("i", [0, 5, 1], order), items, words),
-        nested(arrow.run_ends("runs", 3, [], words), integers("run_ends", [2, 3], "h", order), strings("values", ["x", None], "i", order)),
+        nested(
+            arrow.run_ends("runs", 3, [], words),
+            integers("run_ends", [2, 3], "h", order),
+            strings("values", ["x", None], "i", order),
+        ),
     ]
 
 
 def changing_dictionary() -> bytes:
     """It grows by a delta, and is then replaced."""
     writer = Writer()
-    return writer.stream([
-        *writer.messages(COLOURS),
-        writer.dictionary(0, strings("", ["blue"]), is_delta=True),
-        writer.batch(integers("", [2, 0], "b")),
-        writer.dictionary(0, strings("", ["black"])),
-        writer.batch(integers("", [0], "b")),
-    ])
+    return writer.stream(
+        [
+            *writer.messages(COLOURS),
+            writer.dictionary(0, strings("", ["blue"]), is_delta=True),
+            writer.batch(integers("", [2, 0], "b")),
+            writer.dictionary(0, strings("", ["black"])),
+            writer.batch(integers("", [0], "b")),
+        ]
+    )
 
 
 def nested_dictionary() -> Array:
@@ -98,7 +130,9 @@ def ordinary() -> Iterator[Sample]:
     yield sample("legacy-framing.arrows", Writer(version=arrow.V4, marker=b"").write(*small))
     old = Writer(version=arrow.V4, codec="zstd")
     yield sample("arrow-0.17.feather", old.file(old.messages(*small)))
-    yield sample("extension.arrows", plain.write(arrow.extension(WORDS, "example.label")), None, "note.extension_type")
+    yield sample(
+        "extension.arrows", plain.write(arrow.extension(WORDS, "example.label")), None, "note.extension_type"
+    )
     odd_zone = numbers("at", arrow.TIMESTAMP, {1: "../zone"}, "q", [0])
     yield sample("odd-zone.arrows", plain.write(odd_zone), None, "note.time_zone")
     yield sample("two-streams.arrows", plain.write(NUMBERS) + plain.write(WORDS), None, "note.arrow_trailer")
@@ -139,6 +173,10 @@ def hostile() -> Iterator[Sample]:
     two_schemas = plain.file(plain.messages(NUMBERS), schema=plain.schema([replace(NUMBERS, name="m")]))
     yield sample("two-schemas.arrow", two_schemas, "ambiguous.arrow_schema")
     yield sample("version-1.feather", b"FEA1" + bytes(24) + b"FEA1", "unsupported.feather_v1")
-    yield sample("tensor.arrows", plain.stream([plain.schema([NUMBERS]), Message(arrow.TENSOR, {})]), "unsupported.arrow")
+    yield sample(
+        "tensor.arrows",
+        plain.stream([plain.schema([NUMBERS]), Message(arrow.TENSOR, {})]),
+        "unsupported.arrow",
+    )
     endless = arrow.run_ends("n", 1 << 60, [1 << 60], integers("values", [1]), "q")
     yield sample("endless-run.arrows", plain.write(endless), "limit.expanded")

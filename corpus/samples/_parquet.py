@@ -74,7 +74,11 @@ def logical_types() -> bytes:
 
 
 def nested(writer: Writer) -> bytes:
-    pair = Node("key_value", [Node("key", pq.BYTE_ARRAY, REQUIRED, pq.STRING), replace(NUMBERS, name="value")], REPEATED)
+    pair = Node(
+        "key_value",
+        [Node("key", pq.BYTE_ARRAY, REQUIRED, pq.STRING), replace(NUMBERS, name="value")],
+        REPEATED,
+    )
     columns = [
         list_of("grid", replace(NUMBERS, name="element")),
         Node("point", [NUMBER, Node("label", [WORD], REQUIRED)]),
@@ -100,9 +104,15 @@ def legacy_forms() -> bytes:
         (Node("avro", [Node("array", [one], REPEATED)], more=pq.LIST), {"array": [{"a": 1}]}),
         (Node("thrift", [Node("thrift_tuple", [one], REPEATED)], more=pq.LIST), {"thrift_tuple": [{"a": 1}]}),
         (Node("hive", [Node("bag", [one], REPEATED)], more=pq.LIST), {"bag": [{"a": 1}]}),
-        (Node("deep", [Node("array", [array], REPEATED, pq.LIST)], more=pq.LIST), {"array": [{"array": [1]}]}),
+        (
+            Node("deep", [Node("array", [array], REPEATED, pq.LIST)], more=pq.LIST),
+            {"array": [{"array": [1]}]},
+        ),
         (Node("set", [Node("key_value", [one], REPEATED)], more=pq.MAP), {"key_value": [{"a": 1}]}),
-        (Node("old_map", [Node("map", [one, two], REPEATED)], more=pq.MAP_KEY_VALUE), {"map": [{"a": 1, "b": 2}]}),
+        (
+            Node("old_map", [Node("map", [one, two], REPEATED)], more=pq.MAP_KEY_VALUE),
+            {"map": [{"a": 1, "b": 2}]},
+        ),
     ]
     return Writer().write([node for node, _ in cells], [{node.name: value for node, value in cells}, {}])
 
@@ -113,7 +123,9 @@ def arrow_schema(*columns: arrow.Array) -> tuple[str, bytes]:
 
 
 def pairs_schema(name: str) -> arrow.Array:
-    return arrow.nested(arrow.array(name, arrow.FIXED_LIST, {0: arrow.number("i", 2)}, []), arrow.integers("element", []))
+    return arrow.nested(
+        arrow.array(name, arrow.FIXED_LIST, {0: arrow.number("i", 2)}, []), arrow.integers("element", [])
+    )
 
 
 def restored_types() -> bytes:
@@ -121,11 +133,18 @@ def restored_types() -> bytes:
         arrow.array("at", arrow.TIMESTAMP, {0: arrow.number("h", 1), 1: "Asia/Tokyo"}, []),
         arrow.array("took", arrow.DURATION, {0: arrow.number("h", 0)}, []),
         pairs_schema("numbers"),
-        arrow.record("box", arrow.nested(arrow.array("corners", arrow.LIST, {}, []), pairs_schema("element"))),
+        arrow.record(
+            "box", arrow.nested(arrow.array("corners", arrow.LIST, {}, []), pairs_schema("element"))
+        ),
     )
     box = Node("box", [list_of("corners", replace(NUMBERS, name="element"))])
     columns = [Node("at", pq.INT64, more={6: 9}), Node("took", pq.INT64), NUMBERS, box]
-    row = {"at": 0, "took": 90, "numbers": items(1, 2), "box": {"corners": items(items(3, 4), items(5, None))}}
+    row = {
+        "at": 0,
+        "took": 90,
+        "numbers": items(1, 2),
+        "box": {"corners": items(items(3, 4), items(5, None))},
+    }
     return Writer(properties=[origin]).write(columns, [row, row])
 
 
@@ -181,7 +200,10 @@ def malformed() -> Iterator[tuple[str, bytes]]:
     yield "starts-within-row", Writer(entries={"element": [(1, 3, 5), (0, 3, 6)]}).write_column(NUMBERS, [{}])
     yield "extra-row", Writer(entries={"element": [(0, 3, 5), (0, 3, 6)]}).write_column(NUMBERS, [{}])
     yield "not-utf8", Writer().write_column(WORD, [b"\xc3\x28"])
-    yield "wrong-list-size", Writer(properties=[arrow_schema(pairs_schema("numbers"))]).write_column(NUMBERS, [items(1)])
+    yield (
+        "wrong-list-size",
+        Writer(properties=[arrow_schema(pairs_schema("numbers"))]).write_column(NUMBERS, [items(1)]),
+    )
 
 
 def hostile() -> Iterator[Sample]:
@@ -192,12 +214,16 @@ def hostile() -> Iterator[Sample]:
     yield sample("elsewhere", numbers(Writer(chunk={1: "../canary.parquet"})), "external_ref.parquet_file")
     pickled = arrow_schema(arrow.extension(arrow.integers("n", []), "arrow.py_extension_type", "Vcanary\n."))
     yield sample("pickled-type", numbers(Writer(properties=[pickled])), "code_exec.arrow_extension")
-    yield sample("encrypted-columns", numbers(Writer(footer={8: {1: {}}}, chunk={8: {1: {}}})), "unsupported.encrypted")
+    yield sample(
+        "encrypted-columns", numbers(Writer(footer={8: {1: {}}}, chunk={8: {1: {}}})), "unsupported.encrypted"
+    )
     yield sample("encrypted-footer", b"PARE" + bytes(36) + b"\x20\0\0\0PARE", "unsupported.encrypted")
     yield sample("lzo", numbers(Writer(codec=pq.LZO)), "unsupported.method")
     yield sample("future-encoding", numbers(Writer(data_header={2: 77})), "unsupported.parquet")
     rows = I64(1 << 50)
-    yield sample("many-rows", numbers(Writer(footer={3: rows}, group={3: rows}, column={5: rows})), "limit.expanded")
+    yield sample(
+        "many-rows", numbers(Writer(footer={3: rows}, group={3: rows}, column={5: rows})), "limit.expanded"
+    )
     deep = NUMBER
     for _ in range(70):
         deep = Node("a", [deep])

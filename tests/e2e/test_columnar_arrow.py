@@ -68,11 +68,22 @@ def test_nested_types(gb, name):
 
 @pytest.mark.parametrize(
     "name",
-    ["drinks.arrow", "legacy-framing.arrows", "arrow-0.17.feather", "body-lz4.arrows", "body-zstd.arrows", "body-stored.arrows"],
+    [
+        "drinks.arrow",
+        "legacy-framing.arrows",
+        "arrow-0.17.feather",
+        "body-lz4.arrows",
+        "body-zstd.arrows",
+        "body-stored.arrows",
+    ],
 )
 def test_framings_are_found_by_content(gb, name):
     path = gb.file("upload", (ORDINARY / name).read_bytes())
-    assert columns(gb, path) == {"n": [7, None, 8], "word": ["tea", None, "café"], "colour": ["green", None, "red"]}
+    assert columns(gb, path) == {
+        "n": [7, None, 8],
+        "word": ["tea", None, "café"],
+        "colour": ["green", None, "red"],
+    }
 
 
 def test_a_stream_needs_no_end_marker_and_may_be_padded(gb):
@@ -124,7 +135,9 @@ def test_a_union_of_metadata_v4_has_validity(gb):
 
 
 def view(size, prefix, buffer, offset):
-    return array("v", arrow.UTF8_VIEW, {}, [1], struct.pack("<i4sii", size, prefix, buffer, offset), b"x" * 20)
+    return array(
+        "v", arrow.UTF8_VIEW, {}, [1], struct.pack("<i4sii", size, prefix, buffer, offset), b"x" * 20
+    )
 
 
 def typed(tag, details, *children):
@@ -151,7 +164,9 @@ DEFECTS = {
     "run with no value": arrow.run_ends("r", 2, [1, 2], integers("v", [1])),
     "unsigned run ends": arrow.run_ends("r", 1, [1], NUMBERS, "I"),
     "short fixed list": nested(array("f", arrow.FIXED_LIST, {0: number("i", 2)}, [1, 1]), NUMBERS),
-    "null map key": nested(array("m", arrow.MAP, {}, [1], pack("i", [0, 2])), arrow.record("e", NUMBERS, WORDS)),
+    "null map key": nested(
+        array("m", arrow.MAP, {}, [1], pack("i", [0, 2])), arrow.record("e", NUMBERS, WORDS)
+    ),
     "dictionary within itself": indexed("d", [0], arrow.record("", COLOURS)),
     "integer of 24 bits": typed(arrow.INT, {0: number("i", 24)}),
     "decimal of no digits": typed(arrow.DECIMAL, {}),
@@ -226,7 +241,10 @@ def test_some_rows_of_an_endless_run(gb):
 @pytest.mark.parametrize(
     "column",
     [
-        nested(array("l", arrow.LARGE_LIST, {}, [1], pack("q", [0, 2**40])), Array("i", arrow.NULL, {}, 2**40, [])),
+        nested(
+            array("l", arrow.LARGE_LIST, {}, [1], pack("q", [0, 2**40])),
+            Array("i", arrow.NULL, {}, 2**40, []),
+        ),
         indexed("d", [None], nested(array("", arrow.FIXED_LIST, {0: number("i", 2**31 - 1)}, []), NUMBERS)),
     ],
     ids=["list of nulls", "null of a wide type"],

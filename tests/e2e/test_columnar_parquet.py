@@ -52,7 +52,10 @@ def halves(content):
 FRAMINGS = {
     "gzip members": (pq.GZIP, lambda content: b"".join(map(gzip.compress, halves(content)))),
     "zlib as gzip": (pq.GZIP, zlib.compress),
-    "zstd frames": (pq.ZSTD, lambda content: b"".join(pq.compress(pq.ZSTD, half) for half in halves(content))),
+    "zstd frames": (
+        pq.ZSTD,
+        lambda content: b"".join(pq.compress(pq.ZSTD, half) for half in halves(content)),
+    ),
     "hadoop frames": (pq.LZ4, lambda content: b"".join(map(pq.hadoop_lz4, halves(content)))),
     "hadoop blocks": (pq.LZ4, lambda content: pq.hadoop_lz4(*halves(content))),
     "raw block as lz4": (pq.LZ4, pq.lz4_block),
@@ -69,7 +72,9 @@ def test_framings_that_writers_have_used(gb, name):
 @pytest.mark.parametrize("change", [-1, 1])
 @pytest.mark.parametrize("codec", [pq.SNAPPY, pq.GZIP, pq.BROTLI, pq.LZ4, pq.ZSTD, pq.LZ4_RAW])
 def test_a_page_is_exactly_its_declared_size(gb, codec, change):
-    content = Writer(codec=codec, page={2: 8 + change}).write_column(replace(NUMBER, repetition=REQUIRED), [1, 2])
+    content = Writer(codec=codec, page={2: 8 + change}).write_column(
+        replace(NUMBER, repetition=REQUIRED), [1, 2]
+    )
     assert "does not decompress" in rejection(gb, content)["detail"]
 
 
@@ -128,7 +133,9 @@ def test_logical_types(gb):
     assert set(second.values()) == {None}
 
 
-@pytest.mark.parametrize("more", [{10: {99: {}}}, {6: 99}, pq.STRING, {10: {10: {1: I8(64), 2: True}}}], ids=str)
+@pytest.mark.parametrize(
+    "more", [{10: {99: {}}}, {6: 99}, pq.STRING, {10: {10: {1: I8(64), 2: True}}}], ids=str
+)
 def test_an_unknown_or_unsuited_annotation_leaves_the_stored_type(gb, more):
     report = gb.scan(gb.file("t.parquet", Writer().write_column(replace(NUMBER, more=more), [5])))
     assert (report["result"]["preview"], finding_codes(report)) == ([{"n": 5}], ["note.logical_type"])
@@ -212,7 +219,10 @@ def test_a_row_that_is_longer_than_its_pages(gb):
 def test_optional_map_keys_are_read_until_one_is_null(gb):
     column = Node("m", [Node("key_value", [WORD, NUMBER], REPEATED)], more=pq.MAP)
     assert cells(gb, column, [{"key_value": [{"word": "a", "n": 1}]}]) == [[{"key": "a", "value": 1}]]
-    assert rejection(gb, Writer().write_column(column, [{"key_value": [{"n": 1}]}]))["code"] == "malformed.parquet"
+    assert (
+        rejection(gb, Writer().write_column(column, [{"key_value": [{"n": 1}]}]))["code"]
+        == "malformed.parquet"
+    )
 
 
 def test_leaves_that_disagree_on_a_list(gb):
@@ -246,7 +256,10 @@ def test_null_fixed_size_lists(gb):
     ids=["second schema", "extra column", "nested"],
 )
 def test_a_pickled_type_is_found_wherever_it_is(gb, properties):
-    assert rejection(gb, Writer(properties=properties).write_column(NUMBER, [1]))["code"] == "code_exec.arrow_extension"
+    assert (
+        rejection(gb, Writer(properties=properties).write_column(NUMBER, [1]))["code"]
+        == "code_exec.arrow_extension"
+    )
 
 
 def test_an_arrow_schema_that_cannot_be_read_is_not_passed_over(gb):
@@ -295,7 +308,12 @@ def test_row_groups_that_share_their_pages(gb):
     content = Writer(group_rows=1, column={9: I64(4)}).write_column(WORD, ["x" * 100, "", ""])
     assert rejection(gb, content)["code"] == "malformed.parquet"
     column = {9: I64(4), 7: I64(200)}
-    assert "overlap" in rejection(gb, Writer(group_rows=1, column=column).write_column(WORD, ["x" * 100, "", ""]))["detail"]
+    assert (
+        "overlap"
+        in rejection(gb, Writer(group_rows=1, column=column).write_column(WORD, ["x" * 100, "", ""]))[
+            "detail"
+        ]
+    )
 
 
 def test_unwanted_columns_and_row_groups_are_not_decoded(gb):
@@ -307,7 +325,13 @@ def test_unwanted_columns_and_row_groups_are_not_decoded(gb):
 
 def repeated_word(size, count):
     total = I64(count)
-    writer = Writer(values=b"\0" + pq.run(0, count, 0), data_header={1: count}, column={5: total}, group={3: total}, footer={3: total})
+    writer = Writer(
+        values=b"\0" + pq.run(0, count, 0),
+        data_header={1: count},
+        column={5: total},
+        group={3: total},
+        footer={3: total},
+    )
     return writer.write_column(replace(WORD, repetition=REQUIRED, encoding=pq.DICTIONARY), ["x" * size])
 
 

@@ -39,17 +39,25 @@ def encoded_columns(seed, rows):
     def indices(kind, count=rows):
         return pa.array([rng.choice([None, *range(9)]) for _ in range(count)], kind)
 
-    for kind, values in zip(INTEGERS, [pa.string(), pa.bool_(), POINT, pa.list_(pa.int8()), *FLAT[-4:]], strict=True):
+    for kind, values in zip(
+        INTEGERS, [pa.string(), pa.bool_(), POINT, pa.list_(pa.int8()), *FLAT[-4:]], strict=True
+    ):
         yield pa.DictionaryArray.from_arrays(indices(kind), some(values, 9))
     inner = pa.DictionaryArray.from_arrays(indices(pa.int8(), 9), some(pa.string(), 9))
     yield pa.DictionaryArray.from_arrays(indices(pa.int32()), pa.StructArray.from_arrays([inner], ["inner"]))
-    for kind, values in [(pa.int16(), pa.float64()), (pa.int32(), pa.string()), (pa.int64(), pa.list_(POINT))]:
+    for kind, values in [
+        (pa.int16(), pa.float64()),
+        (pa.int32(), pa.string()),
+        (pa.int64(), pa.list_(POINT)),
+    ]:
         ends = [*sorted(rng.sample(range(1, rows), 8)), rows]
         yield pa.RunEndEncodedArray.from_arrays(pa.array(ends, kind), some(values, 9))
     tags = pa.array([rng.choice([3, 70, 127]) for _ in range(rows)], pa.int8())
     members = [some(pa.int32()), some(pa.string_view()), some(pa.list_(pa.bool_()))]
     yield pa.UnionArray.from_sparse(tags, members, ["i", "s", "l"], [3, 70, 127])
-    yield pa.UnionArray.from_dense(tags, counting(rows).cast(pa.int32()), members, ["i", "s", "l"], [3, 70, 127])
+    yield pa.UnionArray.from_dense(
+        tags, counting(rows).cast(pa.int32()), members, ["i", "s", "l"], [3, 70, 127]
+    )
     starts = pa.array([rng.randrange(5) for _ in range(rows)], pa.int32())
     yield pa.ListViewArray.from_arrays(starts, starts[::-1], some(POINT, 9))
 
@@ -78,13 +86,17 @@ def test_every_type(gb, writer, codec):
 
 def test_legacy_framing_and_metadata_v4(gb):
     table = everything(1)
-    table = table.select([i for i, kind in enumerate(table.schema.types) if not pa.types.is_run_end_encoded(kind)])
+    table = table.select(
+        [i for i, kind in enumerate(table.schema.types) if not pa.types.is_run_end_encoded(kind)]
+    )
     path = written(gb, table.to_batches(), use_legacy_format=True, metadata_version=pa.ipc.MetadataVersion.V4)
     assert_same(read_table(gb, path), table)
 
 
 def test_batches_longer_than_ours(gb):
-    table = random_table(2, [pa.bool_(), pa.string(), pa.list_(pa.int8()), POINT, pa.decimal32(5, 0)], rows=3000)
+    table = random_table(
+        2, [pa.bool_(), pa.string(), pa.list_(pa.int8()), POINT, pa.decimal32(5, 0)], rows=3000
+    )
     assert_same(read_table(gb, written(gb, table.to_batches())), table)
 
 
@@ -111,11 +123,16 @@ def test_dictionary_deltas(gb, writer):
 
 def test_compressed_stream_larger_than_memory(gb):
     batches = [
-        pa.record_batch({"n": counting(100_000), "w": pc.cast(counting(100_000, 3 + i), pa.string()).dictionary_encode()})
+        pa.record_batch(
+            {"n": counting(100_000), "w": pc.cast(counting(100_000, 3 + i), pa.string()).dictionary_encode()}
+        )
         for i in range(50)
     ]
     path = gb.folder / "large.arrows.zst"
-    with pa.output_stream(path, compression="zstd") as packed, pa.ipc.new_stream(packed, batches[0].schema) as out:
+    with (
+        pa.output_stream(path, compression="zstd") as packed,
+        pa.ipc.new_stream(packed, batches[0].schema) as out,
+    ):
         for batch in batches:
             out.write(batch)
     got = read_table(gb, path, "--limit", "max_memory_bytes=24M")
@@ -125,7 +142,11 @@ def test_compressed_stream_larger_than_memory(gb):
 @pytest.mark.parametrize("codec", ["uncompressed", "lz4", "zstd"])
 @pytest.mark.parametrize("method", ["write_ipc", "write_ipc_stream"])
 def test_polars(gb, method, codec):
-    kinds = [t for t in [*FLAT, *NESTED, pa.list_(pa.int8(), 2)] if not any(w in str(t) for w in ("decimal256", "+05:30"))]
+    kinds = [
+        t
+        for t in [*FLAT, *NESTED, pa.list_(pa.int8(), 2)]
+        if not any(w in str(t) for w in ("decimal256", "+05:30"))
+    ]
     frame = pl.from_arrow(random_table(len(codec), kinds, rows=100))
     path = gb.folder / "polars.arrow"
     getattr(frame, method)(path, compression=codec)
@@ -144,7 +165,8 @@ def test_extension_types_give_their_storage(gb):
 SAMPLES = [
     path
     for path in sorted(ROOT.glob("corpus/ordinary/*"))
-    if path.suffix in (".arrow", ".arrows", ".feather") and not path.stem.startswith(("big-endian", "odd-zone"))
+    if path.suffix in (".arrow", ".arrows", ".feather")
+    and not path.stem.startswith(("big-endian", "odd-zone"))
 ]
 
 

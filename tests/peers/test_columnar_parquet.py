@@ -44,7 +44,15 @@ def test_every_type_with_each_codec_and_page_version(gb, seed):
     assert_same(read_table(gb, path), table)
 
 
-@pytest.mark.parametrize("options", [{"store_schema": False}, {"version": "1.0", "coerce_timestamps": "us", "allow_truncated_timestamps": True}, {"use_deprecated_int96_timestamps": True}], ids=str)
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"store_schema": False},
+        {"version": "1.0", "coerce_timestamps": "us", "allow_truncated_timestamps": True},
+        {"use_deprecated_int96_timestamps": True},
+    ],
+    ids=str,
+)
 def test_older_forms_read_as_pyarrow_reads_them(gb, options):
     path = written(gb, EVERYTHING, **options)
     assert_same(read_table(gb, path), pq.read_table(path))
@@ -62,7 +70,14 @@ ENCODINGS = {
     "DELTA_BINARY_PACKED": [pa.int8(), pa.int32(), pa.uint32(), pa.int64(), pa.uint64(), pa.timestamp("us")],
     "DELTA_LENGTH_BYTE_ARRAY": [pa.string(), pa.binary()],
     "DELTA_BYTE_ARRAY": [pa.string(), pa.binary(5), pa.decimal128(20, 2), pa.float16()],
-    "BYTE_STREAM_SPLIT": [pa.int16(), pa.int64(), pa.float16(), pa.float32(), pa.float64(), pa.decimal256(50, 2)],
+    "BYTE_STREAM_SPLIT": [
+        pa.int16(),
+        pa.int64(),
+        pa.float16(),
+        pa.float32(),
+        pa.float64(),
+        pa.decimal256(50, 2),
+    ],
 }
 
 
@@ -78,7 +93,10 @@ def test_each_encoding_over_many_steps(gb, encoding, version):
 def test_indices_and_deltas_of_every_width(gb):
     rng = random.Random(4)
     deltas = pa.table({str(bits): [rng.getrandbits(bits) for _ in range(300)] for bits in range(64)})
-    assert read_table(gb, written(gb, deltas, use_dictionary=False, column_encoding="DELTA_BINARY_PACKED")) == deltas
+    assert (
+        read_table(gb, written(gb, deltas, use_dictionary=False, column_encoding="DELTA_BINARY_PACKED"))
+        == deltas
+    )
     indices = pa.table({str(bits): counting(140_000, 1 << bits) for bits in range(18)})
     assert read_table(gb, written(gb, indices, dictionary_pagesize_limit=1 << 22)) == indices
 
@@ -94,7 +112,9 @@ def test_fixed_size_lists_keep_their_type(gb):
 
 def test_int96_past_2262_keeps_its_year(gb):
     times = [datetime.datetime(9999, 12, 31, 1, 2, 3, 456789), None, datetime.datetime(1, 1, 1)]
-    table = pa.table({"near": [datetime.datetime(2020, 1, 1)] * 3, "far": times, "list": [[t] for t in times]})
+    table = pa.table(
+        {"near": [datetime.datetime(2020, 1, 1)] * 3, "far": times, "list": [[t] for t in times]}
+    )
     path = written(gb, table, use_deprecated_int96_timestamps=True, row_group_size=2)
     got = read_table(gb, path)
     assert got.schema.types == [pa.timestamp("ns"), pa.timestamp("us"), pa.list_(pa.timestamp("us"))]
@@ -105,7 +125,9 @@ def test_int96_past_2262_keeps_its_year(gb):
 @pytest.mark.parametrize("codec", ["uncompressed", "snappy", "gzip", "brotli", "zstd", "lz4"])
 def test_polars(gb, codec):
     left_out = ("decimal256", "+05:30", "null")
-    kinds = [t for t in [*FLAT, *NESTED, pa.list_(pa.int8(), 2)] if not any(word in str(t) for word in left_out)]
+    kinds = [
+        t for t in [*FLAT, *NESTED, pa.list_(pa.int8(), 2)] if not any(word in str(t) for word in left_out)
+    ]
     frame = pl.from_arrow(random_table(len(codec), kinds, rows=120)).with_columns(nothing=None)
     path = gb.folder / "polars.parquet"
     frame.write_parquet(path, compression=codec, row_group_size=70, data_page_size=100)
@@ -115,12 +137,14 @@ def test_polars(gb, codec):
 @pytest.mark.parametrize("version", ["V1", "V2"])
 @pytest.mark.parametrize("codec", ["uncompressed", "snappy", "gzip", "brotli", "zstd", "lz4_raw"])
 def test_duckdb(gb, codec, version):
-    kinds = [t for t in FLAT + NESTED if not any(w in str(t) for w in ("decimal256", "halffloat", "map<int32"))]
+    kinds = [
+        t for t in FLAT + NESTED if not any(w in str(t) for w in ("decimal256", "halffloat", "map<int32"))
+    ]
     path = gb.folder / "duckdb.parquet"
     with duckdb.connect() as database:
         database.register("source", random_table(len(codec), kinds, rows=120))
         database.execute(
-            "COPY (SELECT *, '00112233-4455-6677-8899-aabbccddeeff'::UUID AS u, 'a'::ENUM('a', 'b') AS e FROM source)"
+            "COPY (SELECT *, repeat('a1', 16)::UUID AS u, 'a'::ENUM('a', 'b') AS e FROM source)"
             f" TO '{path}' (COMPRESSION {codec}, PARQUET_VERSION {version})"
         )
     assert_same(read_table(gb, path), pq.read_table(path))
@@ -161,7 +185,11 @@ def test_summary_file_points_at_other_files(gb):
 
 
 # pyarrow reads BIT_PACKED levels in the wrong bit order, has no ALP, and wraps an INT96 of the year 9999.
-SAMPLES = [p for p in sorted(ROOT.glob("corpus/ordinary/*.parquet")) if p.stem not in ("bit-packed-levels", "alp", "year-9999")]
+SAMPLES = [
+    p
+    for p in sorted(ROOT.glob("corpus/ordinary/*.parquet"))
+    if p.stem not in ("bit-packed-levels", "alp", "year-9999")
+]
 
 
 @pytest.mark.parametrize("path", SAMPLES, ids=lambda path: path.name)

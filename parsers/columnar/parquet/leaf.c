@@ -28,7 +28,7 @@ void gb_parquet_leaf_init(gb_parquet_leaf *leaf, gb_region *region, const gb_par
 {
     *leaf = (gb_parquet_leaf){.own.node = node};
     leaf->item_levels = gb_region_alloc(region, (size_t)node->levels.repetition + 1, 1);
-    for (const gb_parquet_node *above = node; above; above = above->parent)
+    for (const gb_parquet_node *above = node; above->parent; above = above->parent)
         leaf->item_levels[above->levels.repetition] = above->levels.slot;
     if (!builder)
         return;
