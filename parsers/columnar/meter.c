@@ -106,14 +106,14 @@ uint64_t gb_least_bytes(const gb_field *field)
         return sizeof(int32_t);
     case GB_TYPE_DENSE_UNION:
         return 1 + sizeof(int32_t);
-    case GB_TYPE_FIXED_LIST:
-        return GB_MIN(1 + (uint64_t)field->width * gb_least_bytes(field->children), LARGEST_LEAST_BYTES);
     default:
         break;
     }
-    uint64_t bytes = GB_MAX(gb_field_value_bytes(field), 1);
+    uint64_t each = field->type == GB_TYPE_FIXED_LIST ? (uint64_t)field->width : 1;
+    uint64_t own = gb_field_value_bytes(field);
+    uint64_t bytes = GB_MAX(own, 1);
     for (size_t i = 0; i < field->child_count; i++)
-        bytes += gb_least_bytes(&field->children[i]);
+        bytes += each * gb_least_bytes(&field->children[i]);
     return GB_MIN(bytes, LARGEST_LEAST_BYTES);
 }
 

@@ -253,6 +253,14 @@ def test_one_row_that_is_larger_than_memory(gb, column):
     assert rejection(gb, PLAIN.write(column))["code"] == "limit.memory"
 
 
+def test_fixed_lists_as_deep_as_a_table_goes(gb):
+    column, value = integers("item", [5]), 5
+    for _ in range(62):
+        column, value = nested(array("item", arrow.FIXED_LIST, {0: number("i", 1)}, [1]), column), [value]
+    assert read(gb, PLAIN.write(column)) == {"item": [value]}
+    assert rejection(gb, PLAIN.write(arrow.record("deeper", column)))["code"] == "limit.depth"
+
+
 def test_a_schema_that_shares_its_fields_cannot_explode(gb):
     """Each struct's second child is made to point at its first, which doubles the tree at every level."""
     column = NUMBERS

@@ -44,7 +44,7 @@ static inline gb_bytes gb_bytes_of(const char *text)
 static inline gb_bytes gb_bytes_slice(gb_bytes bytes, size_t start, size_t size)
 {
     if (!bytes.data)
-        return bytes;
+        return gb_bytes_at(NULL, 0);
     start = GB_MIN(start, bytes.size);
     return gb_bytes_at(bytes.data + start, GB_MIN(size, bytes.size - start));
 }
