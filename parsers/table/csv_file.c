@@ -67,7 +67,7 @@ static bool skip_lines(gb_reader *reader, uint64_t count)
 {
     while (count > 0 && !gb_reader_is_done(reader)) {
         size_t used = 0;
-        for (size_t next; count > 0 && (next = gb_next_line(reader->text, used)) != SIZE_MAX; count--)
+        for (size_t next; count > 0 && (next = gb_after_line(reader->text, used)) != SIZE_MAX; count--)
             used = next;
         if (!gb_reader_advance(reader, used))
             return false;

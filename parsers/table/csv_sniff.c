@@ -115,7 +115,7 @@ static bool is_spaced(const gb_csv_block *block, gb_csv_record record)
 static size_t count_lines(gb_bytes text)
 {
     size_t lines = 0;
-    for (size_t at = 0; (at = gb_next_line(text, at)) != SIZE_MAX;)
+    for (size_t at = 0; (at = gb_after_line(text, at)) != SIZE_MAX;)
         lines++;
     return lines;
 }

@@ -50,7 +50,7 @@ uint64_t gb_reader_line(gb_reader *reader, const uint8_t *text, size_t position)
     return reader->line + gb_vector_best()->count(feeds, words) - within_break;
 }
 
-size_t gb_next_line(gb_bytes text, size_t position)
+size_t gb_after_line(gb_bytes text, size_t position)
 {
     for (size_t at = position; at < text.size; at++) {
         if (text.data[at] == '\n' || text.data[at] == '\r')

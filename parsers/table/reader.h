@@ -46,7 +46,7 @@ bool gb_reader_seen_enough(const gb_reader *reader, uint64_t rows);
 /* The line of a position in `text`, or in a padded copy with the same line breaks. */
 uint64_t gb_reader_line(gb_reader *reader, const uint8_t *text, size_t position);
 /* The position after the line break that ends the line at `position`, or SIZE_MAX if there is none. */
-size_t gb_next_line(gb_bytes text, size_t position);
+size_t gb_after_line(gb_bytes text, size_t position);
 
 static inline bool gb_reader_is_done(const gb_reader *reader)
 {

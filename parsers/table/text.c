@@ -52,7 +52,7 @@ static size_t add_lines(text_file *file, gb_builder *rows)
             continue;
         gb_builder_bytes(rows->children, gb_bytes_at(text.data + start, breaks[i] - start));
         gb_builder_close(rows);
-        start = gb_next_line(text, breaks[i]);
+        start = gb_after_line(text, breaks[i]);
     }
     return start;
 }

@@ -28,7 +28,8 @@ static void check_unit(const gb_vector_unit *unit, const uint8_t *text, gb_byte_
     size_t listed = unit->positions(marks, WORDS, positions);
     size_t expected = 0;
     for (size_t i = 0; i < SIZE; i++) {
-        bool is_in_set = text[i] == set.one || text[i] == set.other || (text[i] >= set.low && text[i] <= set.high);
+        bool is_in_set =
+            text[i] == set.one || text[i] == set.other || (text[i] >= set.low && text[i] <= set.high);
         assert_int_equal((marks[i / 64] >> (i % 64)) & 1, is_in_set);
         if (is_in_set)
             assert_int_equal(positions[expected++], i);
@@ -69,6 +70,7 @@ static void marks_end_with_the_text(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(units_agree), cmocka_unit_test(marks_end_with_the_text)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(units_agree),
+                                       cmocka_unit_test(marks_end_with_the_text)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
