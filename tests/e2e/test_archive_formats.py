@@ -1,0 +1,273 @@
+"""The containers: what is listed, and what readers would disagree on."""
+
+import base64
+import io
+import random
+import stat
+import struct
+import subprocess
+import tarfile
+import zipfile
+from dataclasses import replace
+
+import archive_maker as make
+import pytest
+from archive_maker import ZipEntry, pax, tar, tar_entry, zipped
+from support.archives import digests, digests_of, outcome, paths, sha256
+from support.command import finding_codes
+
+HEADER, HIDDEN, SECOND = "ambiguous.member_header", "ambiguous.hidden_member", "ambiguous.second_archive"
+A = ZipEntry("a", b"first " * 20)
+B = ZipEntry("b", b"second")
+
+
+def random_files(seed):
+    rng = random.Random(seed)
+    sizes = [0, 1, 511, 512, 513, 70_000, 300_000]
+    parts = ["a", "caf\u00e9", "\u65e5\u672c", "with space", "x" * 40]
+    return {
+        "/".join([*rng.choices(parts, k=rng.randint(0, 3)), f"f{number}"]): rng.randbytes(rng.choice(sizes))
+        for number in range(12)
+    }
+
+
+@pytest.mark.parametrize(
+    ("form", "expected"),
+    [
+        *((form, "tar") for form in ("ustar", "pax", "gnutar")),
+        *((form, "cpio") for form in ("newc", "odc", "bin")),
+        ("zip", "zip"),
+        ("7zip", "7z"),
+        ("iso9660", "iso"),
+    ],
+)
+@pytest.mark.parametrize("compress", [bytes, make.gz])
+def test_reads_what_libarchive_wrote(gb, form, expected, compress):
+    files = random_files(form)
+    for name, data in files.items():
+        gb.file(f"in/{name}", data)
+    command = ["bsdtar", "-cf", gb.folder / "made", "--format", form, *files]
+    subprocess.run(command, cwd=gb.folder / "in", env={"LC_ALL": "C.UTF-8", "PATH": "/usr/bin"}, check=True)
+    path = gb.file("upload", compress((gb.folder / "made").read_bytes()))
+    report = gb.scan(path)
+    assert (report["format"], report["findings"]) == (expected, [])
+    listed = digests(report["result"])
+    assert {name: listed.get(name) for name in files if files[name]} == digests_of(
+        {n: d for n, d in files.items() if d}
+    )
+    largest = max(files, key=lambda name: len(files[name]))
+    assert gb.data("read", path, "--member", largest) == files[largest]
+
+
+@pytest.mark.parametrize("form", [tarfile.GNU_FORMAT, tarfile.PAX_FORMAT])
+def test_reads_what_tarfile_wrote(gb, form):
+    files = random_files(form)
+    content = io.BytesIO()
+    with tarfile.open(fileobj=content, mode="w", format=form) as archive:
+        for name, data in files.items():
+            member = tarfile.TarInfo(name)
+            member.size, member.mtime, member.uid = len(data), 1.5, 1 << 30
+            archive.addfile(member, io.BytesIO(data))
+    assert digests(gb.result(gb.file("a", content.getvalue()))) == digests_of(files)
+
+
+class Unseekable(io.BytesIO):
+    def seek(self, *_):
+        raise OSError
+
+
+@pytest.mark.parametrize(
+    "method", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA]
+)
+@pytest.mark.parametrize(("output", "zip64"), [(io.BytesIO, False), (Unseekable, False), (Unseekable, True)])
+def test_reads_what_zipfile_wrote(gb, method, output, zip64):
+    files = {name: data[:70_000] for name, data in random_files(method).items()}
+    content = output()
+    with zipfile.ZipFile(content, "w", method) as archive:
+        for name, data in files.items():
+            with archive.open(name, "w", force_zip64=zip64) as member:
+                member.write(data)
+    report = gb.scan(gb.file("a", content.getvalue()))
+    assert (digests(report["result"]), report["findings"]) == (digests_of(files), [])
+
+
+def test_members_are_described_in_full(gb):
+    entries = [make.folder("d/"), tar_entry(b"d/caf\xe9", b"1", mode=0o750), make.symlink("s", "d")]
+    assert gb.result(gb.file("a.tar", tar(*entries)))["members"] == [
+        {"path": "d/", "type": "dir", "size": 0, "mode": 0o755, "sha256": None, "target": None},
+        {
+            "path": "d/caf\ufffd",
+            "path_bytes": {"base64": base64.b64encode(b"d/caf\xe9").decode()},
+            **{"type": "file", "size": 1, "mode": 0o750, "sha256": sha256(b"1"), "target": None},
+        },
+        {"path": "s", "type": "symlink", "size": 0, "mode": 0o777, "sha256": None, "target": "d"},
+    ]
+
+
+@pytest.mark.parametrize(
+    "options", ["--format=gnu", *(f"--format=pax --sparse-version={v}" for v in ("0.0", "0.1", "1.0"))]
+)
+def test_holes_of_gnu_tar_are_filled(gb, options):
+    with open(gb.folder / "holes", "wb") as file:
+        for number in range(1, 40):
+            file.seek(number * 20_000)
+            file.write(b"%d" % number)
+        file.truncate(1_000_000)
+    gb.file("after", b"1")
+    subprocess.run(["tar", "-czSf", "a.tgz", *options.split(), "holes", "after"], cwd=gb.folder, check=True)
+    expected = {"holes": (gb.folder / "holes").read_bytes(), "after": b"1"}
+    assert digests(gb.result(gb.folder / "a.tgz")) == digests_of(expected)
+
+
+TAR_CASES = {
+    "pax size that agrees": (tar(pax(("size", "1")), tar_entry("a", b"1")), set()),
+    "long name and pax path that agree": (
+        tar(make.long_name("n"), pax(("path", "n")), tar_entry("a")),
+        set(),
+    ),
+    "only a global header": (tar(pax(("comment", "x"), kind="g")), set()),
+    "hard link with the size of its file": (
+        tar(tar_entry("a", b"1"), tar_entry("h", kind="1", target="a", size=1)),
+        {"note.archive_layout"},
+    ),
+    "two long links": (
+        tar(make.long_name("a", "K"), make.long_name("b", "K"), make.symlink("s", "c")),
+        HEADER,
+    ),
+    "path twice in one header": (tar(pax(("path", "a"), ("path", "b")), tar_entry("c")), HEADER),
+    "second pax header": (tar(pax(("path", "a")), pax(("mtime", "1")), tar_entry("c")), HEADER),
+    "record inside a value": (tar(pax(("comment", "x\n9 path=b\n")), tar_entry("a")), HEADER),
+    "pax size before a long name": (tar(pax(("size", "0")), make.long_name("n"), tar_entry("a")), HEADER),
+    "folder by its slash, with content": (tar(tar_entry("d/", tar_entry("hidden"))), HEADER),
+    "prefix without the magic": (tar(tar_entry("a", magic=b"", prefix=b"..")), "unsafe_path.escape"),
+    "member after junk": (tar(tar_entry("a")) + b"x" * 512 + tar(tar_entry("b")), HIDDEN),
+    "size that is no number": (tar(tar_entry("a", size=b"0000000009x\0")), "malformed.archive"),
+    "negative size": (tar(tar_entry("a", size=b"\xff" * 12)), "malformed.archive"),
+    "long name and then the end": (tar(tar_entry("a"), make.long_name("n")), "malformed.truncated"),
+    "sparse extents that overlap": (
+        tar(make.pax_sparse("a", 99, [(0, b"12"), (1, b"3")], "0.1")),
+        "malformed.archive",
+    ),
+    "sparse extent past the end": (tar(make.pax_sparse("a", 9, [(8, b"12")], "1.0")), "malformed.archive"),
+}
+
+
+@pytest.mark.parametrize("case", TAR_CASES)
+def test_tar_headers(gb, case):
+    content, expected = TAR_CASES[case]
+    assert outcome(gb, "a.tar", content) == expected
+
+
+def with_count(content, count):
+    return content[:-14] + struct.pack("<HH", count, count) + content[-10:]
+
+
+STREAMED = replace(A, descriptor="<4s3I")
+EARLY_END = b"data" + struct.pack("<4s3I", b"PK\7\x08", 0, 4, 4) + B.local()
+ZIP_CASES = {
+    "directory in another order": (
+        make.zip_around(A.local() + B.local(), B.central(len(A.local())), A.central(0)),
+        set(),
+    ),
+    "stored zip inside": (zipped(ZipEntry("inner", zipped(STREAMED), 0, descriptor="<4s3I")), set()),
+    "longest comment": (zipped(A, comment=b"c" * 65535), set()),
+    "empty file with a method and no data": (zipped(ZipEntry("a", packed=b"")), set()),
+    "offsets that count the prefix": (
+        make.zip_around(b"stub" + A.local(), A.central(4)),
+        {"note.extra_bytes"},
+    ),
+    "prefix before zip64": (b"stub" + zipped(A, zip64=True), {"note.extra_bytes"}),
+    "many zeros after": (zipped(A) + bytes(300_000), {"note.extra_bytes"}),
+    "local method": (make.two_faced(replace(A, method=0, packed=A.stored()), A), HEADER),
+    "local crc": (make.two_faced(replace(A, crc=5), A), HEADER),
+    "local size": (make.two_faced(replace(A, size=5), A), HEADER),
+    "local encryption": (make.two_faced(replace(A, flags=1), A), HEADER),
+    "local unicode path": (make.two_faced(replace(A, extra=make.unicode_path(b"a", "b")), A), HEADER),
+    "descriptor": (make.two_faced(replace(STREAMED, crc=5), STREAMED), HEADER),
+    "two zip64 fields": (zipped(replace(A, zip64=True, extra=make.extra_field(1, bytes(16)))), HEADER),
+    "stored with two sizes": (zipped(replace(A, method=0, size=3)), HEADER),
+    "folder with content": (zipped(replace(A, name="A.class/")), HEADER),
+    "count too low": (with_count(zipped(A, B), 1), HIDDEN),
+    "orphan first": (make.zip_around(B.local() + A.local(), A.central(len(B.local()))), HIDDEN),
+    "descriptor inside stored data": (zipped(ZipEntry("a", EARLY_END, 0, descriptor="<4s3I")), HIDDEN),
+    "zip in the comment": (zipped(A, comment=zipped(B)), SECOND),
+    "end record in the comment": (zipped(A, comment=make.zip_end(1, 46, 0)), SECOND),
+    "second directory": (
+        make.zip_around(zipped(A) + B.local(), A.central(0), B.central(len(zipped(A)))),
+        SECOND,
+    ),
+    "entry inside an entry": (
+        make.zip_around(
+            ZipEntry("o", B.local(), 0).local(), ZipEntry("o", B.local(), 0).central(0), B.central(31)
+        ),
+        "ambiguous.overlap",
+    ),
+    "offset past the end": (
+        make.zip_around(A.local(), A.central(0), B.central(1 << 30)),
+        "malformed.archive",
+    ),
+    "shorter than it says": (zipped(replace(A, size=999)), "malformed.archive"),
+    "stored crc": (zipped(replace(A, method=0, crc=5)), "malformed.checksum"),
+    "impossible size": (zipped(replace(A, size=1 << 50, zip64=True)), "malformed.archive"),
+}
+
+
+@pytest.mark.parametrize("case", ZIP_CASES)
+def test_zip_records(gb, case):
+    content, expected = ZIP_CASES[case]
+    assert outcome(gb, "a.zip", content) == expected
+
+
+def test_unicode_path_wins_unless_it_is_stale(gb):
+    entries = [
+        ZipEntry(name, extra=make.unicode_path(b"caf\x82", "caf\u00e9")) for name in (b"caf\x82", b"renamed")
+    ]
+    assert paths(gb.result(gb.file("a.zip", zipped(*entries)))) == ["caf\u00e9", "renamed"]
+
+
+def test_a_second_name_may_not_overwrite_another_member(gb):
+    renamed = ZipEntry("a", b"other", extra=make.unicode_path(b"a", "\u00e4"))
+    assert outcome(gb, "a.zip", zipped(A, renamed)) == "ambiguous.duplicate_member"
+
+
+def test_count_may_wrap_in_a_zip_without_zip64(gb):
+    entries = [ZipEntry(f"{number:x}", method=0) for number in range(65_540)]
+    content = zipped(*entries, zip64=True)[: -22 - 20 - 56]
+    size = sum(len(entry.central(0)) for entry in entries)
+    assert (
+        len(gb.result(gb.file("a.zip", content + make.zip_end(4, size, len(content) - size)))["members"])
+        == 65_540
+    )
+
+
+def test_one_finding_does_not_hide_the_next(gb):
+    report = gb.scan(gb.file("a.zip", zipped(replace(A, flags=1), replace(B, name="../canary.txt"))))
+    assert {report["rejection"]["code"], *finding_codes(report)} == {
+        "unsupported.encrypted",
+        "unsafe_path.escape",
+    }
+    assert report["complete"] is False
+
+
+def test_cpio_content_belongs_to_all_its_links(gb):
+    entries = [
+        make.cpio_entry(name, data, inode=7, links=3) for name, data in (("a", b""), ("b", b""), ("c", b"1"))
+    ]
+    path = gb.file("a.cpio", make.cpio(*entries))
+    assert [member["type"] for member in gb.result(path)["members"]] == ["hardlink", "hardlink", "file"]
+    assert [gb.data("read", path, "--member", name) for name in "abc"] == [b"1"] * 3
+
+
+def test_cpio_trailer_and_device_are_noted(gb):
+    content = make.cpio(make.cpio_entry("null", mode=stat.S_IFCHR)) + b"more"
+    assert outcome(gb, "a.cpio", content) == {"note.extra_bytes", "note.special_member"}
+
+
+@pytest.mark.parametrize("content", [zipped(A, B), make.gz(make.tar_of({"a": b"1"}))], ids=["zip", "tgz"])
+def test_no_truncation_is_accepted(gb, content):
+    for size in range(1, len(content)):
+        gb.file(f"cuts/{size}.zip", content[:size])
+    done = gb.run("scan", gb.folder / "cuts")
+    assert done.stdout.count(b"\n") == len(content) - 1
+    accepted = [line for line in done.stdout.splitlines() if b'"members"' in line or b'"worker.' in line]
+    assert accepted == []

@@ -1,0 +1,52 @@
+"""Views of an archive's report, and of a folder, that are easy to compare."""
+
+import hashlib
+import os
+import stat
+
+
+def sha256(data):
+    return hashlib.sha256(data).hexdigest()
+
+
+def digests(result):
+    return {member["path"]: member["sha256"] for member in result["members"] if member["type"] == "file"}
+
+
+def digests_of(files):
+    return {name: sha256(data) for name, data in files.items()}
+
+
+def paths(result):
+    return [member["path"] for member in result["members"]]
+
+
+def outcome(gb, name, content, *options):
+    """The code of the rejection, or else the set of the findings' codes."""
+    report = gb.scan(gb.file(name, content), *options)
+    if report["verdict"] == "rejected":
+        return report["rejection"]["code"]
+    return {finding["code"] for finding in report["findings"]}
+
+
+def extracted(gb, path, *options):
+    target = gb.folder / f"{path.name}.extracted"
+    gb.data("extract", path, "-C", target, *options)
+    return target
+
+
+def tree_of(root):
+    """Every path beneath `root`, with its content and whatever of it extraction keeps."""
+    tree = {}
+    for folder, folders, files in os.walk(root):
+        for path in (os.path.join(folder, name) for name in folders + files):
+            status = os.lstat(path)
+            if stat.S_ISLNK(status.st_mode):
+                facts = ("symlink", os.readlink(path))
+            elif stat.S_ISDIR(status.st_mode):
+                facts = ("dir",)
+            else:
+                with open(path, "rb") as file:
+                    facts = ("file", sha256(file.read()), status.st_mode & 0o111, status.st_nlink)
+            tree[os.path.relpath(path, root)] = facts
+    return tree
