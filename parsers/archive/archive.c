@@ -176,7 +176,18 @@ static bool judge_and_deliver(archive *job)
     if (job->package &&
         !job->package->ecosystem->read(job->package, listing, job->layer ? job->layer->kind : GB_LAYER_NONE))
         return false;
+    if (job->layer && job->package->ecosystem->merges_layers)
+        gb_listing_append(&job->package->merged, listing);
     return plan_output(job, &tree) && walk_again(job);
+}
+
+static void judge_merged_layers(const archive *job, gb_listing *merged)
+{
+    if (merged->count == 0)
+        return;
+    GB_AUTO(gb_member_tree) tree = {0};
+    gb_member_tree_build(&tree, merged, NULL);
+    gb_rules_apply(job->rules, merged);
 }
 
 static bool write_result(const archive *job)
@@ -217,5 +228,8 @@ bool gb_archive_parse(gb_listing *listing, const gb_layer *layer)
         job.package = &package;
     if (job.package)
         job.rules = &job.package->ecosystem->rules;
-    return judge_and_deliver(&job) && write_result(&job);
+    if (!judge_and_deliver(&job))
+        return false;
+    judge_merged_layers(&job, &package.merged);
+    return write_result(&job);
 }

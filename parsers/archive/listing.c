@@ -81,6 +81,17 @@ bool gb_listing_fill(gb_listing *listing, const gb_listing_options *options)
     return listing->walk(&(gb_walk){listing->parse, list_member, &fill}, listing);
 }
 
+void gb_listing_append(gb_listing *listing, const gb_listing *part)
+{
+    GB_EACH_RECORD (record, part) {
+        gb_record *copy = add_record(listing, &record->entry);
+        copy->digest = record->digest;
+        copy->has_digest = record->has_digest;
+        copy->is_manifest = record->is_manifest;
+        copy->reported = record->oddities;
+    }
+}
+
 static void put_name(gb_tape *out, const char *key, const char *exact_key, gb_bytes name)
 {
     gb_put_text(out, key, name);

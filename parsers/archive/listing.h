@@ -27,6 +27,7 @@ typedef struct gb_record {
     struct gb_node *node;     /* its place in the tree; NULL if it has none */
     struct gb_record *origin; /* of a hard link: the member whose content it shares, if there is one */
     uint32_t oddities;
+    uint32_t reported; /* oddities that were judged in another listing */
     bool has_digest;
     bool is_known; /* its format is one that we read */
     bool is_manifest;
@@ -57,6 +58,8 @@ typedef struct {
 
 void gb_listing_clear(gb_listing *listing);
 GB_MUST_USE bool gb_listing_fill(gb_listing *listing, const gb_listing_options *options);
+/* Adds copies of the members of `part`, which has been judged, without their content. */
+void gb_listing_append(gb_listing *listing, const gb_listing *part);
 /* Writes the "members" of a result. */
 GB_MUST_USE bool gb_listing_write(const gb_listing *listing, gb_tape *out);
 /* The last member of that name that is not a folder, or NULL. */

@@ -89,19 +89,34 @@ static bool has_control(gb_bytes text)
     return found;
 }
 
-static uint32_t oddities_of_other_path(gb_bytes path)
+static gb_bytes extension_of(gb_bytes path)
 {
-    if (path.size == 0)
+    const uint8_t *dot = memrchr(path.data, '.', path.size);
+    gb_bytes extension = dot ? gb_bytes_from(path, (size_t)(dot - path.data)) : GB_LITERAL("");
+    return gb_ascii_prefix(extension) == extension.size ? extension : GB_LITERAL("");
+}
+
+/* A name in an old code page, or with "?" for what that lacks, is what a Unicode Path field is for. */
+static bool could_be_transcribed(gb_bytes path, gb_bytes other)
+{
+    return gb_ascii_prefix(path) < path.size &&
+           (gb_ascii_prefix(other) < other.size || gb_bytes_has(other, '?')) &&
+           gb_path_depth(path) == gb_path_depth(other) &&
+           gb_bytes_equal(extension_of(path), extension_of(other));
+}
+
+static uint32_t oddities_of_other_path(gb_bytes path, gb_bytes other)
+{
+    if (other.size == 0)
         return 0;
-    /* A name in an old code page beside its Unicode form is what that field is for. */
-    bool is_plain = gb_ascii_prefix(path) == path.size && !gb_bytes_has(path, '?');
-    return (is_plain ? GB_ODD_TWO_NAMES : 0) | (gb_path_escapes(path) ? GB_ODD_ESCAPES : 0) |
-           (gb_path_is_absolute(path) ? GB_ODD_ABSOLUTE : 0) | (gb_bytes_has(path, 0) ? GB_ODD_NUL : 0);
+    return (could_be_transcribed(path, other) ? 0 : GB_ODD_TWO_NAMES) |
+           (gb_path_escapes(other) ? GB_ODD_ESCAPES : 0) |
+           (gb_path_is_absolute(other) ? GB_ODD_ABSOLUTE : 0) | (gb_bytes_has(other, 0) ? GB_ODD_NUL : 0);
 }
 
 static uint32_t oddities_of(const gb_entry *entry)
 {
-    uint32_t oddities = oddities_of_other_path(entry->other_path);
+    uint32_t oddities = oddities_of_other_path(entry->path, entry->other_path);
     if (gb_bytes_has(entry->path, 0) || gb_bytes_has(entry->target, 0))
         oddities |= GB_ODD_NUL;
     else if (has_control(entry->path))
@@ -120,7 +135,8 @@ static uint32_t oddities_of(const gb_entry *entry)
 static void report(const gb_archive_rules *rules, const gb_listing *listing, const verdict *row)
 {
     GB_EACH_RECORD (record, listing) {
-        const gb_code *code = record->oddities & row->oddity ? code_of(rules, row, record) : NULL;
+        const gb_code *code =
+            record->oddities & ~record->reported & row->oddity ? code_of(rules, row, record) : NULL;
         const gb_entry *entry = &record->entry;
         gb_where where = {.member = entry->path,
                           .target = entry->target.size > 0 ? entry->target : entry->other_path};

@@ -105,6 +105,7 @@ const gb_ecosystem gb_conda_ecosystem = {
               .notes_outside_links = true,
               .allows_twin_links = true,
               .forbids_prefix = true},
+    .merges_layers = true,
     .keeps = is_index,
     .detect = detect,
     .layer = layer,

@@ -98,7 +98,7 @@ gb_bytes gb_path_beneath_root(const gb_package *package, gb_bytes path)
     return gb_bytes_from(path, gb_bytes_span(path, "/"));
 }
 
-gb_bytes gb_next_line(gb_bytes *rest)
+gb_bytes gb_take_line(gb_bytes *rest)
 {
     gb_bytes line = gb_bytes_slice(*rest, 0, gb_bytes_span_not(*rest, "\r\n"));
     *rest = gb_bytes_from(*rest, line.size);
@@ -109,10 +109,10 @@ gb_bytes gb_next_line(gb_bytes *rest)
 bool gb_fields_next(gb_bytes *rest, gb_bytes *ret_key, gb_bytes *ret_value)
 {
     gb_bytes field = *rest;
-    if (gb_next_line(rest).size == 0)
+    if (gb_take_line(rest).size == 0)
         return false;
     while (gb_bytes_span(gb_bytes_slice(*rest, 0, 1), " \t") > 0)
-        gb_next_line(rest);
+        gb_take_line(rest);
     field.size -= rest->size;
     *ret_key = gb_text_trim(gb_bytes_split(&field, ':'));
     *ret_value = gb_text_trim(field);

@@ -45,7 +45,7 @@ bool gb_is_in_top_folder(gb_bytes name, const char *file);
 gb_bytes gb_path_beneath_root(const gb_package *package, gb_bytes path);
 
 /* Takes the next line, which ends in CR, LF or both. */
-gb_bytes gb_next_line(gb_bytes *rest);
+gb_bytes gb_take_line(gb_bytes *rest);
 /* Takes the next "Key: value" of an RFC 822 paragraph. The value runs on through indented lines. */
 bool gb_fields_next(gb_bytes *rest, gb_bytes *ret_key, gb_bytes *ret_value);
 /* The first value of a key in any case, or no text. A second value that differs is a finding. */

@@ -50,7 +50,7 @@ static void add_dependencies(gb_package *package, gb_bytes text)
 {
     gb_bytes block_verb = GB_NO_TEXT;
     while (text.size > 0) {
-        gb_bytes line = gb_text_before(gb_next_line(&text), "//");
+        gb_bytes line = gb_text_before(gb_take_line(&text), "//");
         gb_bytes verb = block_verb.size > 0 ? block_verb : next_word(&line);
         gb_bytes first = next_word(&line);
         gb_bytes second = next_word(&line);

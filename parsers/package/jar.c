@@ -96,6 +96,12 @@ static gb_bytes coordinates(gb_buffer *out, gb_bytes group, gb_bytes artifact)
     return gb_buffer_bytes(out);
 }
 
+/* With a NUL it is UTF-16, in which the words would not be found. */
+static bool could_name_files(gb_bytes xml)
+{
+    return gb_text_has(xml, "<!ENTITY") || gb_text_has(xml, "XInclude") || gb_bytes_has(xml, 0);
+}
+
 /* No installer reads this copy of the POM, so one that is damaged or names other files is left alone. */
 static bool add_dependencies(gb_package *package, const gb_listing *part, const gb_record *properties)
 {
@@ -103,7 +109,7 @@ static bool add_dependencies(gb_package *package, const gb_listing *part, const 
     gb_buffer_add(&text, properties->name.data, properties->name.size - strlen("properties"));
     gb_buffer_add_string(&text, "xml");
     const gb_record *pom = gb_listing_find(part, gb_buffer_bytes(&text));
-    if (!pom || !pom->kept.data || gb_text_has(pom->kept, "<!ENTITY") || gb_text_has(pom->kept, "XInclude"))
+    if (!pom || !pom->kept.data || could_name_files(pom->kept))
         return true;
     GB_AUTO(gb_tape) tape = {0};
     gb_text_fault fault = {0};
@@ -143,7 +149,7 @@ static void add_agents(gb_package *package, const gb_record *manifest)
 static void add_processors(gb_package *package, const gb_record *list)
 {
     for (gb_bytes rest = list->kept; rest.size > 0;) {
-        gb_bytes class_name = gb_text_trim(gb_bytes_before(gb_next_line(&rest), '#'));
+        gb_bytes class_name = gb_text_trim(gb_bytes_before(gb_take_line(&rest), '#'));
         if (class_name.size > 0)
             gb_package_add_hook(package, "annotation-processor", list, class_name);
     }

@@ -25,7 +25,8 @@ void gb_package_start(gb_package *package, const gb_listing *listing)
 {
     gb_parse *parse = listing->parse;
     const char *option = parse->parent ? NULL : gb_parse_option(parse, "ecosystem");
-    *package = (gb_package){parse, listing->container, .claimed = claim_of(parse, option)};
+    *package =
+        (gb_package){parse, listing->container, .claimed = claim_of(parse, option), .merged.parse = parse};
     package->is_unwanted = option && !package->claimed;
 }
 
@@ -33,6 +34,7 @@ void gb_package_clear(gb_package *package)
 {
     gb_tape_clear(&package->dependencies);
     gb_tape_clear(&package->hooks);
+    gb_listing_clear(&package->merged);
 }
 
 static bool is_possible(const gb_package *package, const gb_ecosystem *ecosystem)

@@ -26,6 +26,7 @@ typedef struct {
     unsigned containers;
     gb_archive_rules rules;
     bool extracts_payload;
+    bool merges_layers; /* into one folder, where they can clash */
     /* Whether it needs a member's content. This is asked before the archive is known to be a package. */
     bool (*keeps)(gb_bytes name);
     /* `ret_root` is the folder that the installer drops, with its slash; it starts out empty. */
@@ -49,6 +50,7 @@ struct gb_package {
     bool knows_dependencies;
     gb_tape dependencies;
     gb_tape hooks;
+    gb_listing merged; /* the layers so far, if the ecosystem merges them */
 };
 
 void gb_package_start(gb_package *package, const gb_listing *listing);

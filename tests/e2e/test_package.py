@@ -171,6 +171,8 @@ def test_shallow_scan_of_a_layered_package_is_incomplete(gb):
 
 DEB = package.deb_members()
 TWIN_LINKS = [tar_entry("t/a"), symlink("t/A", "a")]
+POM = "META-INF/maven/org.example/demo/pom.xml"
+ENTITY = '<!DOCTYPE p [<!ENTITY e SYSTEM "canary.txt">]><p>&e;</p>'
 RULES = {
     "wheel: vendored dist-info": (
         package.wheel({"demo/_vendor/x-1.dist-info/METADATA": b"Name: x\n"}),
@@ -234,21 +236,8 @@ RULES = {
         package.jar(ZipEntry("meta-inf/manifest.mf", b"1")),
         "ambiguous.collision",
     ),
-    "jar: POM with an entity": (
-        package.jar(pom='<!DOCTYPE p [<!ENTITY e SYSTEM "canary.txt">]><p>&e;</p>'),
-        set(),
-    ),
-    "jar: POM with an entity, in UTF-16": (
-        make.zip_of(
-            {
-                **package.maven_files("demo"),
-                "META-INF/maven/org.example/demo/pom.xml": '<!DOCTYPE p [<!ENTITY e SYSTEM "canary.txt">]><p>&e;</p>'.encode(
-                    "utf-16"
-                ),
-            }
-        ),
-        set(),
-    ),
+    "jar: POM with an entity": (package.jar(pom=ENTITY), set()),
+    "jar: POM with an entity, in UTF-16": (package.jar(ZipEntry(POM, ENTITY.encode("utf-16"))), set()),
     "nupkg: two spellings": (package.nupkg(ZipEntry("a%20b", b"1"), ZipEntry("a b", b"2")), DUPLICATE),
     "nupkg: two manifests": (
         package.nupkg(ZipEntry("other.nuspec", b"<package><metadata/></package>")),
@@ -265,7 +254,7 @@ RULES = {
     "conda: hard link outside": (package.old_conda(hardlink("h", "/etc/canary.txt")), LINK),
     "conda: file through the other layer's link": (
         package.conda(tar(tar_entry("d/canary.txt")), info=tar(package.conda_index(), symlink("d", "/tmp"))),
-        LINK,
+        DUPLICATE,
     ),
     "conda: one path in both layers": (
         package.conda(tar(tar_entry("a", b"1")), info=tar(package.conda_index(), tar_entry("a", b"2"))),
