@@ -10,6 +10,7 @@ foreach folder : [
   'document',
   'template',
   'upload',
+  'policy',
 ]
   subdir(folder)
 endforeach
@@ -46,6 +47,11 @@ foreach package, name : parser_libraries
   parser_shared += found
   archive = cc.find_library(name, static: true, required: false)
   parser_static += archive.found() ? archive : found
+endforeach
+
+# What those archives need in turn. A shared library brings its own.
+foreach name : ['brotlicommon', 'sz', 'aec', 'acl', 'stdc++']
+  parser_static += cc.find_library(name, static: true, required: false)
 endforeach
 
 parsers = static_library(

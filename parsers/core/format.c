@@ -5,7 +5,7 @@
 /* Archives come first: a tar whose first member is an HDF5 file has that file's signature at offset 512. */
 static const gb_family *const families[] = {
     &gb_archive_family, &gb_array_family,    &gb_columnar_family, &gb_template_family,
-    &gb_table_family,   &gb_document_family, &gb_upload_family,
+    &gb_table_family,   &gb_document_family, &gb_upload_family,   &gb_policy_family,
 };
 
 void gb_formats_warm(void)

@@ -53,6 +53,7 @@ extern const gb_family gb_archive_family;
 extern const gb_family gb_array_family;
 extern const gb_family gb_columnar_family;
 extern const gb_family gb_document_family;
+extern const gb_family gb_policy_family;
 extern const gb_family gb_table_family;
 extern const gb_family gb_template_family;
 extern const gb_family gb_upload_family;

@@ -43,6 +43,23 @@ gb_column_sizes gb_column_measure(const gb_field *field, const gb_column *column
     };
 }
 
+size_t gb_column_buffers(const gb_field *field, const gb_column *column,
+                         gb_bytes ret_buffers[GB_MAX_COLUMN_BUFFERS])
+{
+    gb_column_sizes sizes = gb_column_measure(field, column);
+    gb_bytes data = gb_bytes_at(column->data, sizes.data);
+    size_t count = 0;
+    if (field->type == GB_TYPE_NULL)
+        return 0;
+    ret_buffers[count++] =
+        gb_type_is_union(field->type) ? data : gb_bytes_at(column->validity, sizes.validity);
+    if (sizes.offsets > 0 || field->type == GB_TYPE_DENSE_UNION)
+        ret_buffers[count++] = gb_bytes_at(column->offsets, sizes.offsets);
+    if (field->type < GB_TYPE_LIST)
+        ret_buffers[count++] = data;
+    return count;
+}
+
 size_t gb_column_null_count(const gb_field *field, const gb_column *column)
 {
     if (!column->validity)

@@ -46,6 +46,7 @@ typedef struct {
 } gb_wide;
 
 #define GB_BATCH_ALIGNMENT 16
+#define GB_MAX_COLUMN_BUFFERS 3
 
 static inline size_t gb_batch_padding(size_t size)
 {
@@ -112,6 +113,9 @@ static inline void gb_column_resolve_unions(const gb_field **field, const gb_col
 
 gb_wide gb_column_decimal(const gb_field *field, const gb_column *column, size_t index);
 gb_column_sizes gb_column_measure(const gb_field *field, const gb_column *column);
+/* The buffers in the order that Arrow lists them, and their number. An absent validity buffer has no data. */
+size_t gb_column_buffers(const gb_field *field, const gb_column *column,
+                         gb_bytes ret_buffers[GB_MAX_COLUMN_BUFFERS]);
 size_t gb_column_null_count(const gb_field *field, const gb_column *column);
 /* Checks the form above and all that Arrow demands of values: UTF-8, decimals within their precision,
  * times within a day, whole days in date64, no null map key. Buffers must be as long as they claim. */

@@ -34,6 +34,11 @@ uint64_t gb_limit_get(const gb_limits *limits, const gb_limit *limit)
     return value;
 }
 
+void gb_limit_put(gb_limits *limits, const gb_limit *limit, uint64_t value)
+{
+    memcpy((char *)limits + limit->offset, &value, sizeof value);
+}
+
 bool gb_size_parse(gb_bytes text, uint64_t *ret_size)
 {
     static const char units[] = {'K', 'M', 'G'};
@@ -49,6 +54,6 @@ bool gb_limit_set(gb_limits *limits, const gb_limit *limit, gb_bytes text)
     uint64_t value;
     if (!gb_size_parse(text, &value) || value == 0 || value > limit->largest)
         return false;
-    memcpy((char *)limits + limit->offset, &value, sizeof value);
+    gb_limit_put(limits, limit, value);
     return true;
 }

@@ -35,6 +35,7 @@ extern const gb_limit gb_limit_table[];
 const gb_limit *gb_limit_find(gb_bytes setting);
 const gb_limit *gb_limit_of_code(const gb_code *code);
 uint64_t gb_limit_get(const gb_limits *limits, const gb_limit *limit);
+void gb_limit_put(gb_limits *limits, const gb_limit *limit, uint64_t value);
 /* `text` is a positive number, with K, M or G for powers of 1024. False if it is not, or is too large. */
 GB_MUST_USE bool gb_limit_set(gb_limits *limits, const gb_limit *limit, gb_bytes text);
 /* Reads such a number, zero included. */

@@ -9,6 +9,7 @@ wire_sources = files(
   'field.c',
   'limits.c',
   'options.c',
+  'policy_rule.c',
   'region.c',
   'rule.c',
   'tape.c',

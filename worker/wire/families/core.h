@@ -7,6 +7,7 @@
     X(GB_MALFORMED_TRUNCATED, "malformed.truncated", "The file ends before its content does")               \
     X(GB_MALFORMED_CHECKSUM, "malformed.checksum", "A checksum does not match the content")                 \
     X(GB_MALFORMED_ENCODING, "malformed.encoding", "The text is not valid in its encoding")                 \
+    X(GB_MALFORMED_POLICY, "malformed.policy", "The policy file is not valid")                              \
     X(GB_UNSUPPORTED_FORMAT, "unsupported.format", "The format is not one that glovebox reads")             \
     X(GB_UNSUPPORTED_ENCODING, "unsupported.encoding", "The text encoding is not one that glovebox reads")  \
     X(GB_UNSUPPORTED_ENCRYPTED, "unsupported.encrypted", "The content is encrypted")                        \
