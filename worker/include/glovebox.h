@@ -170,6 +170,9 @@ GB_PUBLIC GB_MUST_USE gb_status gb_pool_submit_fd(gb_pool *pool, const gb_reques
                                                   gb_job **ret_job);
 GB_PUBLIC GB_MUST_USE gb_status gb_pool_submit_buffer(gb_pool *pool, const gb_request *request,
                                                       const void *data, size_t size, gb_job **ret_job);
+/* For walking a folder: `name` is opened in `folder`, and is not followed if it is a link. */
+GB_PUBLIC GB_MUST_USE gb_status gb_pool_submit_at(gb_pool *pool, const gb_request *request, int folder,
+                                                  const char *name, gb_job **ret_job);
 
 /* Whether data is waiting or the job has ended, so that gb_job_read would not block. */
 GB_PUBLIC bool gb_job_ready(gb_job *job);

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "worker/host/status.h"
+#include "worker/wire/control.h"
+
+/* glovebox.h describes the settings. Zero and NULL stand for the defaults. */
+struct gb_config {
+    uint64_t jobs;
+    uint64_t pool_bytes;
+    uint64_t quarantine_bytes;
+    gb_seal_mode seal;
+    bool events_sync;
+    char *policy;
+    char *events;
+    char *quarantine;
+    char *worker;
+    gb_event_callback on_event;
+    void *event_context;
+};
+
+uint64_t gb_config_jobs(const gb_config *config);
+uint64_t gb_config_pool_bytes(const gb_config *config);

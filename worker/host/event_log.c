@@ -1,0 +1,242 @@
+#include "worker/host/event_log.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "worker/host/json.h"
+#include "worker/wire/cursor.h"
+
+#define BLOCK_BYTES (16 * GB_KIB)
+
+static bool read_chain_field(gb_cursor *cursor, const char *opening, gb_digest *ret_digest)
+{
+    *ret_digest = (gb_digest){0};
+    return gb_cursor_accept(cursor, gb_bytes_of(opening)) &&
+           gb_cursor_copy(cursor, ret_digest->hex, GB_DIGEST_CHARACTERS) &&
+           gb_digest_valid(gb_bytes_of(ret_digest->hex)) && gb_cursor_accept(cursor, GB_LITERAL("\""));
+}
+
+bool gb_chain_link_read(gb_bytes line, gb_chain_link *ret_link)
+{
+    if (line.size < GB_CHAIN_BYTES)
+        return false;
+    gb_cursor cursor = gb_cursor_over(gb_bytes_slice(line, line.size - GB_CHAIN_BYTES, SIZE_MAX));
+    ret_link->hashed = gb_bytes_slice(line, 0, line.size - GB_CHAIN_FIELD_BYTES - 1);
+    return read_chain_field(&cursor, ",\"prev\":\"", &ret_link->previous) &&
+           read_chain_field(&cursor, ",\"hash\":\"", &ret_link->hash) &&
+           gb_cursor_accept(&cursor, GB_LITERAL("}"));
+}
+
+/* Opening it for reading too means that a pipe never raises SIGPIPE. */
+static gb_status open_file(gb_event_log *log)
+{
+    gb_fd_clear(&log->file);
+    log->file = open(log->path, O_RDWR | O_APPEND | O_CREAT | O_NOCTTY | O_CLOEXEC, 0640);
+    return log->file >= 0 ? GB_SUCCESS : gb_system_error("cannot open the event log %s", log->path);
+}
+
+gb_status gb_event_log_open(gb_event_log *log, const gb_config *config)
+{
+    *log = (gb_event_log){
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .file = -1,
+        .syncs = config->events_sync,
+        .head = {GB_CHAIN_START},
+        .callback = config->on_event,
+        .context = config->event_context,
+    };
+    if (!config->events)
+        return GB_SUCCESS;
+    char *folder = config->events[0] == '/' ? strdup("") : getcwd(NULL, 0);
+    bool joined = folder && asprintf(&log->path, "%s%s%s", folder, folder[0] ? "/" : "", config->events) >= 0;
+    free(folder);
+    if (joined)
+        return open_file(log);
+    log->path = NULL;
+    return gb_system_error("cannot open the event log %s", config->events);
+}
+
+void gb_event_log_clear(gb_event_log *log)
+{
+    gb_fd_clear(&log->file);
+    free(log->path);
+    log->path = NULL;
+}
+
+bool gb_event_log_is_on(const gb_event_log *log)
+{
+    return log->path || log->callback;
+}
+
+void gb_event_begin(gb_tape *out, const char *event, const char *run)
+{
+    char text[64];
+    struct timespec now;
+    struct tm parts;
+    clock_gettime(CLOCK_REALTIME, &now);
+    size_t length = strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%S", gmtime_r(&now.tv_sec, &parts));
+    snprintf(text + length, sizeof text - length, ".%06ldZ", now.tv_nsec / 1000);
+    gb_tape_map(out);
+    gb_put_int(out, "version", GB_EVENTS_VERSION);
+    gb_put_string(out, "event", event);
+    gb_put_string(out, "time", text);
+    if (run)
+        gb_put_string(out, "run", run);
+}
+
+static void add_line(gb_buffer *lines, gb_value event, gb_digest *head)
+{
+    size_t start = lines->size;
+    gb_json_write(lines, event);
+    if (lines->failed)
+        return;
+    lines->size--;
+    gb_buffer_printf(lines, ",\"prev\":\"%s\"", head->hex);
+    *head = gb_digest_of(gb_bytes_slice(gb_buffer_bytes(lines), start, SIZE_MAX));
+    gb_buffer_printf(lines, ",\"hash\":\"%s\"}\n", head->hex);
+}
+
+/* ---- Finding the end of the chain, which other writers move and a power cut may tear ---- */
+
+/* Gives where the last whole event ends, before its newline; 0 if there is none. False with errno. */
+static bool find_last_event(int file, uint64_t size, uint64_t *ret_end, gb_digest *ret_head)
+{
+    uint8_t block[BLOCK_BYTES];
+    size_t wanted = GB_CHAIN_BYTES + 1;
+    for (uint64_t stop = size; stop >= GB_CHAIN_BYTES; wanted = sizeof block) {
+        size_t count = GB_MIN(stop, wanted);
+        uint64_t start = stop - count;
+        if (!gb_read_at(file, block, count, start))
+            return false;
+        for (size_t end = count; end >= GB_CHAIN_BYTES; end--) {
+            gb_chain_link link;
+            bool ends_line = end < count ? block[end] == '\n' : stop == size;
+            if (ends_line && gb_chain_link_read(gb_bytes_at(block, end), &link)) {
+                *ret_end = start + end;
+                *ret_head = link.hash;
+                return true;
+            }
+        }
+        stop = start > 0 ? start + GB_CHAIN_BYTES : 0;
+    }
+    *ret_end = 0;
+    *ret_head = (gb_digest){GB_CHAIN_START};
+    return true;
+}
+
+/* What follows the last event stays where it is, and an event that gives its digest takes it into the chain.
+ */
+static bool record_torn(int file, uint64_t start, uint64_t size, gb_buffer *lines, gb_digest *head)
+{
+    uint8_t block[BLOCK_BYTES];
+    uint8_t last = 0;
+    struct sha256_ctx hash;
+    sha256_init(&hash);
+    for (uint64_t at = start; at < size; at += sizeof block) {
+        size_t count = GB_MIN(size - at, sizeof block);
+        if (!gb_read_at(file, block, count, at))
+            return false;
+        sha256_update(&hash, count, block);
+        last = block[count - 1];
+    }
+    if (last != '\n') {
+        gb_buffer_add_byte(lines, '\n');
+        sha256_update(&hash, 1, (const uint8_t *)"\n");
+    }
+    GB_AUTO(gb_tape) event = {0};
+    gb_event_begin(&event, "torn", NULL);
+    gb_put_uint(&event, "bytes", size - start);
+    gb_put_string(&event, "torn_sha256", gb_digest_finish(&hash).hex);
+    gb_tape_end(&event);
+    lines->failed |= event.buffer.failed;
+    add_line(lines, gb_tape_root(&event), head);
+    return true;
+}
+
+/* A pipe or a terminal cannot be read back, so there the chain is this pool's own. */
+static bool catch_up(gb_event_log *log, gb_buffer *lines, gb_digest *head)
+{
+    struct stat file;
+    uint64_t end;
+    if (fstat(log->file, &file) < 0)
+        return false;
+    if (!S_ISREG(file.st_mode))
+        return true;
+    uint64_t size = (uint64_t)file.st_size;
+    if (!find_last_event(log->file, size, &end, head))
+        return false;
+    if (end > 0 && end == size)
+        gb_buffer_add_byte(lines, '\n');
+    uint64_t rest = end > 0 ? end + 1 : 0;
+    return rest >= size || record_torn(log->file, rest, size, lines, head);
+}
+
+/* ---- Appending ---- */
+
+static gb_status follow_rotation(gb_event_log *log)
+{
+    struct stat named;
+    struct stat held;
+    bool is_same = stat(log->path, &named) == 0 && fstat(log->file, &held) == 0 &&
+                   named.st_ino == held.st_ino && named.st_dev == held.st_dev;
+    return is_same ? GB_SUCCESS : open_file(log);
+}
+
+static gb_status write_events(gb_event_log *log, gb_value events, gb_buffer *lines)
+{
+    gb_digest head = log->head;
+    if (log->path && !catch_up(log, lines, &head))
+        return gb_system_error("cannot read the event log %s", log->path);
+    GB_EACH_ITEM (event, events)
+        add_line(lines, event, &head);
+    if (lines->failed)
+        return gb_no_memory();
+    if (log->path &&
+        (!gb_write_all(log->file, gb_buffer_bytes(lines)) || (log->syncs && fdatasync(log->file) < 0)))
+        return gb_system_error("cannot write to the event log %s", log->path);
+    log->head = head;
+    return GB_SUCCESS;
+}
+
+static gb_status call_back(const gb_event_log *log, gb_buffer *lines)
+{
+    for (size_t start = 0; log->callback && start < lines->size;) {
+        char *line = (char *)lines->data + start;
+        *(char *)rawmemchr(line, '\n') = 0;
+        start += strlen(line) + 1;
+        if (line[0] && log->callback(log->context, line) != 0)
+            return gb_error(GB_ERROR_SYSTEM, "the event callback refused an event");
+    }
+    return GB_SUCCESS;
+}
+
+static gb_status append_alone(gb_event_log *log, gb_value events)
+{
+    GB_AUTO(gb_buffer) lines = {0};
+    if (log->path) {
+        GB_TRY(follow_rotation(log));
+        if (TEMP_FAILURE_RETRY(flock(log->file, LOCK_EX)) < 0)
+            return gb_system_error("cannot lock the event log %s", log->path);
+    }
+    gb_status status = write_events(log, events, &lines);
+    if (log->path)
+        flock(log->file, LOCK_UN);
+    return status.code == GB_OK ? call_back(log, &lines) : status;
+}
+
+gb_status gb_event_log_append(gb_event_log *log, const gb_tape *events)
+{
+    if (!gb_event_log_is_on(log))
+        return GB_SUCCESS;
+    if (events->buffer.failed)
+        return gb_no_memory();
+    pthread_mutex_lock(&log->lock);
+    gb_status status = append_alone(log, gb_tape_root(events));
+    pthread_mutex_unlock(&log->lock);
+    return status;
+}

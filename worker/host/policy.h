@@ -1,0 +1,27 @@
+/* A loaded policy. It never changes, so jobs share it and keep the one that they were submitted under. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "worker/host/outcome.h"
+#include "worker/host/status.h"
+#include "worker/wire/limits.h"
+
+typedef struct {
+    atomic_uint holders;
+    gb_tape settings; /* as gb_policy_rule; empty for the default policy */
+    gb_limits limits;
+    gb_digest digest; /* of the file */
+} gb_policy;
+
+/* `settings` conforms to gb_policy_rule, or is absent. The rest of its checks are made again here. */
+GB_MUST_USE gb_status gb_policy_new(gb_value settings, gb_digest digest, gb_policy **ret_policy);
+gb_policy *gb_policy_hold(gb_policy *policy);
+void gb_policy_release(gb_policy *policy);
+
+gb_value gb_policy_get(const gb_policy *policy, const char *key);
+bool gb_policy_is_enforced(const gb_policy *policy);
+/* Adds a finding for each demand on format, completeness and install hooks that the outcome misses. */
+void gb_policy_apply(const gb_policy *policy, gb_outcome *outcome);
+/* The part on format alone, for one file of an upload. */
+void gb_policy_check_format(const gb_policy *policy, gb_outcome *outcome, gb_value format);

@@ -1,0 +1,16 @@
+/* Keeps the artifacts that killed a worker, as DIGEST.artifact beside DIGEST.json. Processes may share one.
+ */
+#pragma once
+
+#include "worker/host/config.h"
+#include "worker/host/input.h"
+
+typedef struct {
+    gb_fd folder; /* -1 if there is none */
+    uint64_t max_bytes;
+} gb_quarantine;
+
+GB_MUST_USE gb_status gb_quarantine_open(gb_quarantine *quarantine, const gb_config *config);
+/* Returns what became of it: "kept", "already kept", "full" or "failed". A full folder takes no more, since
+ * making room would let a flood of crashes wash out the one that matters. */
+const char *gb_quarantine_keep(const gb_quarantine *quarantine, const gb_input *input, gb_value report);

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "worker/host/status.h"
+#include "worker/wire/rule.h"
+#include "worker/wire/task.h"
+
+/* All zero is a plain scan. The last two fields are for the supervisor's own steps. */
+struct gb_request {
+    gb_action action;
+    char *name;
+    char *format;
+    char *output;
+    bool in_place;
+    gb_limits limits; /* 0 where the policy's holds */
+    gb_tape options;  /* a map from name to text, or empty */
+    gb_tape extra;
+    const gb_rule *result_rule; /* replaces the public results, as an internal format needs */
+    bool is_probe;
+};
+
+void gb_request_clear(gb_request *request);
+/* `copy` is to be cleared even after a failure. */
+GB_MUST_USE gb_status gb_request_copy(gb_request *copy, const gb_request *request);
+/* Checks that its settings go together, and adds those that have defaults. */
+GB_MUST_USE gb_status gb_request_complete(gb_request *request, const gb_limits *policy_limits);
+/* The task borrows from the request. */
+gb_task gb_request_task(const gb_request *request);
+/* Replaces an owned string by a copy of `text`, which may be NULL. */
+GB_MUST_USE gb_status gb_string_set(char **string, const char *text);
+/* Reads "true" or "false". */
+GB_MUST_USE gb_status gb_flag_set(bool *flag, const char *key, const char *text);
