@@ -33,6 +33,40 @@ libm = cc.find_library('m')
 
 subdir('worker/wire')
 subdir('parsers')
+subdir('sandbox')
+subdir('worker/guest')
+subdir('worker/host')
+subdir('worker/cli')
+
+# These are declared here so that they are built side by side, which is where the library looks for the worker.
+libglovebox = shared_library(
+  'glovebox',
+  link_whole: [host, wire],
+  dependencies: host_dependencies,
+  version: meson.project_version(),
+  soversion: '0',
+)
+
+glovebox = executable(
+  'glovebox',
+  cli_sources,
+  include_directories: includes,
+  link_with: libglovebox,
+  dependencies: [dependency('threads'), libm],
+  pie: true,
+)
+
+# A sanitizer needs its own allocator and many system calls, so such a build borrows a worker with --worker.
+builds_worker = get_option('b_sanitize') == 'none'
+glovebox_worker = executable(
+  'glovebox-worker',
+  worker_sources,
+  include_directories: includes,
+  dependencies: [sealed] + worker_libraries,
+  pie: true,
+  build_by_default: builds_worker,
+)
+
 subdir('tests')
 if get_option('tests')
   subdir('fuzz')

@@ -1,0 +1,16 @@
+/* Each command returns the exit status. */
+#pragma once
+
+#include "worker/cli/arguments.h"
+
+int scan_run(const arguments *given);
+int data_run(const arguments *given);   /* read and render */
+int folder_run(const arguments *given); /* extract and dataset */
+int selftest_run(const arguments *given);
+int events_run(const arguments *given);
+int codes_run(const arguments *given);
+int schema_run(const arguments *given);
+
+/* `commands` ends in one with no name. */
+void help_print_overview(const command *commands);
+void help_print_command(const arguments *given);

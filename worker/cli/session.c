@@ -1,0 +1,137 @@
+#include "worker/cli/session.h"
+
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "worker/cli/terminal.h"
+
+static struct {
+    pthread_mutex_t lock;
+    gb_pool *pool;
+    sigset_t signals;
+    atomic_int caught;
+    struct timespec started;
+} session = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+bool session_is_interrupted(void)
+{
+    return session.caught != 0;
+}
+
+void session_die_if_interrupted(void)
+{
+    if (!session_is_interrupted())
+        return;
+    pthread_sigmask(SIG_UNBLOCK, &session.signals, NULL);
+    raise(session.caught);
+}
+
+static bool output_is_stuck(void)
+{
+    return poll(&(struct pollfd){STDOUT_FILENO, POLLOUT}, 1, 0) == 0;
+}
+
+/* After the halt, a second signal or a reader that has stopped reading ends the process at once. */
+static void *watch_signals(void *unused)
+{
+    int caught;
+    sigwait(&session.signals, &caught);
+    session.caught = caught;
+    pthread_mutex_lock(&session.lock);
+    if (session.pool)
+        gb_pool_halt(session.pool);
+    pthread_mutex_unlock(&session.lock);
+    while (sigtimedwait(&session.signals, NULL, &(struct timespec){.tv_sec = 1}) < 0 && !output_is_stuck())
+        continue;
+    session_die_if_interrupted();
+    return unused;
+}
+
+/* A signal that was ignored when we started, as under nohup, stays so. */
+static void arm_kill_switch(void)
+{
+    static const int wanted[] = {SIGINT, SIGTERM, SIGHUP};
+    sigemptyset(&session.signals);
+    for (size_t i = 0; i < sizeof wanted / sizeof *wanted; i++) {
+        struct sigaction action;
+        if (sigaction(wanted[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+            sigaddset(&session.signals, wanted[i]);
+    }
+    pthread_t watcher;
+    pthread_sigmask(SIG_BLOCK, &session.signals, NULL);
+    if (pthread_create(&watcher, NULL, watch_signals, NULL) == 0)
+        pthread_detach(watcher);
+    else
+        pthread_sigmask(SIG_UNBLOCK, &session.signals, NULL);
+}
+
+gb_pool *session_open(const arguments *given)
+{
+    clock_gettime(CLOCK_MONOTONIC, &session.started);
+    if (gb_pool_new(given->config, &session.pool).code != GB_OK) {
+        complain("%s", gb_last_error());
+        return NULL;
+    }
+    arm_kill_switch();
+    return session.pool;
+}
+
+void session_close(void)
+{
+    progress_hide();
+    pthread_mutex_lock(&session.lock);
+    gb_pool_free(session.pool);
+    session.pool = NULL;
+    pthread_mutex_unlock(&session.lock);
+}
+
+gb_job *session_submit(gb_pool *pool, const arguments *given, const char *operand)
+{
+    gb_job *job = NULL;
+    gb_status status = gb_request_set(given->request, "name", given->name);
+    if (status.code == GB_OK && strcmp(operand, "-") == 0)
+        status = gb_pool_submit_fd(pool, given->request, STDIN_FILENO, &job);
+    else if (status.code == GB_OK)
+        status = gb_pool_submit_path(pool, given->request, operand, &job);
+    if (status.code != GB_OK)
+        complain("%s", gb_last_error());
+    return job;
+}
+
+bool session_await(gb_job *job)
+{
+    struct pollfd watched = {.events = POLLIN};
+    if (gb_job_ready(job) || gb_job_fd(job, &watched.fd).code != GB_OK)
+        return true;
+    return poll(&watched, 1, 200) != 0;
+}
+
+double session_seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)(now.tv_sec - session.started.tv_sec) +
+           (double)(now.tv_nsec - session.started.tv_nsec) / 1e9;
+}
+
+int exit_status_of(gb_verdict verdict)
+{
+    if (verdict == GB_FAILED)
+        return EXIT_TROUBLE;
+    return verdict == GB_REJECTED ? EXIT_REJECTED : EXIT_ACCEPTED;
+}
+
+int exit_status_of_scan(gb_job *job)
+{
+    gb_value report = gb_job_report(job);
+    const char *code = text_at(gb_value_get(report, "rejection"), "code");
+    bool is_report_only = gb_value_kind(gb_value_get(report, "enforced")) == GB_BOOL;
+    if (is_report_only && code[0] && strncmp(code, "control.", strlen("control.")) != 0)
+        return EXIT_ACCEPTED;
+    return exit_status_of(gb_job_wait(job));
+}
