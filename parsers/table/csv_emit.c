@@ -46,8 +46,7 @@ static inline __attribute__((always_inline)) size_t add_numbers(const gb_csv_row
         } value = {0};
         if (cell.size == 0)
             gb_builder_mark_null(builder, builder->length + row - first);
-        else if (!gb_plain_number_at(cell.data, digits, &number) || number.size != cell.size ||
-                 (!takes_points && number.fraction > 0))
+        else if (!gb_plain_number_is(cell, digits, &number) || (!takes_points && number.fraction > 0))
             break;
         else if (is_double)
             value.real = gb_plain_double(&number);

@@ -106,8 +106,7 @@ static size_t observe_numbers(gb_csv_column *column, const gb_csv_rows *rows, si
         gb_plain_number number;
         if (cell.size == 0)
             continue;
-        if (!gb_plain_number_at(cell.data, digits, &number) || number.size != cell.size ||
-            number.fraction == doubtful_fraction)
+        if (!gb_plain_number_is(cell, digits, &number) || number.fraction == doubtful_fraction)
             break;
         saw |= gb_plain_evidence(&number);
         filled++;

@@ -39,22 +39,25 @@ static size_t figure_cells(const gb_csv_block *block, gb_csv_record record)
 /* The number of cells that most records have; of equals, the one that comes later. */
 static size_t usual_width(const gb_csv_block *block, const gb_csv_record *records, size_t count)
 {
+    uint32_t widths[SAMPLE_RECORDS];
+    size_t votes[SAMPLE_RECORDS];
+    size_t distinct = 0;
     size_t best = 0;
-    size_t best_votes = 0;
     for (size_t i = 0; i < count; i++) {
-        if (records[i].count == best || gb_csv_is_empty(block, records[i]))
+        if (gb_csv_is_empty(block, records[i]))
             continue;
-        size_t votes = 0;
-        for (size_t k = 0; k < count; k++)
-            votes += records[k].count == records[i].count && !gb_csv_is_empty(block, records[k]);
-        /* A long preamble should not outvote a short table. */
-        votes *= records[i].count > 1 ? 4 : 1;
-        if (votes >= best_votes) {
-            best = records[i].count;
-            best_votes = votes;
+        size_t k = 0;
+        while (k < distinct && widths[k] != records[i].count)
+            k++;
+        if (k == distinct) {
+            widths[distinct] = records[i].count;
+            votes[distinct++] = 0;
         }
+        /* A long preamble should not outvote a short table. */
+        votes[k] += widths[k] > 1 ? 4 : 1;
+        best = votes[k] >= votes[best] ? k : best;
     }
-    return best;
+    return distinct > 0 ? widths[best] : 0;
 }
 
 /* A title, a comment or a detail of the export. Spreadsheets pad these with empty cells. */

@@ -84,7 +84,11 @@ static inline gb_bytes gb_csv_inside(const gb_csv_block *block, gb_bytes raw)
     return gb_bytes_at(raw.data + quoted, raw.size - 2 * quoted);
 }
 
+/* The branch is for columns of numbers and the like, which are either always quoted or never. */
 static inline gb_bytes gb_csv_cell(const gb_csv_block *block, gb_csv_record record, size_t column)
 {
-    return gb_csv_inside(block, gb_csv_raw(block, record, column));
+    gb_bytes raw = gb_csv_raw(block, record, column);
+    if (__builtin_expect(raw.data[0] != '"', true))
+        return raw;
+    return gb_csv_inside(block, raw);
 }

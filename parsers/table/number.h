@@ -30,6 +30,24 @@ static inline bool gb_plain_number_at(const uint8_t *text, uint64_t digit_marks,
     return starts_well & (has_point == (fraction > 0)) & (whole + fraction <= 18U + has_point);
 }
 
+/* The same for a text that must be the number and no more, which takes fewer steps. */
+static inline bool gb_plain_number_is(gb_bytes text, uint64_t digit_marks, gb_plain_number *ret_number)
+{
+    bool negative = text.data[0] == '-';
+    uint64_t others = (~digit_marks & ((UINT64_C(1) << (text.size & 31)) - 1)) ^ negative;
+    const uint8_t *digits = text.data + negative;
+    size_t count = text.size - negative;
+    if (others == 0) {
+        *ret_number = (gb_plain_number){digits, text.size, count, 0, negative};
+        return count - 1 < 18 && ((digits[0] != '0') | (count == 1));
+    }
+    size_t point = (size_t)__builtin_ctzll(others);
+    size_t whole = point - negative;
+    *ret_number = (gb_plain_number){digits, text.size, whole, text.size - point - 1, negative};
+    return count <= 20 && (others & (others - 1)) == 0 && text.data[point] == '.' && point + 1 < text.size &&
+           ((whole == 1) | ((whole > 1) & (digits[0] != '0')));
+}
+
 /* The value of the digits in the upper bytes of a word, by pairs, then fours, then all eight. */
 static inline uint64_t gb_eight_digits(uint64_t word)
 {
@@ -41,11 +59,14 @@ static inline uint64_t gb_eight_digits(uint64_t word)
 /* From 1 to 19 digits of a padded text. */
 static inline uint64_t gb_digits_value(const uint8_t *digits, size_t count)
 {
-    size_t first = (count - 1) % 8 + 1;
-    uint64_t value = gb_eight_digits(gb_load_word(digits) << (64 - 8 * first));
-    for (size_t at = first; at < count; at += 8)
-        value = value * 100000000 + gb_eight_digits(gb_load_word(digits + at));
-    return value;
+    if (count <= 8)
+        return gb_eight_digits(gb_load_word(digits) << (64 - 8 * count));
+    /* With no branch on the count, which for the digits of a double is a matter of chance. */
+    size_t first = (count - 16) * (count > 16);
+    size_t second = count - 8 - first;
+    uint64_t high = gb_eight_digits(gb_load_word(digits) << 8 << (56 - 8 * first));
+    uint64_t middle = gb_eight_digits(gb_load_word(digits + first) << (64 - 8 * second));
+    return (high * 100000000 + middle) * 100000000 + gb_eight_digits(gb_load_word(digits + count - 8));
 }
 
 extern const uint64_t gb_powers_of_ten[20];
@@ -65,7 +86,7 @@ static inline double gb_plain_double(const gb_plain_number *number)
     if (number->fraction > 0)
         digits += gb_digits_value(number->digits + number->whole + 1, number->fraction);
     /* Two exact doubles have a quotient that is rounded once. */
-    double value = digits >> 53
+    double value = number->whole + number->fraction > 15
                        ? gb_scale_down(digits, number->fraction)
                        : (double)(int64_t)digits / (double)(int64_t)gb_powers_of_ten[number->fraction];
     uint64_t bits;

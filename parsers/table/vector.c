@@ -129,7 +129,8 @@ AVX512 static size_t positions_avx512(const uint64_t *marks, size_t words, uint3
     __m512i all = _mm512_loadu_si512(numbers);
     size_t count = 0;
     for (size_t i = 0; i < words; i++) {
-        __m512i chosen = _mm512_maskz_compress_epi8(marks[i], all);
+        /* The form that fills with zeros waits for its last result on some processors. */
+        __m512i chosen = _mm512_mask_compress_epi8(all, marks[i], all);
         __m512i base = _mm512_set1_epi32((int)(i * 64));
         size_t end = count + (size_t)__builtin_popcountll(marks[i]);
         do {
