@@ -42,6 +42,11 @@ static size_t until_refusal;
 static bool refused;
 static bool abandoned;
 
+void gb_heap_abandon(void)
+{
+    longjmp(run->exit, 1);
+}
+
 static bool admit(size_t size)
 {
     if (until_refusal > 0 && --until_refusal == 0) {
@@ -51,7 +56,7 @@ static bool admit(size_t size)
     if (run && !run->paused) {
         run->on_allocation(run->context);
         if (size > run->budget - GB_MIN(run->held, run->budget))
-            longjmp(run->exit, 1);
+            gb_heap_abandon();
         run->asked_by_us = true;
     }
     return true;

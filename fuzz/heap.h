@@ -12,6 +12,9 @@
 bool gb_heap_run(size_t budget, void (*work)(void *context), void (*on_allocation)(void *context),
                  void *context);
 
+/* Leaves the work in the same way, from within it. */
+void gb_heap_abandon(void) __attribute__((noreturn));
+
 /* While paused, allocations are the harness's or the supervisor's, and belong to no budget. */
 void gb_heap_pause(bool paused);
 

@@ -19,6 +19,10 @@ typedef struct gb_fuzz_target {
 extern const gb_fuzz_target gb_fuzz_targets[];
 
 void gb_fuzz_parser(const gb_fuzz_target *target, const gb_fuzz_input *input);
+/* The trusted decoders, each against a worker that lies. */
+void gb_fuzz_values(const gb_fuzz_target *target, const gb_fuzz_input *input);
+void gb_fuzz_batches(const gb_fuzz_target *target, const gb_fuzz_input *input);
+void gb_fuzz_extraction(const gb_fuzz_target *target, const gb_fuzz_input *input);
 
 /* Reports a broken promise, and aborts. */
 void gb_fuzz_fail(const char *format, ...) GB_PRINTF(1, 2) __attribute__((noreturn));

@@ -2,12 +2,10 @@
  * A * stands for the members or arrays that the scan finds. meson.build lists the names again. */
 #include "fuzz/target.h"
 
+#define REQUESTS(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define PARSER(name, ...)                           \
     {                                               \
-        name, gb_fuzz_parser, (const char *const[]) \
-        {                                           \
-            __VA_ARGS__, NULL                       \
-        }                                           \
+        name, gb_fuzz_parser, REQUESTS(__VA_ARGS__) \
     }
 
 #define ARCHIVE(format)                                                              \
@@ -23,6 +21,11 @@
     PARSER(format, "scan --format " format, "read --format " format " --to npy --object *", __VA_ARGS__)
 
 const gb_fuzz_target gb_fuzz_targets[] = {
+    {"values", gb_fuzz_values,
+     REQUESTS("scan", "read --to json", "read --to npy", "read --to raw", "read", "render")},
+    {"batches", gb_fuzz_batches, REQUESTS("read --to arrow", "read --to jsonl")},
+    {"extraction", gb_fuzz_extraction, REQUESTS("extract")},
+
     PARSER("detect", "scan", "scan --name a.json", "scan --name a.csv.gz", "scan --name README.md",
            "scan --name a.yaml", "scan --name a.txt", "scan --name a.jinja",
            "scan --name tokenizer_config.json", "extract", "read --to arrow", "read --to raw --member *"),

@@ -4,13 +4,18 @@ import functools
 import hashlib
 import json
 import os
+import random
 import shutil
 import subprocess
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 WORK = ROOT / "build/fuzzing"
+# The harnesses extract here, which is several times as fast in memory.
+SCRATCH = tempfile.TemporaryDirectory(dir="/dev/shm" if os.access("/dev/shm", os.W_OK) else None)
+DECODERS = {"values", "batches", "extraction"}
 PACKAGE_CONTAINERS = {"tar", "zip", "ar", "rpm"}
 
 
@@ -57,24 +62,28 @@ class Target:
 
     @property
     def environment(self) -> dict[str, str]:
-        return os.environ | {"GLOVEBOX_FUZZ_TARGET": self.name, "UBSAN_OPTIONS": "print_stacktrace=1"}
+        return os.environ | {
+            "GLOVEBOX_FUZZ_TARGET": self.name,
+            "TMPDIR": SCRATCH.name,
+            "UBSAN_OPTIONS": "print_stacktrace=1",
+        }
 
     @property
     def dictionary(self) -> Path | None:
         path = ROOT / "fuzz/dictionaries" / f"{self.name}.dict"
         return path if path.exists() else None
 
-    def seeds(self) -> list[Path]:
-        """The samples of its format, or all of them where the target is no single format."""
+    def seeds(self) -> list[bytes]:
+        """The samples of its format, or all of them if it has no single one. A decoder's input is dice."""
+        saved = [path.read_bytes() for path in files_in(ROOT / "fuzz/saved" / self.name)]
+        if self.name in DECODERS:
+            return saved + [random.Random(size).randbytes(size) for size in range(1, 256)]
         formats = {"package": PACKAGE_CONTAINERS, "jsonl": {"jsonl", "json"}}.get(self.name, {self.name})
-        samples = samples_of(formats) or files_in(ROOT / "corpus/ordinary") + files_in(
-            ROOT / "corpus/hostile"
-        )
-        return samples + files_in(ROOT / "fuzz/saved" / self.name)
+        every_sample = files_in(ROOT / "corpus/ordinary") + files_in(ROOT / "corpus/hostile")
+        return saved + [path.read_bytes() for path in samples_of(formats) or every_sample]
 
     def sow(self) -> Path:
         corpus = self.folder("corpus")
-        keep(b"\n", corpus)
         for seed in self.seeds():
-            keep(seed.read_bytes(), corpus)
+            keep(seed, corpus)
         return corpus
