@@ -13,6 +13,7 @@ parser_sources += files(
   'hdf5/inventory.c',
   'hdf5/library.c',
   'hdf5/references.c',
+  'hdf5/relabel.c',
   'hdf5/tree.c',
   'hdf5/types.c',
   'hdf5/values.c',

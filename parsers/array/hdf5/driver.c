@@ -1,5 +1,6 @@
 #include "parsers/array/hdf5/driver.h"
 
+#include "parsers/array/hdf5/relabel.h"
 #include "parsers/core/memory.h"
 
 #define LAST_ADDRESS ((haddr_t)INT64_MAX)
@@ -11,6 +12,8 @@ typedef struct {
     gb_bytes bytes;
     bool is_endless;
     haddr_t end_of_addresses;
+    gb_buffer relabelled; /* the last block that was */
+    haddr_t relabelled_address;
 } memory_file;
 
 static memory_file offered;
@@ -35,6 +38,7 @@ static H5FD_t *open_file(const char *name, unsigned flags, hid_t access, haddr_t
 
 static herr_t close_file(H5FD_t *file)
 {
+    gb_buffer_clear(&((memory_file *)file)->relabelled);
     free(file);
     return 0;
 }
@@ -59,6 +63,16 @@ static haddr_t get_end_of_file(const H5FD_t *common, H5FD_mem_t type)
     return file->is_endless ? LAST_ADDRESS : file->bytes.size;
 }
 
+static void relabel(memory_file *file, haddr_t address, size_t size, uint8_t *to)
+{
+    if (gb_hdf5_relabel(gb_bytes_slice(file->bytes, address, SIZE_MAX), size, &file->relabelled))
+        file->relabelled_address = address;
+    gb_bytes part =
+        gb_bytes_slice(gb_buffer_bytes(&file->relabelled), address - file->relabelled_address, size);
+    if (part.size > 0)
+        memcpy(to, part.data, part.size);
+}
+
 /* The library reads the superblock before it knows the file's length, and expects zeros past the end. */
 static herr_t read_file(H5FD_t *common, H5FD_mem_t type, hid_t transfer, haddr_t address, size_t size,
                         void *to)
@@ -69,6 +83,9 @@ static herr_t read_file(H5FD_t *common, H5FD_mem_t type, hid_t transfer, haddr_t
         return -1;
     memcpy(to, part.data, part.size);
     memset((uint8_t *)to + part.size, 0, size - part.size);
+    /* The blocks of a fractal heap come as those of a local one. */
+    if (!H5_VERSION_GE(1, 12, 0) && (type == H5FD_MEM_OHDR || type == H5FD_MEM_LHEAP))
+        relabel((memory_file *)common, address, size, to);
     return 0;
 }
 
