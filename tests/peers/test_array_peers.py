@@ -1,5 +1,6 @@
 """Files that other libraries write, read back and compared with what those libraries read."""
 
+import ctypes
 import io
 
 import h5py
@@ -10,6 +11,7 @@ import pyarrow as pa
 import pytest
 import tables
 from support.arrays import assert_reads_as, by_path, column, places
+from support.command import code_of
 
 VALUES = np.random.default_rng(1).integers(0, 50, (300, 70)).astype("<f4")
 
@@ -111,3 +113,62 @@ def test_many_batches_keep_their_order(gb):
     table = arrow_table(gb, gb.folder / "a.npz")
     assert np.array_equal(table["n"], arrays["n"])
     assert np.array_equal(table["pair"].combine_chunks().flatten(), arrays["pair"].ravel())
+
+
+@pytest.mark.parametrize("track_order", [False, True])
+@pytest.mark.parametrize("count", [1, 7, 200], ids=["header", "continuation", "heap"])
+def test_attributes_in_the_latest_format(gb, count, track_order):
+    path = gb.folder / "a.h5"
+    record = np.array((3, [0.5, 1.5]), [("n", "i2"), ("pair", "f8", (2,))])
+    with h5py.File(path, "w", libver="latest") as file:
+        wide = np.zeros(2, [(f"field{i}", "?") for i in range(40)])
+        dataset = file.create_dataset("x", data=wide, track_order=track_order)
+        file["after"] = 1
+        for i in range(count):
+            dataset.attrs[f"a{i}"] = record if i % 2 else True
+    assert by_path(gb.result(path)["arrays"])["/x"]["attributes"] == {
+        f"a{i}": {"n": 3, "pair": [0.5, 1.5]} if i % 2 else True for i in range(count)
+    }
+    assert_reads_as(gb, path, wide, "--object", "x")
+
+
+def test_damage_in_the_latest_format_keeps_its_wrong_checksum(gb):
+    with h5py.File(gb.folder / "a.h5", "w", libver="latest") as file:
+        file["x"] = np.zeros(1, [("original", "i4")])
+    content = (gb.folder / "a.h5").read_bytes().replace(b"original", b"modified")
+    assert gb.rejection(gb.file("a.h5", content))["code"] == "malformed.checksum"
+
+
+def write_new_reference(file, kind, target):
+    """h5py has no way to make the references that HDF5 1.12 added."""
+    library, handle = ctypes.CDLL(h5py.h5r.__file__), ctypes.c_int64
+    stored_type, default = handle.in_dll(library, "H5T_STD_REF_g"), handle(0)
+    reference = ctypes.create_string_buffer(64)
+    scalar = h5py.h5s.create(h5py.h5s.SCALAR)
+    place = (handle(file.id.id), b"ref", stored_type, handle(scalar.id), default, default)
+    library.H5Acreate2.restype = library.H5Dcreate2.restype = handle
+    assert library.H5Rcreate_object(handle(target.id.id), b"/x", default, reference) == 0
+    if kind == "attribute":
+        made = handle(library.H5Acreate2(*place))
+        assert library.H5Awrite(made, stored_type, reference) == 0
+    else:
+        made = handle(library.H5Dcreate2(*place, default))
+        assert library.H5Dwrite(made, stored_type, default, default, default, reference) == 0
+    library.H5Rdestroy(reference)
+    library.H5Idec_ref(made)
+
+
+@pytest.mark.parametrize("is_external", [False, True])
+@pytest.mark.parametrize("kind", ["attribute", "dataset"])
+def test_references_that_can_name_a_file(gb, kind, is_external):
+    path, canary = gb.folder / "a.h5", gb.folder / "canary.h5"
+    with h5py.File(path, "w", libver="latest") as file, h5py.File(canary, "w") as other:
+        file["x"] = other["x"] = 1
+        write_new_reference(file, kind, other if is_external else file)
+    report = gb.scan(path)
+    if "hdf5 1.10" in gb.run("--version").stdout.decode():
+        assert code_of(report) == "unsupported.hdf5_version"
+    elif is_external:
+        assert (code_of(report), report["rejection"]["target"]) == ("external_ref.hdf5_reference", str(canary))
+    else:
+        assert column(gb, path, "--attribute" if kind == "attribute" else "--object", "ref") == ["/x"]
