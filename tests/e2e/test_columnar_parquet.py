@@ -28,7 +28,7 @@ def rows(gb, content, *args):
     return gb.values(gb.file("t.parquet", content), "jsonl", *args)
 
 
-def cells(gb, column, values, **options):
+def cells(gb, column, values, /, **options):
     return [row[column.name] for row in rows(gb, Writer(**options).write_column(column, values))]
 
 
@@ -86,7 +86,7 @@ def test_an_impossible_size_is_damage_and_not_a_limit(gb):
 @pytest.mark.parametrize("version", ["v1", "v2"])
 def test_every_encoding_of_every_physical_type(gb, version):
     got = gb.values(ORDINARY / f"encodings-{version}.parquet", "jsonl")
-    assert len(got[0]) == 25
+    assert len(got[0]) == 26
     for i, row in enumerate(got):
         for name, cell in row.items():
             value = PHYSICAL[int(name[1])][2](i)
@@ -265,6 +265,14 @@ def test_a_pickled_type_is_found_wherever_it_is(gb, properties):
 def test_an_arrow_schema_that_cannot_be_read_is_not_passed_over(gb):
     content = Writer(properties=[("ARROW:schema", b"/////wgAAAD//////////w==")]).write_column(NUMBER, [1])
     assert rejection(gb, content)["code"] == "malformed.arrow"
+
+
+def test_no_waiver_gives_the_rows_of_another_file(gb):
+    policy = gb.file("policy.yaml", WAIVER)
+    path = ROOT / "corpus/hostile/elsewhere.parquet"
+    report = gb.scan(path, "--policy", policy)
+    assert (report["verdict"], report["complete"], report["result"]["rows"]) == ("accepted", False, 0)
+    assert gb.refusal("read", path, "--to", "jsonl", "--policy", policy)["code"] == "external_ref.parquet_file"
 
 
 def test_one_finding_does_not_hide_the_next(gb):

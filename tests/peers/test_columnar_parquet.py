@@ -138,13 +138,14 @@ def test_polars(gb, codec):
 @pytest.mark.parametrize("codec", ["uncompressed", "snappy", "gzip", "brotli", "zstd", "lz4_raw"])
 def test_duckdb(gb, codec, version):
     kinds = [
-        t for t in FLAT + NESTED if not any(w in str(t) for w in ("decimal256", "halffloat", "map<int32"))
+        t for t in FLAT + NESTED if not any(w in str(t) for w in ("decimal256", "halffloat", "map", "duration"))
     ]
     path = gb.folder / "duckdb.parquet"
     with duckdb.connect() as database:
         database.register("source", random_table(len(codec), kinds, rows=120))
         database.execute(
-            "COPY (SELECT *, repeat('a1', 16)::UUID AS u, 'a'::ENUM('a', 'b') AS e FROM source)"
+            "COPY (SELECT *, repeat('a1', 16)::UUID AS u, 'a'::ENUM('a', 'b') AS e,"
+            " MAP {'k': [1, NULL]} AS m, INTERVAL 3 DAY AS i FROM source)"
             f" TO '{path}' (COMPRESSION {codec}, PARQUET_VERSION {version})"
         )
     assert_same(read_table(gb, path), pq.read_table(path))

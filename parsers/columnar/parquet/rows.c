@@ -166,11 +166,17 @@ static bool send_groups(row_reader *reader)
     gb_thrift_list groups = reader->file->footer.groups;
     gb_parquet_group group;
     while (!reader->is_full && gb_parquet_group_next(&groups, &group)) {
-        if (group.rows == 0 || !gb_parquet_group_chunks(group, reader->chunks))
+        if (group.rows == 0)
             continue;
         reader->is_full = gb_table_is_full(meter->table);
         if (reader->is_full || gb_table_skip(meter->table, group.rows))
             continue;
+        if (!gb_parquet_group_chunks(group, reader->chunks)) {
+            /* A scan says that it is not complete. Data has no way to say that rows are missing. */
+            if (meter->parse->action == GB_TASK_READ)
+                return gb_fail(meter->parse, GB_EXTERNAL_REF_PARQUET_FILE, NULL, "its rows cannot be given");
+            continue;
+        }
         if (!gb_meter_expect(meter, group.rows, reader->row_bytes, reader->file->footer.pages.size) ||
             !send_group(reader, group.rows))
             return false;
