@@ -268,11 +268,13 @@ def test_an_arrow_schema_that_cannot_be_read_is_not_passed_over(gb):
 
 
 def test_no_waiver_gives_the_rows_of_another_file(gb):
-    policy = gb.file("policy.yaml", WAIVER)
+    policy = gb.file("policy.yaml", 'version: "1"\ncodes: {external_ref: note}\n')
     path = ROOT / "corpus/hostile/elsewhere.parquet"
     report = gb.scan(path, "--policy", policy)
     assert (report["verdict"], report["complete"], report["result"]["rows"]) == ("accepted", False, 0)
-    assert gb.refusal("read", path, "--to", "jsonl", "--policy", policy)["code"] == "external_ref.parquet_file"
+    assert (
+        gb.refusal("read", path, "--to", "jsonl", "--policy", policy)["code"] == "external_ref.parquet_file"
+    )
 
 
 def test_one_finding_does_not_hide_the_next(gb):

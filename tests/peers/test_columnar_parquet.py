@@ -134,21 +134,19 @@ def test_polars(gb, codec):
     assert_same(read_table(gb, path), frame.to_arrow())
 
 
-@pytest.mark.parametrize("version", ["V1", "V2"])
 @pytest.mark.parametrize("codec", ["uncompressed", "snappy", "gzip", "brotli", "zstd", "lz4_raw"])
-def test_duckdb(gb, codec, version):
-    kinds = [
-        t for t in FLAT + NESTED if not any(w in str(t) for w in ("decimal256", "halffloat", "map", "duration"))
-    ]
-    path = gb.folder / "duckdb.parquet"
+def test_duckdb(gb, codec):
+    """pyarrow cannot read all that DuckDB writes as V2, so V1 is the reference for both."""
+    left_out = ("decimal256", "halffloat", "map", "duration")
+    kinds = [t for t in FLAT + NESTED if not any(word in str(t) for word in left_out)]
+    more = "repeat('a1', 16)::UUID u, 'a'::ENUM('a', 'b') e, MAP {'k': [1, NULL]} m, INTERVAL 3 DAY i"
     with duckdb.connect() as database:
         database.register("source", random_table(len(codec), kinds, rows=120))
-        database.execute(
-            "COPY (SELECT *, repeat('a1', 16)::UUID AS u, 'a'::ENUM('a', 'b') AS e,"
-            " MAP {'k': [1, NULL]} AS m, INTERVAL 3 DAY AS i FROM source)"
-            f" TO '{path}' (COMPRESSION {codec}, PARQUET_VERSION {version})"
-        )
-    assert_same(read_table(gb, path), pq.read_table(path))
+        for version in ("V1", "V2"):
+            path = gb.folder / version
+            options = f"FORMAT parquet, COMPRESSION {codec}, PARQUET_VERSION {version}"
+            database.execute(f"COPY (SELECT *, {more} FROM source) TO '{path}' ({options})")
+            assert_same(read_table(gb, path), pq.read_table(gb.folder / "V1"))
 
 
 @pytest.mark.parametrize(("start", "stop"), [(0, 1), (32, 34), (33, 66), (100, 500), (120, 130)])

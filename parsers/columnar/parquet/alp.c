@@ -44,8 +44,9 @@ static bool read_vector(gb_cursor *in, size_t width, size_t count, alp_vector *v
     size_t powers = width == sizeof(float) ? GB_COUNT(float_powers) : GB_COUNT(double_powers);
     return gb_cursor_u8(in, &vector->exponent) && gb_cursor_u8(in, &vector->factor) &&
            gb_cursor_le16(in, &vector->exception_count) && gb_cursor_copy(in, &vector->least, width) &&
-           gb_cursor_u8(in, &vector->bits) && vector->exponent < powers && vector->factor <= vector->exponent &&
-           vector->bits <= 8 * width && gb_cursor_take(in, (count * vector->bits + 7) / 8, &vector->packed) &&
+           gb_cursor_u8(in, &vector->bits) && vector->exponent < powers &&
+           vector->factor <= vector->exponent && vector->bits <= 8 * width &&
+           gb_cursor_take(in, (count * vector->bits + 7) / 8, &vector->packed) &&
            gb_cursor_take(in, vector->exception_count * sizeof(uint16_t), &vector->positions) &&
            gb_cursor_take(in, vector->exception_count * width, &vector->exceptions);
 }
@@ -55,10 +56,12 @@ static void scale(const alp_vector *vector, size_t width, size_t count, uint8_t 
     for (size_t i = 0; i < count; i++) {
         uint64_t digits = vector->least + gb_unpack_one(vector->packed, vector->bits, i);
         if (width == sizeof(float)) {
-            float value = (float)(int32_t)digits * float_powers[vector->factor][0] * float_powers[vector->exponent][1];
+            float value =
+                (float)(int32_t)digits * float_powers[vector->factor][0] * float_powers[vector->exponent][1];
             memcpy(out + i * sizeof value, &value, sizeof value);
         } else {
-            double value = (double)(int64_t)digits * double_powers[vector->factor][0] * double_powers[vector->exponent][1];
+            double value = (double)(int64_t)digits * double_powers[vector->factor][0] *
+                           double_powers[vector->exponent][1];
             memcpy(out + i * sizeof value, &value, sizeof value);
         }
     }
@@ -76,7 +79,8 @@ bool gb_alp_next(gb_alp *alp, size_t width, gb_buffer *out)
     out->size = 0;
     scale(&vector, width, count, gb_buffer_extend(out, count * width));
     for (size_t i = 0; i < vector.exception_count; i++) {
-        size_t position = (uint16_t)gb_load_signed(vector.positions.data + i * sizeof(uint16_t), sizeof(uint16_t));
+        size_t position =
+            (uint16_t)gb_load_signed(vector.positions.data + i * sizeof(uint16_t), sizeof(uint16_t));
         if (position >= count)
             return false;
         memcpy(out->data + position * width, vector.exceptions.data + i * width, width);
