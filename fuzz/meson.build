@@ -13,6 +13,7 @@ fuzz_sources = files(
   'parser.c',
   'request.c',
   'targets.c',
+  'upload.c',
 )
 wrapped = []
 foreach name : ['malloc', 'calloc', 'realloc', 'openat64', 'mkdirat', 'unlinkat', 'linkat', 'symlinkat']
@@ -37,7 +38,7 @@ foreach target : [
   'tar', 'zip', '7z', 'cpio', 'ar', 'rar', 'cab', 'iso', 'rpm', 'package',
   'csv', 'jsonl', 'text', 'parquet', 'arrow',
   'hdf5', 'npy', 'npz', 'safetensors',
-  'json', 'yaml', 'xml', 'card', 'pickle',
+  'json', 'yaml', 'xml', 'card', 'pickle', 'planner', 'shard',
   'jinja',
 ]
   test(

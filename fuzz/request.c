@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "fuzz/target.h"
+#include "worker/wire/families/upload.h"
 #include "worker/wire/options.h"
 
 static const char render_context[] =
@@ -26,6 +27,18 @@ static gb_limits small_limits(void)
     return limits;
 }
 
+/* What the supervisor gives the step that reads one shard of an upload. */
+static void ask_for_shard(gb_fuzz_request *request, const char *reader)
+{
+    gb_tape_map(&request->context);
+    gb_put_string(&request->context, "reader", reader);
+    gb_put_string(&request->context, "path", "train/input");
+    gb_put_bool(&request->context, "preview", true);
+    gb_tape_end(&request->context);
+    request->task.format = GB_STEP_SHARD;
+    request->task.extra = gb_tape_root(&request->context);
+}
+
 static void read_option(gb_fuzz_request *request, const char *name, char **rest, gb_bytes selection)
 {
     const gb_option *option = gb_option_find(name);
@@ -36,6 +49,8 @@ static void read_option(gb_fuzz_request *request, const char *name, char **rest,
         request->task.name = value;
     else if (strcmp(name, "format") == 0)
         request->task.format = value;
+    else if (strcmp(name, "reader") == 0)
+        ask_for_shard(request, value);
     else if (strcmp(value, "*") == 0)
         gb_put_text(&request->options, name, selection);
     else if (!option || gb_option_accepts(option, value))

@@ -23,6 +23,7 @@ void gb_fuzz_parser(const gb_fuzz_target *target, const gb_fuzz_input *input);
 void gb_fuzz_values(const gb_fuzz_target *target, const gb_fuzz_input *input);
 void gb_fuzz_batches(const gb_fuzz_target *target, const gb_fuzz_input *input);
 void gb_fuzz_extraction(const gb_fuzz_target *target, const gb_fuzz_input *input);
+void gb_fuzz_planner(const gb_fuzz_target *target, const gb_fuzz_input *input);
 
 /* Reports a broken promise, and aborts. */
 void gb_fuzz_fail(const char *format, ...) GB_PRINTF(1, 2) __attribute__((noreturn));

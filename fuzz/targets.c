@@ -55,11 +55,17 @@ const gb_fuzz_target gb_fuzz_targets[] = {
     ARRAYS("npz", "read --format npz --to raw"),
     ARRAYS("safetensors", "read --format safetensors --to raw --object *"),
 
-    PARSER("json", "scan --format json", "read --format json --to json"),
+    PARSER("json", "scan --format json", "read --format json --to json", "read --name a.json --to json"),
     PARSER("yaml", "scan --format yaml", "read --format yaml --to json"),
     PARSER("xml", "scan --format xml"),
     PARSER("card", "scan --format card", "read --format card --to json"),
     PARSER("pickle", "scan --name a.pkl", "scan --format pickle"),
+
+    {"planner", gb_fuzz_planner,
+     (const char *const[]){"scan --format upload.card", "scan --format upload.plan", NULL}},
+    PARSER("shard", "read --reader webdataset --to arrow", "read --reader zip --to arrow",
+           "read --reader metadata --name metadata.jsonl --to arrow", "scan --reader table --name a.json",
+           "scan --format upload.inspect --name metadata.csv", "scan --format upload.inspect --name a.py"),
 
     PARSER("jinja", "scan --format jinja", "render --format jinja --dialect jinja",
            "render --format jinja --dialect chat"),

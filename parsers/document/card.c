@@ -1,38 +1,12 @@
 #include "parsers/document/card.h"
 
+#include "parsers/core/path_rule.h"
 #include "parsers/document/encoding.h"
 #include "parsers/document/formats.h"
 #include "parsers/document/text.h"
 #include "parsers/document/yaml.h"
 #include "parsers/template/embedded.h"
 #include "worker/wire/families/document.h"
-
-static bool has_parent_part(gb_bytes path)
-{
-    return gb_bytes_is(path, "..") || gb_bytes_starts(path, GB_LITERAL("../")) ||
-           gb_bytes_ends(path, GB_LITERAL("/..")) || gb_text_has(path, "/../");
-}
-
-const char *gb_path_rule_fault(gb_bytes path)
-{
-    if (path.size == 0)
-        return NULL;
-    uint8_t letter = path.data[0] | 0x20;
-    if (gb_text_has(path, "::"))
-        return "it chains URLs";
-    if (gb_text_has(path, "://"))
-        return "it is a URL";
-    if (path.data[0] == '/' || path.data[0] == '~' ||
-        (letter >= 'a' && letter <= 'z' && gb_text_find(path, ":") == 1))
-        return "it is not relative";
-    if (has_parent_part(path))
-        return "it has a .. part";
-    for (size_t i = 0; i < path.size; i++) {
-        if (path.data[i] == '\\' || path.data[i] < ' ' || path.data[i] == 0x7F)
-            return "it has a backslash or a control character";
-    }
-    return NULL;
-}
 
 /* Takes a line off `text`, with whichever ending it has. */
 static gb_bytes take_line(gb_bytes *text)
@@ -84,10 +58,9 @@ static void check_paths(gb_parse *parse, gb_value value, gb_bytes place)
     }
     GB_EACH_ITEM (item, value)
         check_paths(parse, item, place);
-    const char *fault = gb_path_rule_fault(gb_value_bytes(value));
-    if (fault)
+    if (!gb_path_stays_inside(gb_value_bytes(value)))
         gb_find(parse, GB_EXTERNAL_REF_DATA_FILES, GB_AT(.object = place, .target = gb_value_bytes(value)),
-                "%s", fault);
+                NULL);
 }
 
 /* `place` is that of `config`, and is left longer. */
@@ -121,7 +94,7 @@ static void check_configs(gb_parse *parse, gb_value metadata)
         check_config(parse, configs, &place);
 }
 
-bool gb_card_read(gb_parse *parse, gb_source *source, gb_tape *out)
+bool gb_card_read(gb_parse *parse, gb_source *source, bool is_bare, gb_tape *out)
 {
     static const char *const name_keys[] = {"configs", "config_name", "config_names", "config",     "split",
                                             "name",    "path",        "data_dir",     "data_files", "field",
@@ -131,7 +104,7 @@ bool gb_card_read(gb_parse *parse, gb_source *source, gb_tape *out)
     gb_bytes text;
     if (!gb_document_text(parse, source, &storage, &text))
         return false;
-    gb_bytes yaml = front_matter(parse, text);
+    gb_bytes yaml = is_bare ? text : front_matter(parse, text);
     gb_yaml_options options = {.name_keys = name_keys, .duplicate_code = GB_AMBIGUOUS_CARD_KEY};
     options.lines_before = yaml.size > 0 ? gb_text_place(text, (size_t)(yaml.data - text.data)).line - 1 : 0;
     if (!gb_yaml_read(parse, yaml, &options, &tape))
@@ -153,7 +126,7 @@ bool gb_card_read(gb_parse *parse, gb_source *source, gb_tape *out)
 static bool parse_card(gb_parse *parse, gb_source *source)
 {
     GB_AUTO(gb_tape) metadata = {0};
-    if (!gb_card_read(parse, source, &metadata) || !gb_document_open_result(parse, 1))
+    if (!gb_card_read(parse, source, false, &metadata) || !gb_document_open_result(parse, 1))
         return false;
     gb_document_send(parse, gb_tape_root(&metadata));
     gb_put_value(&parse->result, "metadata", gb_tape_root(&metadata));

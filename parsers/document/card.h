@@ -4,9 +4,6 @@
 #include "parsers/core/source.h"
 
 /* Appends the front matter to `out` as a map, an empty one if there is none. Names of configs, splits and
- * files are text however they look. Templates and paths that leave the upload are reported. */
-GB_MUST_USE bool gb_card_read(gb_parse *parse, gb_source *source, gb_tape *out);
-
-/* The path rule: relative, with no ".." part, "://", "::", leading "~", drive letter, backslash or control
- * character. Returns how a path breaks it, or NULL. */
-const char *gb_path_rule_fault(gb_bytes path);
+ * files are text however they look. Templates and paths that leave the upload are reported. A bare
+ * source is the YAML alone. */
+GB_MUST_USE bool gb_card_read(gb_parse *parse, gb_source *source, bool is_bare, gb_tape *out);

@@ -25,7 +25,7 @@ static inline gb_bytes gb_text_trim(gb_bytes text)
 /* The position of the first `part`, or SIZE_MAX. */
 static inline size_t gb_text_find(gb_bytes text, const char *part)
 {
-    const uint8_t *at = text.size > 0 ? memmem(text.data, text.size, part, strlen(part)) : NULL;
+    const uint8_t *at = text.data ? memmem(text.data, text.size, part, strlen(part)) : NULL;
     return at ? (size_t)(at - text.data) : SIZE_MAX;
 }
 

@@ -1,1 +1,13 @@
-parser_sources += files('family.c')
+parser_sources += files(
+  'config.c',
+  'family.c',
+  'glob.c',
+  'listing.c',
+  'media.c',
+  'plan.c',
+  'shard.c',
+  'splits.c',
+  'steps.c',
+  'webdataset.c',
+  'zipped.c',
+)

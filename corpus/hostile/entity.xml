@@ -1,0 +1,4 @@
+<!DOCTYPE a [
+<!ENTITY token SYSTEM "canary.txt">
+]>
+<a>&token;</a>

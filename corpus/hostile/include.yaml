@@ -1,0 +1,1 @@
+token: !include canary.txt

@@ -1,0 +1,1 @@
+size: !!python/object/apply:builtins.len [[]]

@@ -1,0 +1,3 @@
+bucket: !Ref Store
+[a, {b: 1}]: pair
+bucket: !!binary aGk=

@@ -1,0 +1,226 @@
+#include "parsers/upload/listing.h"
+
+#include <ctype.h>
+
+#include "parsers/core/format.h"
+#include "parsers/core/memory.h"
+#include "parsers/document/text.h"
+
+#define MAX_SUFFIX_BYTES 12
+
+/* As the `datasets` library has them, each between spaces. */
+static const char *const suffixes_of_kind[GB_FILE_KINDS] = {
+    [GB_FILE_PARQUET] = " parquet geoparquet gpq ",
+    [GB_FILE_ARROW] = " arrow ",
+    [GB_FILE_JSON] = " jsonl json ndjson ",
+    [GB_FILE_CSV] = " csv tsv ",
+    [GB_FILE_HDF5] = " h5 hdf5 ",
+    [GB_FILE_TEXT] = " txt ",
+    [GB_FILE_TAR] = " tar ",
+    [GB_FILE_ZIP] = " zip ",
+    [GB_FILE_IMAGE] =
+        " jpg jpeg png webp gif bmp tif tiff apng blp bufr bw cur dcx dds dib emf eps fit fits flc fli"
+        " ftc ftu gbr grib icb icns ico iim im j2c j2k jfif jp2 jpc jpe jpf jpx msp pbm pcd pcx pgm"
+        " pnm ppm ps psd pxr ras rgb rgba sgi tga vda vst wmf xbm xpm ",
+    [GB_FILE_AUDIO] =
+        " wav mp3 flac ogg opus 3g2 3gp aiff asf au avr caf f4v flv htk ircam m4v mat4 mat5 mpc2k mpg"
+        " mxf nist nut ogm paf pvf raw rf64 sd2 sds svx voc w64 wavex webm wma wmv wve xi ",
+    [GB_FILE_VIDEO] = " mp4 avi mkv mov mpeg ",
+    [GB_FILE_PDF] = " pdf ",
+    [GB_FILE_VOLUME] = " nii ",
+    [GB_FILE_MESH] = " glb ply stl ",
+};
+
+typedef struct {
+    gb_file_kind kind;
+    char text[MAX_SUFFIX_BYTES + 3]; /* in lower case, between spaces */
+    size_t count;
+} suffix;
+
+gb_listing gb_listing_of(gb_region *region, gb_value sorted_paths)
+{
+    gb_listing listing = {.paths = gb_region_alloc(region, gb_value_size(sorted_paths), sizeof(gb_bytes))};
+    GB_EACH_ITEM (path, gb_value_kind(sorted_paths) == GB_LIST ? sorted_paths : (gb_value){0})
+        listing.paths[listing.count++] = gb_value_bytes(path);
+    return listing;
+}
+
+int gb_path_compare(gb_bytes a, gb_bytes b)
+{
+    size_t shared = GB_MIN(a.size, b.size);
+    int order = shared > 0 ? memcmp(a.data, b.data, shared) : 0;
+    return order != 0 ? order : (a.size > b.size) - (a.size < b.size);
+}
+
+size_t gb_listing_seek(const gb_listing *listing, gb_bytes path)
+{
+    size_t low = 0;
+    for (size_t high = listing->count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (gb_path_compare(listing->paths[middle], path) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+bool gb_listing_has(const gb_listing *listing, gb_bytes path)
+{
+    size_t index = gb_listing_seek(listing, path);
+    return index < listing->count && gb_bytes_equal(listing->paths[index], path);
+}
+
+void gb_selection_clear(gb_selection *selection)
+{
+    free(selection->items);
+    *selection = (gb_selection){0};
+}
+
+void gb_selection_add(gb_selection *selection, size_t index)
+{
+    if (selection->count == selection->capacity) {
+        selection->capacity = GB_MAX(2 * selection->capacity, 16);
+        selection->items = gb_resize(selection->items, selection->capacity, sizeof index);
+    }
+    selection->items[selection->count++] = index;
+}
+
+gb_bytes gb_path_folder(gb_bytes path)
+{
+    while (path.size > 0 && path.data[path.size - 1] != '/')
+        path.size--;
+    return path;
+}
+
+gb_bytes gb_path_name(gb_bytes path)
+{
+    return gb_bytes_slice(path, gb_path_folder(path).size, SIZE_MAX);
+}
+
+void gb_path_tidy(gb_bytes path, gb_buffer *out)
+{
+    for (; path.size > 0; path = gb_text_after(path, "/")) {
+        gb_bytes part = gb_text_before(path, "/");
+        if (part.size == 0 || gb_bytes_is(part, "."))
+            continue;
+        if (out->size > 0 && out->data[out->size - 1] != '/')
+            gb_buffer_add_byte(out, '/');
+        gb_buffer_add_bytes(out, part);
+    }
+}
+
+size_t gb_path_concealed_parts(gb_bytes path)
+{
+    size_t count = 0;
+    for (; path.size > 0; path = gb_text_after(path, "/")) {
+        bool is_hidden = path.data[0] == '.' && !gb_bytes_starts(path, GB_LITERAL("./"));
+        count += is_hidden || (gb_bytes_starts(path, GB_LITERAL("__")) && gb_text_has(path, "/"));
+    }
+    return count;
+}
+
+bool gb_path_is_metadata(gb_bytes path)
+{
+    static const char *const names[] = {"metadata.csv", "metadata.jsonl", "metadata.parquet", NULL};
+    return gb_word_index(names, gb_path_name(path)) >= 0;
+}
+
+/* Takes the last suffix off a name, and gives it without its dot. */
+static gb_bytes take_suffix(gb_bytes *name)
+{
+    const uint8_t *dot = name->size > 0 ? memrchr(name->data, '.', name->size) : NULL;
+    size_t at = dot ? (size_t)(dot - name->data) : name->size;
+    gb_bytes last = gb_bytes_slice(*name, at + 1, SIZE_MAX);
+    name->size = at;
+    return last;
+}
+
+static suffix suffix_of(gb_bytes path)
+{
+    gb_bytes name = gb_path_name(path);
+    if (gb_name_has_suffix(name, ".gz .gzip .zst .zstd .bz2 .xz .lzma .lz4 .lz .Z"))
+        take_suffix(&name);
+    gb_bytes last = take_suffix(&name);
+    suffix found = {.text = " "};
+    if (last.size > MAX_SUFFIX_BYTES)
+        return found;
+    for (size_t i = 0; i < last.size; i++)
+        found.text[i + 1] = (char)(isalnum(last.data[i]) ? tolower(last.data[i]) : '?');
+    found.text[last.size + 1] = ' ';
+    for (gb_file_kind kind = GB_FILE_OTHER + 1; kind < GB_FILE_KINDS && !found.kind; kind++) {
+        if (strstr(suffixes_of_kind[kind], found.text))
+            found.kind = kind;
+    }
+    return found;
+}
+
+gb_file_kind gb_file_kind_of(gb_bytes path)
+{
+    return suffix_of(path).kind;
+}
+
+/* Ties go to Parquet, Arrow, JSON and CSV in that order, then to the later in the alphabet. */
+static bool outranks(const suffix *a, const suffix *b)
+{
+    if (a->count != b->count)
+        return a->count > b->count;
+    if (a->kind != b->kind && GB_MIN(a->kind, b->kind) <= GB_FILE_CSV)
+        return a->kind < b->kind;
+    return strcmp(a->text, b->text) > 0;
+}
+
+static suffix *tally_of(gb_buffer *tallies, const suffix *wanted)
+{
+    for (size_t at = 0;; at += sizeof *wanted) {
+        if (at == tallies->size)
+            gb_buffer_add(tallies, wanted, sizeof *wanted);
+        suffix *tally = (suffix *)(tallies->data + at);
+        if (strcmp(tally->text, wanted->text) == 0)
+            return tally;
+    }
+}
+
+gb_file_kind gb_file_kind_of_most(const gb_listing *listing, const gb_selection *files)
+{
+    GB_AUTO(gb_buffer) tallies = {0};
+    suffix best = {0};
+    for (size_t i = 0; i < files->count; i++) {
+        gb_bytes path = listing->paths[files->items[i]];
+        suffix found = suffix_of(path);
+        if (found.kind == GB_FILE_OTHER)
+            continue;
+        suffix *tally = tally_of(&tallies, &found);
+        tally->count += !gb_path_is_metadata(path);
+        if (best.kind == GB_FILE_OTHER || outranks(tally, &best))
+            best = *tally;
+    }
+    return best.kind;
+}
+
+static size_t depth_of(gb_bytes path)
+{
+    size_t depth = 0;
+    for (size_t i = 0; i < path.size; i++)
+        depth += path.data[i] == '/';
+    return depth;
+}
+
+bool gb_media_have_labels(const gb_listing *listing, const gb_selection *media)
+{
+    bool has_several = false;
+    for (size_t i = 1; i < media->count; i++) {
+        gb_bytes first = listing->paths[media->items[0]];
+        gb_bytes path = listing->paths[media->items[i]];
+        if (depth_of(path) != depth_of(first))
+            return false;
+        has_several |= !gb_bytes_equal(gb_path_label(path), gb_path_label(first));
+    }
+    return has_several;
+}
+
+gb_bytes gb_path_label(gb_bytes path)
+{
+    gb_bytes folder = gb_path_folder(path);
+    return gb_path_name(gb_bytes_slice(folder, 0, folder.size - 1));
+}

@@ -1,0 +1,64 @@
+/* The paths of an upload, or of a zip in it, and what their names say. */
+#pragma once
+
+#include "parsers/core/parse.h"
+
+/* Paths in byte order. They are borrowed. */
+typedef struct {
+    gb_bytes *paths;
+    size_t count;
+} gb_listing;
+
+/* Some of a listing's files, by index. All zero is empty. */
+typedef struct {
+    size_t *items;
+    size_t count;
+    size_t capacity;
+} gb_selection;
+
+/* What loaders take a file for. Each kind is read in one way. */
+typedef enum {
+    GB_FILE_OTHER,
+    GB_FILE_PARQUET,
+    GB_FILE_ARROW,
+    GB_FILE_JSON,
+    GB_FILE_CSV,
+    GB_FILE_HDF5,
+    GB_FILE_TEXT,
+    GB_FILE_TAR,
+    GB_FILE_ZIP,
+    GB_FILE_IMAGE, /* this and all after it are media */
+    GB_FILE_AUDIO,
+    GB_FILE_VIDEO,
+    GB_FILE_PDF,
+    GB_FILE_VOLUME,
+    GB_FILE_MESH,
+    GB_FILE_KINDS,
+} gb_file_kind;
+
+gb_listing gb_listing_of(gb_region *region, gb_value sorted_paths);
+int gb_path_compare(gb_bytes a, gb_bytes b);
+/* The first index whose path is not before `path`; those that start with `path` follow from there. */
+size_t gb_listing_seek(const gb_listing *listing, gb_bytes path);
+bool gb_listing_has(const gb_listing *listing, gb_bytes path);
+
+void gb_selection_clear(gb_selection *selection);
+void gb_selection_add(gb_selection *selection, size_t index);
+
+gb_bytes gb_path_name(gb_bytes path);
+/* With its last slash; empty at the top. */
+gb_bytes gb_path_folder(gb_bytes path);
+/* The name of its folder. */
+gb_bytes gb_path_label(gb_bytes path);
+/* Appends `path` without its "." and empty parts. */
+void gb_path_tidy(gb_bytes path, gb_buffer *out);
+/* The parts that loaders pass over unless a pattern names them: hidden ones, and folders starting "__". */
+size_t gb_path_concealed_parts(gb_bytes path);
+bool gb_path_is_metadata(gb_bytes path);
+
+/* By the suffix, beneath any of compression. */
+gb_file_kind gb_file_kind_of(gb_bytes path);
+/* The kind of the commonest suffix. Metadata counts only if there is nothing else. */
+gb_file_kind gb_file_kind_of_most(const gb_listing *listing, const gb_selection *files);
+/* Whether media are sorted into folders that stand for labels: several, all at one depth. */
+bool gb_media_have_labels(const gb_listing *listing, const gb_selection *media);

@@ -1,0 +1,141 @@
+/* Folders of media, with metadata and without. Media files are named, never decoded. */
+#include "parsers/core/path_rule.h"
+#include "parsers/upload/shard.h"
+#include "worker/wire/families/upload.h"
+#include "worker/wire/utf8.h"
+
+/* Where the walk through a batch's columns has got to. */
+typedef struct place {
+    const gb_field *field;
+    const gb_column *column;
+    const struct place *parent;
+    bool names_files;
+} place;
+
+static bool is_file_name(const char *column)
+{
+    gb_bytes name = gb_bytes_of(column);
+    name.size -= gb_bytes_ends(name, GB_LITERAL("s"));
+    return gb_bytes_is(name, "file_name") || gb_bytes_ends(name, GB_LITERAL("_file_name"));
+}
+
+/* The index of the list that has this item. */
+static size_t holder_of(const gb_column *lists, size_t item)
+{
+    size_t first = 0;
+    for (size_t step = lists->length; step > 1;) {
+        step = (step + 1) / 2;
+        if (first + step < lists->length && (size_t)lists->offsets[first + step] <= item)
+            first += step;
+    }
+    return first;
+}
+
+static void report(gb_shard *shard, const gb_code *code, const place *at, size_t index, uint64_t first_row)
+{
+    gb_where where = {.target = gb_column_bytes(at->column, index)};
+    for (; at->parent; at = at->parent) {
+        const gb_field *outer = at->parent->field;
+        if (outer->type == GB_TYPE_LIST || outer->type == GB_TYPE_MAP)
+            index = holder_of(at->parent->column, index);
+        else if (outer->type == GB_TYPE_FIXED_LIST)
+            index /= (size_t)outer->width;
+        where.object = gb_bytes_of(at->field->name);
+    }
+    where.row = first_row + index + 1;
+    gb_find(shard->parse, code, &where, NULL);
+}
+
+static void rewrite_names(gb_shard *shard, const place *at, uint64_t first_row, gb_column *out)
+{
+    GB_AUTO(gb_buffer) names = {0};
+    GB_AUTO(gb_buffer) path = {0};
+    int32_t *offsets = gb_region_alloc(&shard->batch, at->column->length + 1, sizeof *offsets);
+    for (size_t i = 0; i < at->column->length; i++) {
+        gb_bytes name = gb_column_bytes(at->column, i);
+        path.size = 0;
+        if (!gb_path_stays_inside(name)) {
+            report(shard, GB_EXTERNAL_REF_FILE_NAME, at, i, first_row);
+        } else if (name.size > 0 && shard->lists_media) {
+            gb_buffer_add_bytes(&path, gb_path_folder(shard->path));
+            gb_path_tidy(name, &path);
+            name = gb_buffer_bytes(&path);
+            if (!gb_listing_has(&shard->files, name))
+                report(shard, GB_NOTE_MISSING_FILE, at, i, first_row);
+        }
+        gb_utf8_repair(&names, name);
+        offsets[i + 1] = (int32_t)names.size;
+    }
+    out->offsets = offsets;
+    out->data = (const uint8_t *)gb_region_copy(&shard->batch, gb_buffer_bytes(&names));
+}
+
+static void rewrite(gb_shard *shard, const place *at, uint64_t first_row, gb_column *out)
+{
+    *out = *at->column;
+    if (at->names_files && (at->field->type == GB_TYPE_STRING || at->field->type == GB_TYPE_BINARY)) {
+        shard->has_file_name = true;
+        rewrite_names(shard, at, first_row, out);
+    }
+    out->children = gb_region_alloc(&shard->batch, at->field->child_count, sizeof *out);
+    for (size_t i = 0; i < at->field->child_count; i++) {
+        place child = {&at->field->children[i], &at->column->children[i], at, at->names_files};
+        if (at->field->type == GB_TYPE_STRUCT)
+            child.names_files = is_file_name(child.field->name);
+        rewrite(shard, &child, first_row, &out->children[i]);
+    }
+}
+
+const gb_column *gb_metadata_rewrite(void *context, const gb_field *schema, const gb_column *batch,
+                                     uint64_t first_row)
+{
+    gb_shard *shard = context;
+    gb_region_clear(&shard->batch);
+    gb_column *rewritten = gb_region_alloc(&shard->batch, 1, sizeof *rewritten);
+    rewrite(shard, &(place){schema, batch}, first_row, rewritten);
+    return rewritten;
+}
+
+static bool infer_media(gb_table *table, gb_source *source, void *state, gb_field *ret_schema)
+{
+    gb_field *columns = gb_region_alloc(&source->parse->region, 2, sizeof *columns);
+    columns[0] = (gb_field){.name = "file_name", .type = GB_TYPE_STRING};
+    columns[1] = (gb_field){.name = "label", .type = GB_TYPE_STRING};
+    (void)state;
+    bool has_labels = gb_table_option_is(table, "labels", "keep");
+    *ret_schema = (gb_field){.type = GB_TYPE_STRUCT, .children = columns, .child_count = has_labels ? 2 : 1};
+    return true;
+}
+
+static void add_text(gb_builder *column, gb_bytes text)
+{
+    gb_utf8_repair(&column->data, text);
+    gb_builder_close(column);
+}
+
+static bool emit_media(gb_table *table, gb_source *source, void *state, const gb_field *schema)
+{
+    (void)source;
+    const gb_listing *files = state;
+    GB_AUTO(gb_builder) rows = {0};
+    gb_builder_init(&rows, schema);
+    for (size_t i = 0; i < files->count; i++) {
+        add_text(&rows.children[0], files->paths[i]);
+        if (schema->child_count > 1)
+            add_text(&rows.children[1], gb_path_label(files->paths[i]));
+        gb_builder_close(&rows);
+        if (gb_builder_size(&rows) >= GB_BATCH_BYTES && !gb_table_flush(table, &rows))
+            return false;
+    }
+    return gb_table_flush(table, &rows);
+}
+
+static bool read_media(gb_parse *parse, gb_source *source)
+{
+    static const gb_table_format format = {.infer = infer_media, .emit = emit_media};
+    gb_shard *shard = parse->context;
+    return gb_table_parse(parse, source, &format, &shard->files);
+}
+
+const gb_format gb_media_reader = {
+    .name = "media", .abilities = GB_CAN_READ, .internal = true, .parse = read_media};

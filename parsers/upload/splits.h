@@ -1,0 +1,28 @@
+/* Which files are in which split of one config. */
+#pragma once
+
+#include "parsers/table/names.h"
+#include "parsers/upload/listing.h"
+
+typedef struct {
+    gb_bytes name;
+    gb_selection files;
+    unsigned named_kinds; /* a bit for each gb_file_kind that a pattern without wildcards names */
+} gb_split;
+
+/* All zero is empty. Names are borrowed. */
+typedef struct {
+    gb_split *items;
+    size_t count;
+    gb_name_index names;
+} gb_splits;
+
+void gb_splits_clear(gb_splits *splits);
+/* Finds the split, or adds it. Valid until the next call. */
+gb_split *gb_splits_named(gb_splits *splits, gb_bytes name);
+
+/* Adds the data files that a tidy pattern matches, in order, leaving out what loaders leave out. `folder` is
+ * empty or ends in a slash, and has no wildcards. */
+void gb_files_matching(const gb_listing *listing, gb_bytes folder, gb_bytes pattern, gb_selection *out);
+/* Divides the data files beneath `folder` by their names, as loaders do when a card does not say. */
+void gb_splits_by_name(const gb_listing *listing, gb_bytes folder, gb_splits *out);

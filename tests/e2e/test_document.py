@@ -1,0 +1,229 @@
+"""JSON and YAML: values, faults and their places, budgets, and the ways out."""
+
+import gzip
+import json
+import random
+
+import pytest
+import yaml
+from support.command import finding_codes
+
+
+def random_value(rng, depth=0):
+    kind = rng.randrange(8 if depth < 4 else 6)
+    if kind == 6:
+        return [random_value(rng, depth + 1) for _ in range(rng.randrange(5))]
+    if kind == 7:
+        return {random_text(rng): random_value(rng, depth + 1) for _ in range(rng.randrange(6))}
+    integer = rng.choice([-1, 1]) * rng.getrandbits(rng.choice([3, 53, 63, 64, 65, 200]))
+    number = rng.uniform(-1, 1) * 10.0 ** rng.randrange(-320, 308)
+    return [None, rng.random() < 0.5, integer, number, round(rng.uniform(0, 99), 2), random_text(rng)][kind]
+
+
+def random_text(rng):
+    return "".join(rng.choices('abcdefgh "\\/\n\t:#é€\U0001f30a', k=rng.randrange(24)))
+
+
+def read_yaml(gb, text):
+    return gb.values(gb.file("a.yaml", text), "json")
+
+
+@pytest.mark.parametrize("ascii_only", [True, False])
+def test_json_values_come_back_exactly(gb, ascii_only):
+    rng = random.Random(1)
+    value = {"values": [random_value(rng) for _ in range(2000)]}
+    path = gb.file("a.json", json.dumps(value, ensure_ascii=ascii_only, indent=1))
+    assert repr(gb.values(path, "json")) == repr([value])
+    assert gb.result(path) == {"kind": "document", "documents": 1}
+
+
+@pytest.mark.parametrize("size", [3, 48, 49, 5000])
+def test_a_repeated_json_key_keeps_its_first_place_and_last_value(gb, size):
+    text = "{" + ",".join(f'"key number {i % (size - 1)} of many": {i}' for i in range(size)) + "}"
+    path = gb.file("a.json", text)
+    assert repr(gb.values(path, "json")) == repr([json.loads(text)])
+    assert gb.scan(path)["findings"][0]["where"]["object"] == "key number 0 of many"
+
+
+@pytest.mark.parametrize(
+    ("text", "code", "line", "column"),
+    [
+        (b'{\n "\xc3\xa9": [1,]}', "malformed.json", 2, 10),
+        (b'{"a": 01}', "malformed.json", 1, 7),
+        (b'{"a": 1.}', "malformed.json", 1, 7),
+        (b'{"a": NaN}', "malformed.json", 1, 7),
+        (b'{"a": "x\ny"}', "malformed.json", 1, 9),
+        (b'{"a": "\\x"}', "malformed.json", 1, 8),
+        (b"{} {}", "malformed.json", 1, 4),
+        (b"{}\0", "malformed.json", 1, 3),
+        (b'{"a": "caf\xe9"}', "malformed.encoding", 1, 11),
+        (b'{"a": "open', "malformed.truncated", 1, 7),
+        (b'{"a": [', "malformed.truncated", 1, 8),
+        (b"", "malformed.truncated", 1, 1),
+    ],
+)
+def test_strict_json_says_where_it_breaks(gb, text, code, line, column):
+    rejection = gb.rejection(gb.file("a.json", text), "--format", "json")
+    assert (rejection["code"], rejection["where"]["line"], rejection["where"]["column"]) == (
+        code,
+        line,
+        column,
+    )
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
+@pytest.mark.parametrize("name", ["a.json", "a.yaml"])
+def test_documents_are_read_in_every_form_of_unicode(gb, name, encoding):
+    assert gb.values(gb.file(name, '{"é": "\U0001f30a"}'.encode(encoding)), "json") == [{"é": "\U0001f30a"}]
+
+
+def test_detected_json_may_have_what_python_writes(gb):
+    path = gb.file("state.json.gz", gzip.compress(b'{"loss": NaN, "best": -Infinity}'))
+    assert gb.values(path, "json") == [{"loss": "NaN", "best": "-Infinity"}]
+    assert finding_codes(gb.scan(path)) == ["note.non_finite"]
+
+
+def test_an_array_of_objects_is_a_table_unless_json_is_asked_for(gb):
+    path = gb.file("a.json", '[{"a": 1}, {"b": 2}]')
+    assert gb.result(path)["kind"] == "table"
+    assert gb.values(path, "json") == [[{"a": 1}, {"b": 2}]]
+
+
+def test_a_document_is_not_read_as_an_array(gb):
+    assert gb.refusal("read", gb.file("a.yaml", "a: 1"), "--to", "npy")["code"] == "unsupported.request"
+
+
+def test_scanning_json_takes_less_memory_than_its_values_would(gb):
+    path = gb.file("a.json", '{"points": [' + "0," * 8_000_000 + "0]}")
+    assert gb.result(path, "--limit", "max_memory_bytes=32M")["documents"] == 1
+
+
+@pytest.mark.parametrize("name", ["a.json", "a.yaml"])
+@pytest.mark.parametrize("depth", [5, 4096])
+def test_depth_is_limited_at_its_edge(gb, name, depth):
+    limit = ("--limit", f"max_depth={depth}")
+    text = "[" * depth + "]" * depth
+    assert gb.data("read", gb.file(name, text), "--to", "json", *limit) == text.encode() + b"\n"
+    assert gb.rejection(gb.file(name, f"[{text}]"), *limit)["code"] == "limit.depth"
+
+
+RANGE = ["s3://canary/a.nc", 0, 8]
+GENERATOR = [{"key": "k{{i}}", "url": "canary", "dimensions": {"i": [0]}}]
+
+
+@pytest.mark.parametrize("name", ["refs.json", "refs"])
+@pytest.mark.parametrize(
+    ("spec", "code"),
+    [
+        ({"version": 1, "refs": {"a/0": ["canary.nc"]}}, "external_ref.reference_spec"),
+        ({".zgroup": "{}", "a/0": RANGE}, "external_ref.reference_spec"),
+        ({"version": 1, "templates": {"u": "canary"}, "refs": {"a": "text"}}, "code_exec.reference_spec"),
+        ({"version": 1.0, "gen": GENERATOR}, "code_exec.reference_spec"),
+    ],
+)
+def test_reference_specs_are_rejected_under_any_name(gb, name, spec, code):
+    assert gb.rejection(gb.file(name, json.dumps(spec)))["code"] == code
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        {"$ref": "https://example.org/schema.json", "@context": ["https://example.org/terms"]},
+        {"version": 1, "refs": ["main", "dev"], "templates": {"greeting": "hi"}},
+        {"version": 1, "refs": {".zgroup": "{}", "a/0": "base64:AAAA"}},
+    ],
+)
+def test_what_only_resembles_a_reference_is_data(gb, document):
+    assert gb.values(gb.file("a.json", json.dumps(document)), "json") == [document]
+
+
+def test_yaml_values_come_back_as_pyyaml_wrote_them(gb):
+    rng = random.Random(2)
+    values = [[random_value(rng) for _ in range(200)] for _ in range(3)]
+    assert repr(read_yaml(gb, yaml.safe_dump_all(values, sort_keys=False, allow_unicode=True))) == repr(
+        values
+    )
+
+
+def test_yaml_scalars_follow_the_core_schema(gb):
+    scalars = {
+        **{
+            text: text
+            for text in ["no", "on", "1_000", "12:30", "2031-04-05", "0x", "1e", "+", ".", "0o8", "-.nan"]
+        },
+        **{
+            "~": None,
+            "NULL": None,
+            "True": True,
+            "017": 17,
+            "0o17": 15,
+            "+3": 3,
+            "0x" + "fF" * 10: 2**80 - 1,
+        },
+        **{"1e3": 1000.0, "1.": 1.0, "-.5": -0.5, "-.INF": "-Infinity", ".NaN": "NaN"},
+        **{"'1'": "1", "! 1": "1", "!!str 1": "1", "!!int '1'": 1, "!!float 1": 1.0},
+    }
+    assert repr(read_yaml(gb, "".join(f"- {text}\n" for text in scalars))) == repr([list(scalars.values())])
+
+
+def test_yaml_keys_are_text_as_written(gb):
+    text = "0x10: a\ntrue: &n 5\n*n : c\n[x, {y: 1}]: d\n"
+    assert read_yaml(gb, text) == [{"0x10": "a", "true": 5, "5": "c", "[x, {y: 1}]": "d"}]
+
+
+def test_yaml_merges_as_pyyaml_does(gb):
+    text = (
+        "a: &a {x: 1, y: 1}\nb: &b {y: 2, z: 2, <<: *a}\nc: {z: 3, <<: [*b, {x: 4, w: 4}]}\nd: {'<<': *a}\n"
+    )
+    assert repr(read_yaml(gb, text)) == repr([yaml.safe_load(text)])
+    assert gb.scan(gb.file("a.yaml", text))["findings"] == []
+
+
+@pytest.mark.parametrize(("text", "count"), [("", 0), ("# nothing\n", 0), ("---\n", 1), ("a\n---\nb\n", 2)])
+def test_yaml_documents_are_counted(gb, text, count):
+    assert gb.result(gb.file("a.yaml", text))["documents"] == count
+    assert len(read_yaml(gb, text)) == count
+
+
+@pytest.mark.parametrize(
+    ("text", "code"),
+    [
+        ("a: !!python/name:builtins.len ''", "code_exec.yaml_tag"),
+        ("a: !<tag:yaml.org,2002:pyth%6Fn/tuple> []", "code_exec.yaml_tag"),
+        ("%TAG !e! tag:yaml.org,2002:python/\n--- !e!tuple []", "code_exec.yaml_tag"),
+        ("!ruby/object:Set {}: key", "code_exec.yaml_tag"),
+        ("a: !!org.example.Thing []", "code_exec.yaml_tag"),
+        ("a: !function utils.score", "code_exec.yaml_tag"),
+        ("a: !new:collections.Counter {}", "code_exec.yaml_tag"),
+        ("a: !include canary.txt", "external_ref.yaml_include"),
+        ("a: &a [*a]", "limit.aliases"),
+        ("a: *missing", "malformed.yaml"),
+        ("&a 1\n--- *a", "malformed.yaml"),
+        ("a: !!int one", "malformed.yaml"),
+        ("a: \x01", "malformed.yaml"),
+        (b"a: caf\xe9 noir\n", "malformed.encoding"),
+    ],
+)
+def test_yaml_is_rejected(gb, text, code):
+    assert gb.rejection(gb.file("a.yaml", text))["code"] == code
+
+
+def test_one_yaml_finding_does_not_hide_the_next(gb):
+    report = gb.scan(gb.file("a.yaml", "a: !function f\nb: !Ref x\nc: !include canary.txt\n"))
+    found = {
+        (finding["code"], finding["where"]["line"]) for finding in [report["rejection"], *report["findings"]]
+    }
+    assert found == {("code_exec.yaml_tag", 1), ("note.yaml_tag", 2), ("external_ref.yaml_include", 3)}
+
+
+def test_an_alias_counts_towards_depth(gb):
+    path = gb.file("a.yaml", "a: &a [[1]]\nb: &b [*a]\nc: [*b]\n")
+    assert gb.result(path, "--limit", "max_depth=5")["documents"] == 1
+    assert gb.rejection(path, "--limit", "max_depth=4")["code"] == "limit.depth"
+
+
+def test_templates_in_yaml_are_text_unless_they_run_code(gb):
+    assert read_yaml(gb, "prompt: 'Say {{ doc.text }}'") == [{"prompt": "Say {{ doc.text }}"}]
+    rejection = gb.rejection(gb.file("a.yaml", "task:\n- prompt: '{{ doc.__class__ }}'"))
+    assert rejection["code"].startswith("code_exec.")
+    assert rejection["where"]["object"] == "/task/0/prompt"

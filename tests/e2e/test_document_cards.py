@@ -1,0 +1,71 @@
+"""Cards' front matter."""
+
+import json
+
+import pytest
+from support.command import finding_codes
+
+
+def metadata(gb, text):
+    return gb.result(gb.file("README.md", text))["metadata"]
+
+
+def rejection_of(gb, text):
+    return gb.rejection(gb.file("README.md", text))
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("start", ["", "\ufeff", "\n"])
+def test_front_matter_keeps_its_order(gb, start, ending):
+    text = start + "---\nz: 1\na: x---y\n--- \nbody: text\n---\n".replace("\n", ending)
+    assert list(metadata(gb, text).items()) == [("z", 1), ("a", "x---y")]
+
+
+@pytest.mark.parametrize("text", ["", "# Title\n---\na: 1\n---\n", "---\n---\n", "---\n# comment\n---"])
+def test_no_front_matter_is_empty_metadata(gb, text):
+    assert metadata(gb, text) == {}
+
+
+def test_front_matter_that_never_ends_is_noted(gb):
+    report = gb.scan(gb.file("README.md", "---\nlicense: mit\n"))
+    assert (report["result"]["metadata"], finding_codes(report)) == ({}, ["note.card"])
+
+
+def test_names_stay_text(gb):
+    text = "---\nconfigs:\n- 1.10\n- {config_name: 007, default: true, data_files: [{split: 1e3, path: 2}]}\n---\n"
+    config = {"config_name": "007", "default": True, "data_files": [{"split": "1e3", "path": "2"}]}
+    assert metadata(gb, text) == {"configs": ["1.10", config]}
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "../canary",
+        "a/../../canary",
+        "/canary",
+        "~/canary",
+        "C:/canary",
+        "a\\canary",
+        "hf://canary",
+        "a::b",
+        "a\0",
+    ],
+)
+@pytest.mark.parametrize(
+    "form",
+    ["data_dir: {}", "data_files: [{}]", "data_files: [{{split: a, path: [{}]}}]", "<<: {{data_files: {}}}"],
+)
+def test_paths_that_leave_the_upload_are_rejected(gb, form, path):
+    rejection = rejection_of(gb, f"---\nconfigs:\n- config_name: a\n  {form.format(json.dumps(path))}\n---\n")
+    assert (rejection["code"], rejection["target"]) == ("external_ref.data_files", path)
+    assert rejection["where"]["object"].startswith("/configs/0/data_")
+
+
+def test_lines_count_from_the_top_of_the_file(gb):
+    rejection = rejection_of(gb, "\n---\na: 1\nb: !!python/tuple []\n---\n")
+    assert (rejection["code"], rejection["where"]["line"]) == ("code_exec.yaml_tag", 4)
+
+
+def test_a_template_is_text_unless_it_runs_code(gb):
+    assert metadata(gb, "---\ntitle: '{{ 6 * 7 }}'\n---\n") == {"title": "{{ 6 * 7 }}"}
+    assert rejection_of(gb, "---\ntitle: '{{ x.__class__ }}'\n---\n")["code"].startswith("code_exec.")

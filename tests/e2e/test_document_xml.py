@@ -1,0 +1,131 @@
+"""XML: well-formedness, encodings, entities and the ways out."""
+
+import gzip
+
+import pytest
+from support.command import finding_codes
+
+XINCLUDE = "http://www.w3.org/2001/XInclude"
+
+
+def summary(gb, content, *args):
+    result = gb.result(gb.file("a.xml", content), *args)
+    return result["root"], result["elements"]
+
+
+def code(gb, content, *args):
+    return gb.rejection(gb.file("a.xml", content), *args)["code"]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "name"),
+    [
+        *(
+            (encoding, "été")
+            for encoding in ["UTF-8", "UTF-16", "UTF-16BE", "UTF-32", "ISO-8859-1", "macintosh"]
+        ),
+        *((encoding, "шторм") for encoding in ["windows-1251", "KOI8-R", "ISO-8859-5", "IBM866"]),
+        *((encoding, "表") for encoding in ["Shift_JIS", "EUC-JP", "GB2312", "GB18030", "Big5", "EUC-KR"]),
+    ],
+)
+def test_declared_encodings_are_read(gb, encoding, name):
+    text = f"<?xml version='1.0' encoding = '{encoding}'?><{name}>{f'<b>{name}</b>' * 9000}</{name}>"
+    assert summary(gb, text.encode(encoding)) == (name, 9001)
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        (b"<?xml version='1.0' encoding='UTF-7'?><a/>", "unsupported.encoding"),
+        ("<?xml version='1.0' encoding='cp037'?><a/>".encode("cp037"), "unsupported.encoding"),
+        (b"<?xml version='1.0' encoding='UTF-16'?><a/>", "malformed.encoding"),
+        (b"<?xml version='1.0' encoding='us-ascii'?><a>\xc3\xa9</a>", "malformed.encoding"),
+        (b"<a>caf\xe9 noir</a>", "malformed.encoding"),
+        (b"<?xml version='1.0'" + b" " * 2000 + b"encoding='UTF-7'?><a/>", "malformed.xml"),
+        (b"", "malformed.xml"),
+        (b"<a><b>", "malformed.xml"),
+        (b"<a/><b/>", "malformed.xml"),
+        (b"<a/>\0<b/>", "malformed.xml"),
+        (b"<a>&nbsp;</a>", "malformed.xml"),
+        (b"<x:a/>", "malformed.xml"),
+        (b"<a xmlns:x='u:1' xmlns:y='u:1' x:k='' y:k=''/>", "malformed.xml"),
+    ],
+)
+def test_broken_xml_is_rejected(gb, content, expected):
+    assert code(gb, content) == expected
+
+
+def test_a_fault_has_its_line(gb):
+    assert gb.rejection(gb.file("a.xml", "<a>\n<b>\n</a>"))["where"]["line"] == 3
+
+
+def test_elements_from_internal_entities_count_at_each_use(gb):
+    text = "<!DOCTYPE a [<!ENTITY b '<n:b/>'><!ENTITY c '&b;&b;'>]><n:a xmlns:n='urn:n'>&c;&c;&b;</n:a>"
+    assert summary(gb, text) == ("{urn:n}a", 6)
+
+
+@pytest.mark.parametrize(
+    "subset",
+    [
+        "<!ENTITY e SYSTEM 'canary.txt'>",
+        "<!ENTITY e PUBLIC '-//x//y' 'canary.txt'>",
+        "<!ENTITY % p SYSTEM 'canary.txt'>%p;<!ENTITY e ''>",
+        "<!ENTITY % p \"<!ENTITY e SYSTEM 'canary.txt'>\">%p;",
+        "<!NOTATION n SYSTEM 'n'><!ENTITY e SYSTEM 'canary.txt' NDATA n>",
+    ],
+)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_external_entities_are_named_and_not_read(gb, subset, encoding):
+    rejection = gb.rejection(gb.file("notes.txt", f"<!DOCTYPE a [{subset}]><a>&e;</a>".encode(encoding)))
+    assert (rejection["code"], rejection["target"]) == ("external_ref.xml_entity", "canary.txt")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"<include xmlns='{XINCLUDE}' href='canary.txt'/>",
+        f"<!DOCTYPE a [<!ENTITY e '<i:include href=\"canary.txt\"/>'>]><a xmlns:i='{XINCLUDE}'>&e;</a>",
+        f"<!DOCTYPE a [<!ATTLIST include xmlns CDATA '{XINCLUDE}'>]><a><include href='canary.txt'/></a>",
+        f"<!DOCTYPE a [<!ENTITY n '{XINCLUDE}'>]><a xmlns:i='&n;'><i:include href='canary.txt'/></a>",
+    ],
+)
+def test_xinclude_is_found_however_it_is_written(gb, text):
+    rejection = gb.rejection(gb.file("a.xml", text))
+    assert (rejection["code"], rejection["target"]) == ("external_ref.xinclude", "canary.txt")
+
+
+def test_an_external_dtd_is_a_note_and_excuses_its_entities(gb):
+    report = gb.scan(gb.file("a.xml", "<!DOCTYPE a SYSTEM 'canary.dtd'><a>&nbsp;<include href='b'/></a>"))
+    assert (report["verdict"], finding_codes(report)) == ("accepted", ["note.xml_reference"])
+
+
+LEVELS = "<!ENTITY e0 ''>" + "".join(f"<!ENTITY e{i} '{f'&e{i - 1};' * 10}'>" for i in range(1, 12))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"<!DOCTYPE a [{LEVELS}]><a>&e11;</a>",
+        f"<!DOCTYPE a [{LEVELS}]><a b='&e11;'/>",
+        f"<!DOCTYPE a [<!ENTITY e '{'x' * 50_000}'>]><a>{'&e;' * 50_000}</a>",
+        "<!DOCTYPE a [<!ENTITY e '&e;&e;'>]><a>&e;</a>",
+    ],
+    ids=["content", "attribute", "wide", "loop"],
+)
+def test_entities_cannot_grow_without_bound(gb, text):
+    assert code(gb, text) == "limit.aliases"
+
+
+def test_depth_is_limited_at_its_edge(gb):
+    limit = ("--limit", "max_depth=1000")
+    assert summary(gb, "<a>" * 1000 + "</a>" * 1000, *limit) == ("a", 1000)
+    assert code(gb, "<a>" * 1001 + "</a>" * 1001, *limit) == "limit.depth"
+
+
+def test_a_large_attribute_is_ordinary(gb):
+    assert summary(gb, f"<svg><image href='{'A' * 11_000_000}'/></svg>") == ("svg", 2)
+
+
+def test_xml_larger_than_memory_streams(gb):
+    path = gb.file("a.xml.gz", gzip.compress(b"<a>" + (b"<b>" + b"x" * 993 + b"</b>") * 60_000 + b"</a>", 1))
+    assert gb.result(path, "--limit", "max_memory_bytes=32M")["elements"] == 60_001
