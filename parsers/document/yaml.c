@@ -354,16 +354,28 @@ static bool read_node(reader *yaml, role as)
     return true;
 }
 
+/* libyaml follows YAML 1.1 here, which let a directive end the document before it. */
+static bool check_directives(reader *yaml, bool follows_open_document)
+{
+    bool has_directives = yaml->event.data.document_start.version_directive ||
+                          yaml->event.data.document_start.tag_directives.start;
+    return !has_directives || !follows_open_document ||
+           fail_here(yaml, GB_MALFORMED_YAML, "a directive needs a line ... to end the document before it");
+}
+
 static bool read_stream(reader *yaml, bool (*use)(void *context, gb_value document), void *context)
 {
+    bool is_open = false;
     while (advance(yaml)) {
         if (yaml->event.type == YAML_STREAM_END_EVENT)
             return true;
+        if (yaml->event.type == YAML_DOCUMENT_END_EVENT)
+            is_open = yaml->event.data.document_end.implicit;
         if (yaml->event.type != YAML_DOCUMENT_START_EVENT)
             continue;
         gb_tape_reset(&yaml->document);
         forget_anchors(yaml);
-        if (!advance(yaml) || !read_node(yaml, AS_VALUE))
+        if (!check_directives(yaml, is_open) || !advance(yaml) || !read_node(yaml, AS_VALUE))
             return false;
         if (yaml->document.buffer.failed)
             return fail_here(yaml, GB_LIMIT_MEMORY, "values of over 4 GiB");

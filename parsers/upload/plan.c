@@ -185,7 +185,8 @@ static bool lists_configs(planner *plan, gb_value entries)
 static bool write_configs(planner *plan, gb_value entries)
 {
     if (!lists_configs(plan, entries))
-        return write_config(plan, &(gb_card_config){plan->parse, &plan->listing}, GB_LITERAL("default"), true);
+        return write_config(plan, &(gb_card_config){plan->parse, &plan->listing}, GB_LITERAL("default"),
+                            true);
     size_t default_index = default_among(entries);
     size_t index = 0;
     GB_EACH_ITEM (entry, entries) {

@@ -199,6 +199,7 @@ def test_yaml_documents_are_counted(gb, text, count):
         ("a: &a [*a]", "limit.aliases"),
         ("a: *missing", "malformed.yaml"),
         ("&a 1\n--- *a", "malformed.yaml"),
+        ("'a'\n%YAML 1.2\n--- b", "malformed.yaml"),
         ("a: !!int one", "malformed.yaml"),
         ("a: \x01", "malformed.yaml"),
         (b"a: caf\xe9 noir\n", "malformed.encoding"),
