@@ -17,6 +17,12 @@ WORK = ROOT / "build/fuzzing"
 SCRATCH = tempfile.TemporaryDirectory(dir="/dev/shm" if os.access("/dev/shm", os.W_OK) else None)
 DECODERS = {"values", "batches", "extraction"}
 PACKAGE_CONTAINERS = {"tar", "zip", "ar", "rpm"}
+SEED_FORMATS = {
+    "package": PACKAGE_CONTAINERS,
+    "jsonl": {"jsonl", "json"},
+    "planner": {"card"},
+    "shard": {"tar", "zip", "csv", "jsonl", "json"},
+}
 
 
 @functools.cache
@@ -78,7 +84,7 @@ class Target:
         saved = [path.read_bytes() for path in files_in(ROOT / "fuzz/saved" / self.name)]
         if self.name in DECODERS:
             return saved + [random.Random(size).randbytes(size) for size in range(1, 256)]
-        formats = {"package": PACKAGE_CONTAINERS, "jsonl": {"jsonl", "json"}}.get(self.name, {self.name})
+        formats = SEED_FORMATS.get(self.name, {self.name})
         every_sample = files_in(ROOT / "corpus/ordinary") + files_in(ROOT / "corpus/hostile")
         return saved + [path.read_bytes() for path in samples_of(formats) or every_sample]
 
