@@ -53,6 +53,7 @@ def delimited() -> list[Sample]:
         csv("spaced.csv", 'id, name\n1, "Duarte, Ana"\n2, Li\n', "spaces"),
         csv("uneven.csv", "sep=|\nid||id\n1|2\n3|4|5|\n", "delimiter", "ragged_row", "renamed_column"),
         csv("doubtful.csv", '1.5,day,sum\n2.5,01/02/2024,"1,200"\n', "header", "date_order", "number_format"),
+        csv("amounts.csv", "price,weight\n$4.50,12 kg\n", "units"),
         csv("no-rows.csv", "\n", "empty_table"),
         Sample("long-row.csv", b"id,name\n1,a\n2,b,c\n", "csv", "malformed.ragged_row"),
         Sample("open-quote.csv", b'id,name\n1,"a\n2,b\n', "csv", "malformed.csv_quote"),

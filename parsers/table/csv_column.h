@@ -42,6 +42,7 @@ typedef struct {
     int32_t zone_minutes;
     uint64_t filled;
     gb_occurrence texts;
+    uint64_t amounts; /* the texts that are a number and a unit */
     gb_occurrence markers;
     gb_buffer first_text;
 
@@ -72,6 +73,8 @@ static inline int gb_csv_bool(gb_bytes padded)
 bool gb_csv_is_marker(const gb_csv_conventions *conventions, gb_bytes text);
 /* Reads inf and infinity with any sign and case, and NaN where that is no marker. */
 bool gb_csv_non_finite(gb_bytes text, double *ret_value);
+/* A number with a currency sign, a percent sign, or a space and a short unit. */
+bool gb_csv_is_amount(gb_bytes text);
 
 typedef struct {
     uint8_t text[96];

@@ -86,6 +86,7 @@ static void observe_any(gb_csv_column *column, const gb_csv_rows *rows, gb_bytes
         column->saw |= GB_SAW_FLOAT;
     } else if (!observe_number(column, text) && !observe_moment(column, text)) {
         column->saw |= GB_SAW_TEXT;
+        column->amounts += gb_csv_is_amount(text);
         if (column->texts.count == 0)
             gb_buffer_add_bytes(&column->first_text, gb_utf8_cut(text, EXAMPLE_BYTES));
         gb_reader_count(rows->reader, &column->texts, rows->block.text.data, position);
@@ -250,11 +251,11 @@ static uint32_t settle(const settler *s, gb_csv_column *column, gb_where where)
         where.line = column->markers.line;
         gb_find(s->parse, GB_NOTE_NULL_MARKERS, &where, "cells: %" PRIu64, column->markers.count);
     }
-    if (column->texts.count > 0 && column->texts.count <= FEW_TEXTS && typed > column->texts.count) {
-        where.line = column->texts.line;
-        gb_find(s->parse, GB_NOTE_MIXED_TYPES, &where, "\"%s\" is unlike most of its cells",
-                gb_buffer_string(&column->first_text));
-    }
+    where.line = column->texts.line;
+    if (column->texts.count > 0 && column->amounts == column->texts.count)
+        gb_find(s->parse, GB_NOTE_UNITS, &where, "such as \"%s\"", gb_buffer_string(&column->first_text));
+    else if (column->texts.count > 0 && column->texts.count <= FEW_TEXTS && typed > column->texts.count)
+        gb_find(s->parse, GB_NOTE_MIXED_TYPES, &where, "\"%s\" is unlike most of its cells", gb_buffer_string(&column->first_text));
     return saw & GB_SAW_TEXT ? GB_SAW_TEXT : saw;
 }
 

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <strings.h>
 
+#include "parsers/document/text.h"
 #include "parsers/table/csv_column.h"
 
 bool gb_csv_is_marker(const gb_csv_conventions *conventions, gb_bytes text)
@@ -24,6 +25,27 @@ bool gb_csv_non_finite(gb_bytes text, double *ret_value)
     gb_bytes word = gb_bytes_slice(text, negative || gb_bytes_starts(text, GB_LITERAL("+")), SIZE_MAX);
     *ret_value = is_word(word, "nan") ? NAN : negative ? -INFINITY : INFINITY;
     return isnan(*ret_value) || is_word(word, "inf") || is_word(word, "infinity");
+}
+
+static bool is_figure_byte(uint8_t byte)
+{
+    return (byte >= '0' && byte <= '9') || byte == '.' || byte == ',' || byte == '-';
+}
+
+bool gb_csv_is_amount(gb_bytes text)
+{
+    static const char *const signs[] = {"$", "%", "\u20AC", "\u00A3", "\u00A5", "\u20B9", NULL};
+    size_t start = 0;
+    while (start < text.size && !is_figure_byte(text.data[start]))
+        start++;
+    size_t stop = start;
+    while (stop < text.size && is_figure_byte(text.data[stop]))
+        stop++;
+    if (stop == start || (start > 0) == (stop < text.size))
+        return false;
+    gb_bytes unit = start > 0 ? gb_bytes_slice(text, 0, start) : gb_bytes_slice(text, stop, SIZE_MAX);
+    bool is_short_word = unit.data[0] == ' ' && unit.size <= sizeof " kWh" - 1 && unit.data[1] > '9';
+    return is_short_word || gb_word_index(signs, gb_text_trim(unit)) >= 0;
 }
 
 /* The size of the group separator that starts `text`, or 0. */

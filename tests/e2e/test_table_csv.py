@@ -108,7 +108,6 @@ def test_a_late_cell_changes_the_type_and_is_named(gb):
         ("# one, two, three, four\n#\nsku,qty,kg\nDüse,1200,1.5\nnut,7,2.25\n", {"title"}),
         ("sku,qty,kg\nDüse,1200,1.5\n\n  \n,,\nnut,7,2.25\n,,\n", {"empty_rows"}),
         ("sku,qty,kg\nDüse,1200,1.5,\nnut,7,2.25,\n", {"ragged_row"}),
-        ('sku, qty, kg\n"Düse", "1200", 1.5\nnut, 7, "2.25"\n', {"spaces"}),
     ],
 )
 def test_files_as_people_save_them(gb, content, expected):
@@ -154,6 +153,19 @@ def test_a_point_among_semicolons_is_a_decimal_mark_with_a_doubt(gb):
     table = one_column(gb, ["1.234"], delimiter=";")
     assert (table.column("v"), table.notes) == ([1.234], {"delimiter", "number_format"})
     assert one_column(gb, ["1.234", "1.5"], delimiter=";").notes == {"delimiter"}
+
+
+def test_spaces_are_kept_unless_quotes_need_them_gone(gb):
+    kept = Table(gb, "a.csv", "n, v\n1, x\n")
+    assert (kept.rows, kept.notes) == ([{"n": 1, " v": " x"}], {"spaces"})
+    trimmed = Table(gb, "a.csv", 'n, v\n1, "x, y"\n')
+    assert (trimmed.rows, trimmed.notes) == ([{"n": 1, "v": "x, y"}], {"spaces"})
+
+
+@pytest.mark.parametrize(("cell", "noted"), [("$1.50", True), ("12 kg", True), ("5%", True), ("A4", False)])
+def test_amounts_stay_text(gb, cell, noted):
+    table = one_column(gb, [cell])
+    assert (table.column("v"), table.notes) == ([cell], {"units"} if noted else set())
 
 
 def test_null_markers(gb):
@@ -247,6 +259,7 @@ def test_windows_1252_is_found_far_into_the_file(gb):
         ("v\né\n".encode() + b"x\n" * 50_000 + b"\xe9\n", "malformed.encoding", 50_003),
         ("v\nx\n".encode("utf-16") + b"\x00\xd8", "malformed.encoding", 3),
     ],
+    ids=["cyrillic", "mixed", "half a pair"],
 )
 def test_a_doubtful_encoding_is_not_guessed(gb, content, code, line):
     rejection = gb.rejection(gb.file("a.csv", content))

@@ -35,6 +35,7 @@
       "Numbers were read with a decimal comma; --decimal sets the mark")                                  \
     X(GB_NOTE_NUMBER_FORMAT, "note.number_format",                                                        \
       "Numbers can be read in more than one way; --decimal settles it")                                   \
+    X(GB_NOTE_UNITS, "note.units", "Numbers come with a unit or a currency sign, so they were kept as text") \
     X(GB_NOTE_DATE_ORDER, "note.date_order", "Dates are not in ISO order; --dates says how to read them") \
     X(GB_NOTE_NULL_MARKERS, "note.null_markers",                                                          \
       "Words such as NA were read as null; --nulls lists the words")                                      \
