@@ -255,7 +255,8 @@ static uint32_t settle(const settler *s, gb_csv_column *column, gb_where where)
     if (column->texts.count > 0 && column->amounts == column->texts.count)
         gb_find(s->parse, GB_NOTE_UNITS, &where, "such as \"%s\"", gb_buffer_string(&column->first_text));
     else if (column->texts.count > 0 && column->texts.count <= FEW_TEXTS && typed > column->texts.count)
-        gb_find(s->parse, GB_NOTE_MIXED_TYPES, &where, "\"%s\" is unlike most of its cells", gb_buffer_string(&column->first_text));
+        gb_find(s->parse, GB_NOTE_MIXED_TYPES, &where, "\"%s\" is unlike most of its cells",
+                gb_buffer_string(&column->first_text));
     return saw & GB_SAW_TEXT ? GB_SAW_TEXT : saw;
 }
 

@@ -7,41 +7,41 @@
 /* A JSON array is read as a table too, under the document family's name for the format. */
 #define GB_TABLE_FORMATS(X) X("csv") X("jsonl") X("text")
 
-#define GB_TABLE_CODES(X)                                                                                 \
-    X(GB_MALFORMED_RAGGED_ROW, "malformed.ragged_row", "A row does not have as many cells as the header") \
-    X(GB_MALFORMED_CSV_QUOTE, "malformed.csv_quote", "A quoted cell is not closed properly")              \
-    X(GB_EXTERNAL_REF_CELL_PATH, "external_ref.cell_path", "A cell names a file outside the dataset")     \
-    X(GB_UNSUPPORTED_SCHEMA_MISMATCH, "unsupported.schema_mismatch",                                      \
-      "No one type holds a column's values from all the files")                                           \
-    X(GB_NOTE_CELL_PATH, "note.cell_path",                                                                \
-      "A cell holds a file's bytes, and also names a path outside the dataset")                           \
-    X(GB_NOTE_RENAMED_COLUMN, "note.renamed_column",                                                      \
-      "A column with an empty or repeated name got a new one")                                            \
-    X(GB_NOTE_EMPTY_TABLE, "note.empty_table", "The file has no rows and no columns")                     \
-    X(GB_NOTE_TABLE_ENCODING, "note.table_encoding",                                                      \
-      "The text is not in UTF-8, and was converted; --encoding names another encoding")                   \
-    X(GB_NOTE_DELIMITER, "note.delimiter",                                                                \
-      "The delimiter was worked out from the content; --delimiter sets it")                               \
-    X(GB_NOTE_TITLE, "note.title", "Lines above the header were left out; --skip-lines sets how many")    \
-    X(GB_NOTE_HEADER, "note.header", "The header looks like data; --header none reads it as a row")       \
-    X(GB_NOTE_EMPTY_ROWS, "note.empty_rows",                                                              \
-      "Empty rows were left out; --empty-rows keep reads them as nulls")                                  \
-    X(GB_NOTE_RAGGED_ROW, "note.ragged_row",                                                              \
-      "A row does not have as many cells as the header; --ragged says what to do with it")                \
-    X(GB_NOTE_QUOTING, "note.quoting",                                                                    \
-      "Quotes are not used as RFC 4180 has them; --quote says how they are")                              \
-    X(GB_NOTE_SPACES, "note.spaces", "Spaces follow the delimiters; --spaces says whether to keep them")  \
-    X(GB_NOTE_DECIMAL_COMMA, "note.decimal_comma",                                                        \
-      "Numbers were read with a decimal comma; --decimal sets the mark")                                  \
-    X(GB_NOTE_NUMBER_FORMAT, "note.number_format",                                                        \
-      "Numbers can be read in more than one way; --decimal settles it")                                   \
+#define GB_TABLE_CODES(X)                                                                                    \
+    X(GB_MALFORMED_RAGGED_ROW, "malformed.ragged_row", "A row does not have as many cells as the header")    \
+    X(GB_MALFORMED_CSV_QUOTE, "malformed.csv_quote", "A quoted cell is not closed properly")                 \
+    X(GB_EXTERNAL_REF_CELL_PATH, "external_ref.cell_path", "A cell names a file outside the dataset")        \
+    X(GB_UNSUPPORTED_SCHEMA_MISMATCH, "unsupported.schema_mismatch",                                         \
+      "No one type holds a column's values from all the files")                                              \
+    X(GB_NOTE_CELL_PATH, "note.cell_path",                                                                   \
+      "A cell holds a file's bytes, and also names a path outside the dataset")                              \
+    X(GB_NOTE_RENAMED_COLUMN, "note.renamed_column",                                                         \
+      "A column with an empty or repeated name got a new one")                                               \
+    X(GB_NOTE_EMPTY_TABLE, "note.empty_table", "The file has no rows and no columns")                        \
+    X(GB_NOTE_TABLE_ENCODING, "note.table_encoding",                                                         \
+      "The text is not in UTF-8, and was converted; --encoding names another encoding")                      \
+    X(GB_NOTE_DELIMITER, "note.delimiter",                                                                   \
+      "The delimiter was worked out from the content; --delimiter sets it")                                  \
+    X(GB_NOTE_TITLE, "note.title", "Lines above the header were left out; --skip-lines sets how many")       \
+    X(GB_NOTE_HEADER, "note.header", "The header looks like data; --header none reads it as a row")          \
+    X(GB_NOTE_EMPTY_ROWS, "note.empty_rows",                                                                 \
+      "Empty rows were left out; --empty-rows keep reads them as nulls")                                     \
+    X(GB_NOTE_RAGGED_ROW, "note.ragged_row",                                                                 \
+      "A row does not have as many cells as the header; --ragged says what to do with it")                   \
+    X(GB_NOTE_QUOTING, "note.quoting",                                                                       \
+      "Quotes are not used as RFC 4180 has them; --quote says how they are")                                 \
+    X(GB_NOTE_SPACES, "note.spaces", "Spaces follow the delimiters; --spaces says whether to keep them")     \
+    X(GB_NOTE_DECIMAL_COMMA, "note.decimal_comma",                                                           \
+      "Numbers were read with a decimal comma; --decimal sets the mark")                                     \
+    X(GB_NOTE_NUMBER_FORMAT, "note.number_format",                                                           \
+      "Numbers can be read in more than one way; --decimal settles it")                                      \
     X(GB_NOTE_UNITS, "note.units", "Numbers come with a unit or a currency sign, so they were kept as text") \
-    X(GB_NOTE_DATE_ORDER, "note.date_order", "Dates are not in ISO order; --dates says how to read them") \
-    X(GB_NOTE_NULL_MARKERS, "note.null_markers",                                                          \
-      "Words such as NA were read as null; --nulls lists the words")                                      \
-    X(GB_NOTE_MIXED_TYPES, "note.mixed_types",                                                            \
-      "No other type holds all the values of a column, so it was kept as text")                           \
-    X(GB_NOTE_MAP_COLUMN, "note.map_column", "Objects with very many different keys were read as maps")   \
+    X(GB_NOTE_DATE_ORDER, "note.date_order", "Dates are not in ISO order; --dates says how to read them")    \
+    X(GB_NOTE_NULL_MARKERS, "note.null_markers",                                                             \
+      "Words such as NA were read as null; --nulls lists the words")                                         \
+    X(GB_NOTE_MIXED_TYPES, "note.mixed_types",                                                               \
+      "No other type holds all the values of a column, so it was kept as text")                              \
+    X(GB_NOTE_MAP_COLUMN, "note.map_column", "Objects with very many different keys were read as maps")      \
     X(GB_NOTE_JSON_LAYOUT, "note.json_layout", "The rows are not laid out as one JSON object a line")
 
 #define GB_TABLE_OPTIONS(X)                                                                               \
