@@ -6,6 +6,7 @@ void gb_csv_block_clear(gb_csv_block *block)
 {
     gb_buffer_clear(&block->rewritten);
     gb_buffer_clear(&block->quotes);
+    gb_buffer_clear(&block->quoted);
     gb_buffer_clear(&block->separators);
     gb_buffer_clear(&block->breaks);
     gb_buffer_clear(&block->edge_storage);
@@ -13,40 +14,41 @@ void gb_csv_block_clear(gb_csv_block *block)
     gb_buffer_clear(&block->record_storage);
 }
 
-/* Bit i becomes the parity of bits 0 to i. */
-static uint64_t running_parity(uint64_t bits)
-{
-#pragma GCC unroll 6
-    for (int shift = 1; shift < 64; shift *= 2)
-        bits ^= bits << shift;
-    return bits;
-}
+/* Two words of marks. The compiler gives each step on them one instruction. */
+typedef uint64_t pair __attribute__((vector_size(16), aligned(8), may_alias));
 
 /* Takes out the separators that lie between quotes. That is right only if every quote opens a cell, closes
  * one or is doubled, so any other gives false. */
 static bool hide_quoted(gb_csv_block *block, uint64_t *separators, uint64_t *breaks)
 {
     size_t size = block->text.size;
+    size_t words = gb_mark_words(size);
     const uint64_t *quotes = gb_mark(block->text, GB_EITHER_BYTE('"', '"'), &block->quotes);
-    uint64_t inside = 0;
-    uint64_t edge_before = 1;
-    uint64_t misplaced = 0;
-    uint64_t doubled = 0;
-    separators[size / 64] |= UINT64_C(1) << (size % 64);
-    for (size_t i = 0; i < gb_mark_words(size); i++) {
-        uint64_t edges = separators[i] | quotes[i];
-        uint64_t edge_after = edges >> 1 | (separators[i + 1] | quotes[i + 1]) << 63;
-        inside = running_parity(quotes[i]) ^ -(inside >> 63);
-        uint64_t closing = quotes[i] & ~inside;
-        misplaced |= (quotes[i] & inside & ~(edges << 1 | edge_before)) | (closing & ~edge_after);
-        doubled |= closing & (quotes[i] >> 1 | quotes[i + 1] << 63);
-        edge_before = edges >> 63;
-        separators[i] &= ~inside;
-        breaks[i] &= ~inside;
+    gb_buffer_reserve(&block->quoted, (words + 1) * sizeof *quotes);
+    uint64_t *quoted = (uint64_t *)(void *)block->quoted.data;
+    gb_vector_best()->between(quotes, words + 1, quoted);
+    /* The start and the end of the text count as separators. */
+    uint64_t end = UINT64_C(1) << (size % 64);
+    separators[size / 64] |= end;
+    pair earlier = {0, UINT64_MAX};
+    pair misplaced = {0};
+    pair doubled = {0};
+    for (size_t i = 0; i < words; i += 2) {
+        pair quote = *(const pair *)(quotes + i);
+        pair inside = *(const pair *)(quoted + i);
+        pair edges = *(pair *)(separators + i) | quote;
+        pair quote_after = quote >> 1 | *(const pair *)(quotes + i + 1) << 63;
+        pair edge_after = edges >> 1 | *(pair *)(separators + i + 1) << 63 | quote_after;
+        pair edge_before = edges << 1 | (pair){earlier[1], edges[0]} >> 63;
+        misplaced |= quote & ((inside & ~edge_before) | ~(inside | edge_after));
+        doubled |= quote & ~inside & quote_after;
+        earlier = edges;
+        *(pair *)(separators + i) &= ~inside;
+        *(pair *)(breaks + i) &= ~inside;
     }
-    separators[size / 64] &= ~(UINT64_C(1) << (size % 64));
-    block->has_doubled_quotes = doubled != 0;
-    return misplaced == 0;
+    separators[size / 64] &= ~end;
+    block->has_doubled_quotes = (doubled[0] | doubled[1]) != 0;
+    return (misplaced[0] | misplaced[1]) == 0;
 }
 
 static bool find_edges(gb_csv_block *block, gb_csv_dialect dialect)

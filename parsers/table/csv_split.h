@@ -40,6 +40,7 @@ typedef struct {
 
     gb_buffer rewritten;
     gb_buffer quotes;
+    gb_buffer quoted;
     gb_buffer separators;
     gb_buffer breaks;
     gb_buffer edge_storage;

@@ -7,6 +7,8 @@
 #include "parsers/table/vector.h"
 #include "worker/wire/cursor.h"
 
+#define TIME_DIGITS 0xFFFF00FFFF00FFFFU
+
 enum {
     SECONDS_PER_DAY = 86400,
     FIRST_NANOSECOND_YEAR = 1678,
@@ -119,6 +121,11 @@ static inline int32_t days_since_1970(date d)
            DAYS_TO_1970;
 }
 
+static inline uint32_t range_evidence(date d)
+{
+    return d.year < FIRST_NANOSECOND_YEAR || d.year > LAST_NANOSECOND_YEAR ? GB_SAW_FAR_DATE : 0;
+}
+
 static uint32_t take_fraction(gb_cursor *text, gb_moment *moment)
 {
     unsigned value;
@@ -139,7 +146,7 @@ static inline uint32_t take_time(gb_cursor *text, bool needs_seconds, gb_moment 
     unsigned minute;
     unsigned second = 0;
     bool has_seconds = true;
-    if (text->left >= 8 && match_digits(text->at, "00:00:00", 0xFFFF00FFFF00FFFFU, &pairs) &&
+    if (text->left >= 8 && match_digits(text->at, "00:00:00", TIME_DIGITS, &pairs) &&
         gb_cursor_skip(text, 8)) {
         hour = (uint8_t)pairs;
         minute = (uint8_t)(pairs >> 24);
@@ -184,14 +191,15 @@ static inline uint32_t take_after_date(gb_cursor *text, date day, gb_moment *mom
         return GB_SAW_TEXT;
     moment->days = days_since_1970(day);
     moment->seconds = (int64_t)moment->days * SECONDS_PER_DAY;
-    uint32_t saw = day.year < FIRST_NANOSECOND_YEAR || day.year > LAST_NANOSECOND_YEAR ? GB_SAW_FAR_DATE : 0;
+    uint32_t saw = range_evidence(day);
     if (!accept(text, ' ') && !accept(text, 'T'))
         return saw | GB_SAW_DATE;
     saw |= take_time(text, false, moment);
     return saw | (text->left > 0 ? take_zone(text, moment) : GB_SAW_TIMESTAMP);
 }
 
-__attribute__((flatten)) uint32_t gb_moment_read(gb_bytes text, gb_date_order order, gb_moment *ret_moment)
+static __attribute__((noinline, flatten)) uint32_t read_any_moment(gb_bytes text, gb_date_order order,
+                                                                   gb_moment *ret_moment)
 {
     gb_cursor rest = gb_cursor_over(text);
     date day;
@@ -202,6 +210,27 @@ __attribute__((flatten)) uint32_t gb_moment_read(gb_bytes text, gb_date_order or
     else if (take_iso_date(&rest, &day) || (order != GB_DATES_ISO && take_other_date(&rest, order, &day)))
         saw = take_after_date(&rest, day, ret_moment);
     return (saw & GB_SAW_TEXT) || rest.left > 0 ? 0 : saw;
+}
+
+/* A date, or one with a time in whole seconds, takes no loop. */
+uint32_t gb_moment_read(gb_bytes text, gb_date_order order, gb_moment *ret_moment)
+{
+    gb_cursor rest = gb_cursor_over(text);
+    date day;
+    uint64_t pairs = 0;
+    bool has_time = text.size == sizeof "2000-01-01T00:00:00" - 1 &&
+                    (text.data[10] == ' ' || text.data[10] == 'T') &&
+                    match_digits(text.data + 11, "00:00:00", TIME_DIGITS, &pairs);
+    unsigned hour = (uint8_t)pairs;
+    unsigned minute = (uint8_t)(pairs >> 24);
+    unsigned second = (uint8_t)(pairs >> 48);
+    if (!take_iso_date(&rest, &day) || (rest.left > 0 && !has_time) || !is_real(day) || hour >= 24 ||
+        minute >= 60 || second >= 60)
+        return read_any_moment(text, order, ret_moment);
+    int32_t days = days_since_1970(day);
+    *ret_moment = (gb_moment){.seconds = (int64_t)days * SECONDS_PER_DAY + hour * 3600 + minute * 60 + second,
+                              .days = days};
+    return (has_time ? GB_SAW_TIMESTAMP : GB_SAW_DATE) | range_evidence(day);
 }
 
 bool gb_moment_add(gb_builder *builder, const gb_moment *moment)

@@ -67,14 +67,27 @@ static size_t positions_portable(const uint64_t *marks, size_t words, uint32_t *
     return list_marks(marks, words, out);
 }
 
+static void between_portable(const uint64_t *marks, size_t words, uint64_t *out)
+{
+    uint64_t carried = 0;
+    for (size_t i = 0; i < words; i++) {
+        uint64_t parity = marks[i];
+#pragma GCC unroll 6
+        for (int shift = 1; shift < 64; shift *= 2)
+            parity ^= parity << shift;
+        out[i] = parity ^ carried;
+        carried ^= -(parity >> 63);
+    }
+}
+
 #ifdef __x86_64__
-#define AVX2 __attribute__((target("avx2,bmi,popcnt")))
+#define AVX2 __attribute__((target("avx2,bmi,pclmul,popcnt")))
 #define AVX512 __attribute__((target("avx512f,avx512bw,avx512vbmi2,popcnt")))
 
 static bool has_avx2(void)
 {
     return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
-           __builtin_cpu_supports("popcnt");
+           __builtin_cpu_supports("pclmul") && __builtin_cpu_supports("popcnt");
 }
 
 AVX2 static void mark_avx2(const uint8_t *text, size_t words, gb_byte_set set, uint64_t *marks)
@@ -101,6 +114,18 @@ AVX2 static size_t count_avx2(const uint64_t *marks, size_t words)
 AVX2 static size_t positions_avx2(const uint64_t *marks, size_t words, uint32_t *out)
 {
     return list_marks(marks, words, out);
+}
+
+/* A product with all ones, and no carries, makes each bit the parity of those up to it. */
+AVX2 static void between_avx2(const uint64_t *marks, size_t words, uint64_t *out)
+{
+    uint64_t carried = 0;
+    for (size_t i = 0; i < words; i++) {
+        __m128i product = _mm_clmulepi64_si128(_mm_cvtsi64_si128((int64_t)marks[i]), _mm_set1_epi8(-1), 0);
+        uint64_t parity = (uint64_t)_mm_cvtsi128_si64(product);
+        out[i] = parity ^ carried;
+        carried ^= -(parity >> 63);
+    }
 }
 
 static bool has_avx512(void)
@@ -147,10 +172,10 @@ AVX512 static size_t positions_avx512(const uint64_t *marks, size_t words, uint3
 
 const gb_vector_unit gb_vector_units[] = {
 #ifdef __x86_64__
-    {"avx512", has_avx512, mark_avx512, count_avx2, positions_avx512},
-    {"avx2", has_avx2, mark_avx2, count_avx2, positions_avx2},
+    {"avx512", has_avx512, mark_avx512, count_avx2, positions_avx512, between_avx2},
+    {"avx2", has_avx2, mark_avx2, count_avx2, positions_avx2, between_avx2},
 #endif
-    {"portable", always, mark_portable, count_portable, positions_portable},
+    {"portable", always, mark_portable, count_portable, positions_portable, between_portable},
     {0},
 };
 
@@ -166,10 +191,11 @@ uint64_t *gb_mark(gb_bytes text, gb_byte_set set, gb_buffer *storage)
 {
     size_t words = gb_mark_words(text.size);
     storage->size = 0;
-    uint64_t *marks = (uint64_t *)(void *)gb_buffer_extend(storage, (words + 1) * sizeof *marks);
+    uint64_t *marks = (uint64_t *)(void *)gb_buffer_extend(storage, (words + 2) * sizeof *marks);
     gb_vector_best()->mark(text.data, words, set, marks);
     marks[words - 1] &= (UINT64_C(1) << (text.size % 64)) - 1;
     marks[words] = 0;
+    marks[words + 1] = 0;
     return marks;
 }
 

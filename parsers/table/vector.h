@@ -29,6 +29,8 @@ typedef struct {
     void (*mark)(const uint8_t *text, size_t words, gb_byte_set set, uint64_t *marks);
     size_t (*count)(const uint64_t *marks, size_t words);
     size_t (*positions)(const uint64_t *marks, size_t words, uint32_t *out);
+    /* Marks all from each odd mark up to the next mark, without that one. */
+    void (*between)(const uint64_t *marks, size_t words, uint64_t *out);
 } gb_vector_unit;
 
 /* The best first and the portable one last, then one with no name. */
@@ -41,7 +43,7 @@ static inline size_t gb_mark_words(size_t size)
     return size / 64 + 1;
 }
 
-/* Fills `storage` with gb_mark_words(text.size) words, and one more. No bit past the text is set. */
+/* Fills `storage` with gb_mark_words(text.size) words, and two more. No bit past the text is set. */
 uint64_t *gb_mark(gb_bytes text, gb_byte_set set, gb_buffer *storage);
 /* Appends the position of each mark, as a uint32_t. */
 void gb_mark_positions(const uint64_t *marks, size_t words, gb_buffer *out);
@@ -64,7 +66,7 @@ static inline uint64_t gb_load_word(const uint8_t *at)
 /* Copies from a padded text to a place with as much room to spare. Most cells take one step. */
 static inline void gb_copy_padded(uint8_t *to, const uint8_t *from, size_t size)
 {
-    memcpy(to, from, 32);
-    if (size > 32)
-        memcpy(to + 32, from + 32, size - 32);
+    memcpy(to, from, 64);
+    if (size > 64)
+        memcpy(to + 64, from + 64, size - 64);
 }

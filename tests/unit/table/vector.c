@@ -26,6 +26,8 @@ static void check_unit(const gb_vector_unit *unit, const uint8_t *text, gb_byte_
     uint32_t positions[SIZE + GB_POSITIONS_SLACK];
     unit->mark(text, WORDS, set, marks);
     size_t listed = unit->positions(marks, WORDS, positions);
+    uint64_t between[WORDS];
+    unit->between(marks, WORDS, between);
     size_t expected = 0;
     for (size_t i = 0; i < SIZE; i++) {
         bool is_in_set =
@@ -33,6 +35,7 @@ static void check_unit(const gb_vector_unit *unit, const uint8_t *text, gb_byte_
         assert_int_equal((marks[i / 64] >> (i % 64)) & 1, is_in_set);
         if (is_in_set)
             assert_int_equal(positions[expected++], i);
+        assert_int_equal((between[i / 64] >> (i % 64)) & 1, expected % 2);
     }
     assert_int_equal(listed, expected);
     assert_int_equal(unit->count(marks, WORDS), expected);
