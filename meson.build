@@ -60,7 +60,8 @@ glovebox = executable(
 builds_worker = get_option('b_sanitize') == 'none'
 glovebox_worker = executable(
   'glovebox-worker',
-  worker_sources,
+  worker_main + worker_stand_ins,
+  link_with: parsers,
   include_directories: includes,
   dependencies: [sealed] + worker_libraries,
   pie: true,

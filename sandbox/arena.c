@@ -36,6 +36,11 @@ void gb_arena_use(void *start, size_t size)
     arena.end = arena.start + size;
 }
 
+const void *gb_arena_start(void)
+{
+    return arena.start;
+}
+
 size_t gb_arena_peak(void)
 {
     return (size_t)(arena.peak - arena.start);

@@ -11,6 +11,7 @@
 
 /* `start` is aligned, and the region is all zeros. */
 void gb_arena_use(void *start, size_t size);
+const void *gb_arena_start(void);
 /* How far into the region allocations have ever reached. */
 size_t gb_arena_peak(void);
 

@@ -3,4 +3,5 @@ if not get_option('tests')
 endif
 
 subdir('bench')
+subdir('containment')
 subdir('unit')

@@ -5,7 +5,7 @@
 
 static bool is_logged(const gb_job *job)
 {
-    return gb_event_log_is_on(&job->pool->log) && (!job->is_step || job->parent);
+    return gb_event_log_is_on(&job->pool->log) && (!job->is_step || job->parent || job->request.is_probe);
 }
 
 static void begin(gb_tape *events, const gb_job *job, const char *event)

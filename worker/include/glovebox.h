@@ -125,7 +125,8 @@ GB_PUBLIC GB_MUST_USE gb_status gb_pool_load_policy(gb_pool *pool, const char *p
 /* `seal`, `layers`, `libraries`, `jobs`, `halted`, `limits` and `policy` (a SHA-256, or null). */
 GB_PUBLIC GB_MUST_USE gb_status gb_pool_describe(gb_pool *pool, gb_tree **ret_tree);
 /* Proves containment on this host, with the seal and worker of `config`, which may be NULL. Gives `passed`,
- * `seal`, `layers`, `libraries` and `probes` (name, claim, passed, control, outcome). */
+ * `seal`, `layers`, `libraries` and `probes` (name, claim, passed, control, outcome). It plants a secret in
+ * the environment while it runs, so no other thread may use that meanwhile. */
 GB_PUBLIC GB_MUST_USE gb_status gb_selftest(const gb_config *config, gb_tree **ret_tree);
 /* Checks an event log's chain. `head` is NULL, or the hash of an event that must be there. Gives `intact`,
  * `events`, `head`, `torn` (lines that a writer found torn and recorded) and `faults` (line, problem). */
