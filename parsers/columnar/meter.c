@@ -12,8 +12,15 @@ gb_meter gb_meter_for(gb_parse *parse, gb_table *table, size_t column_count)
         .parse = parse,
         .table = table,
         .target_bytes = GB_MIN(target, parse->limits->max_memory_bytes / 32),
+        .most_rows = GB_BATCH_ROWS,
         .next_rows = FIRST_ROWS,
     };
+}
+
+void gb_meter_enlarge(gb_meter *meter)
+{
+    meter->target_bytes = GB_MIN(meter->parse->limits->max_memory_bytes / 5, GB_GIB / 4);
+    meter->most_rows = meter->target_bytes;
 }
 
 size_t gb_meter_start(gb_meter *meter, uint64_t rows_left)
@@ -49,7 +56,7 @@ bool gb_meter_finish(gb_meter *meter)
 {
     size_t taken = GB_MAX(meter->taken, meter->rows);
     size_t fitting = meter->target_bytes * meter->rows / taken;
-    size_t most = GB_MIN(meter->next_rows * 16, GB_BATCH_ROWS);
+    size_t most = GB_MIN(meter->next_rows * 16, meter->most_rows);
     meter->next_rows = GB_MAX(GB_MIN(fitting, most), 1);
     meter->decoded += taken;
     return charge(meter, meter->decoded - GB_MIN(meter->decoded, meter->stored));

@@ -12,6 +12,7 @@ typedef struct {
     gb_parse *parse;
     gb_table *table;
     size_t target_bytes; /* of one batch */
+    size_t most_rows;
     size_t next_rows;
     size_t rows; /* of the current batch */
     size_t room; /* what it may take in all */
@@ -24,6 +25,8 @@ typedef struct {
 } gb_meter;
 
 gb_meter gb_meter_for(gb_parse *parse, gb_table *table, size_t column_count);
+/* From here on batches are as large as memory allows, because each has a high fixed cost. */
+void gb_meter_enlarge(gb_meter *meter);
 /* Starts a batch, and gives its row count: at least 1, and at most `rows_left`. */
 size_t gb_meter_start(gb_meter *meter, uint64_t rows_left);
 /* After a batch has failed: true if it only ran out of room, and is to be tried again. */

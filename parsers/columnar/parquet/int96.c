@@ -104,7 +104,7 @@ bool gb_parquet_choose_units(gb_parquet_file *file, const gb_parquet_schema *sch
     };
     survey.file.is_survey = true;
     gb_builder_init(&survey.stored, &survey.field);
-    if (!survey_groups(&survey, schema, gb_table_is_quick(table) ? GB_BATCH_ROWS : UINT64_MAX))
+    if (!survey_groups(&survey, schema, gb_table_is_quick(table) ? gb_table_rows_wanted(table) : UINT64_MAX))
         return false;
     for (size_t i = first; i < schema->leaf_count; i++) {
         if (is_int96_timestamp(schema->leaves[i]) && schema->leaves[i]->field->unit != GB_NANOSECONDS)

@@ -65,7 +65,7 @@ static bool read_leaf(row_reader *reader, gb_parquet_leaf *leaf, size_t rows)
     bool read = gb_parquet_leaf_read(leaf, rows);
     if (read && reader->page_memory + gb_parquet_pages_memory(&leaf->pages) > memory / 4) {
         gb_parquet_leaf_release(leaf);
-        meter->target_bytes = GB_MIN(memory / 5, GB_GIB / 4);
+        gb_meter_enlarge(meter);
     }
     reader->page_memory += gb_parquet_pages_memory(&leaf->pages);
     return read;
