@@ -3,6 +3,7 @@
 
 #include "parsers/archive/archive.h"
 #include "parsers/archive/library.h"
+#include "parsers/archive/rar.h"
 #include "parsers/archive/tar.h"
 #include "parsers/archive/text.h"
 
@@ -71,15 +72,14 @@ static bool parse_7z(gb_parse *parse, gb_source *source)
     return parse_with(parse, source, GB_IN_OTHER, format);
 }
 
-static int enable_rar(struct archive *reader)
-{
-    archive_read_support_format_rar5(reader);
-    return archive_read_support_format_rar(reader);
-}
-
 static bool parse_rar(gb_parse *parse, gb_source *source)
 {
-    return parse_with(parse, source, GB_IN_OTHER, (gb_library_format){enable_rar, .compresses = true});
+    gb_library_format old = {archive_read_support_format_rar, .seeks = true, .compresses = true,
+                             .next_crc = gb_rar_next_crc};
+    gb_library_format current = {archive_read_support_format_rar5, .compresses = true};
+    return gb_source_fill(source, GB_CODEC_SAMPLE_BYTES) &&
+           parse_with(parse, source, GB_IN_OTHER,
+                      gb_bytes_starts(source->window, GB_LITERAL("Rar!\x1A\x07\0")) ? old : current);
 }
 
 static bool parse_cab(gb_parse *parse, gb_source *source)
@@ -90,8 +90,9 @@ static bool parse_cab(gb_parse *parse, gb_source *source)
 
 static bool parse_iso(gb_parse *parse, gb_source *source)
 {
-    return parse_with(parse, source, GB_IN_OTHER,
-                      (gb_library_format){archive_read_support_format_iso9660, .compresses = true});
+    gb_library_format format = {archive_read_support_format_iso9660, .compresses = true,
+                                .drops_last_zeros = true};
+    return parse_with(parse, source, GB_IN_OTHER, format);
 }
 
 static bool parse_rpm_payload(gb_parse *parse, const gb_rpm *rpm, gb_source *payload)

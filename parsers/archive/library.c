@@ -2,6 +2,7 @@
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <isa-l/crc.h>
 #include <limits.h>
 
 #include "parsers/archive/text.h"
@@ -19,7 +20,10 @@ typedef struct {
     gb_buffer target;
     gb_bytes block; /* decoded and not yet given out */
     bool at_end;
-    uint64_t data_end; /* in the source, of the last byte so far that is not zero */
+    uint64_t left; /* of the size in its header */
+    uint32_t crc;
+    gb_cursor unchecked; /* for the format's next_crc */
+    uint64_t data_end;   /* in the source, of the last byte so far that is not zero */
 } library_walk;
 
 static void library_walk_clear(library_walk *state)
@@ -136,8 +140,11 @@ static bool next_header(library_walk *state, struct archive_entry **ret_header)
     state->headers++;
     state->block = GB_LITERAL("");
     state->at_end = false;
+    state->crc = 0;
     if (status == ARCHIVE_EOF)
         *ret_header = NULL;
+    else if (status == ARCHIVE_OK || status == ARCHIVE_WARN)
+        state->left = (uint64_t)GB_MAX(archive_entry_size(*ret_header), 0);
     const char *warning = status == ARCHIVE_WARN ? archive_error_string(state->reader) : NULL;
     return status == ARCHIVE_OK || status == ARCHIVE_EOF || (warning && strstr(warning, "convert")) ||
            fail(state);
@@ -164,6 +171,13 @@ static bool read_content(void *context, uint8_t *to, size_t capacity, size_t *re
     *ret_size = GB_MIN(capacity, state->block.size);
     memcpy(to, state->block.data, *ret_size);
     state->block = gb_bytes_from(state->block, *ret_size);
+    if (*ret_size == 0 && state->format->drops_last_zeros) {
+        *ret_size = GB_MIN(capacity, state->left);
+        memset(to, 0, *ret_size);
+    }
+    state->left -= GB_MIN(*ret_size, state->left);
+    if (state->format->next_crc)
+        state->crc = crc32_gzip_refl(state->crc, to, *ret_size);
     return true;
 }
 
@@ -203,12 +217,15 @@ static bool is_symbol_table(const library_walk *state, gb_bytes path)
             gb_bytes_starts(path, GB_LITERAL("__.SYMDEF")));
 }
 
-static bool check_rest(library_walk *state, gb_source *content, uint64_t size)
+static bool check_rest(library_walk *state, gb_source *content, uint64_t size, const uint32_t *crc)
 {
-    return gb_source_drain(content) &&
-           (content->position == size || gb_fail(state->walk->parse, GB_MALFORMED_TRUNCATED,
-                                                 GB_AT(.member = gb_buffer_bytes(&state->path)),
-                                                 "the content does not have the size that its header says"));
+    gb_parse *parse = state->walk->parse;
+    const gb_where *where = GB_AT(.member = gb_buffer_bytes(&state->path));
+    if (!gb_source_drain(content))
+        return false;
+    if (content->position != size)
+        return gb_fail(parse, GB_MALFORMED_TRUNCATED, where, "the content is not of the size in its header");
+    return !crc || *crc == state->crc || gb_fail(parse, GB_MALFORMED_CHECKSUM, where, "wrong CRC");
 }
 
 static bool visit_member(library_walk *state, struct archive_entry *header)
@@ -226,6 +243,8 @@ static bool visit_member(library_walk *state, struct archive_entry *header)
         return false;
     if (archive_entry_is_encrypted(header))
         return gb_fail(walk->parse, GB_UNSUPPORTED_ENCRYPTED, GB_AT(.member = entry->path), NULL);
+    uint32_t crc;
+    bool has_crc = state->format->next_crc && state->format->next_crc(&state->unchecked, &crc);
     if (entry->type != GB_ENTRY_FILE)
         return walk->visit(walk, &member);
     GB_AUTO(gb_source) content = {0};
@@ -234,7 +253,8 @@ static bool visit_member(library_walk *state, struct archive_entry *header)
     member.content = &content;
     member.rewind_cost = state->passed_size;
     state->passed_size += entry->size + GB_KIB;
-    return walk->visit(walk, &member) && (walk->is_repeat || check_rest(state, &content, entry->size));
+    return walk->visit(walk, &member) &&
+           (walk->is_repeat || check_rest(state, &content, entry->size, has_crc ? &crc : NULL));
 }
 
 /* libarchive stops at cpio's end mark, while Linux reads on into the next archive of an initramfs. */
@@ -263,6 +283,7 @@ bool gb_library_walk(gb_walk *walk, const gb_library_format *format, gb_source *
     GB_AUTO(library_walk) state = {.walk = walk, .format = format, .source = source};
     if ((format->seeks && !gb_source_view(source, &state.whole)) || !open_reader(&state))
         return false;
+    state.unchecked = gb_cursor_over(state.whole);
     while (!walk->stop) {
         struct archive_entry *header;
         state.path.size = 0;

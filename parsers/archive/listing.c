@@ -6,6 +6,9 @@
 #include "parsers/core/open.h"
 #include "worker/wire/utf8.h"
 
+/* As much as a zip can hold, and more than any system takes. */
+#define MAX_PATH_BYTES UINT16_MAX
+
 typedef struct {
     gb_listing *listing;
     const gb_listing_options *options;
@@ -44,7 +47,7 @@ static bool read_content(filler *fill, gb_record *record, gb_source *content)
     if (options->detects && !gb_member_is_known(parse, record->entry.path, content, &record->is_known))
         return false;
     uint8_t *copy = NULL;
-    if (record->entry.size <= fill->room_to_keep && options->keeps(options->context, record->name)) {
+    if (record->entry.size <= fill->room_to_keep / 4 && options->keeps(options->context, record->name)) {
         fill->room_to_keep -= record->entry.size;
         copy = gb_region_alloc(&parse->region, record->entry.size + 1, 1);
         record->kept = gb_bytes_at(copy, record->entry.size);
@@ -68,6 +71,9 @@ static bool read_content(filler *fill, gb_record *record, gb_source *content)
 static bool list_member(gb_walk *walk, const gb_visit *member)
 {
     filler *fill = walk->context;
+    if (member->entry.path.size > MAX_PATH_BYTES || member->entry.target.size > MAX_PATH_BYTES)
+        return gb_fail(walk->parse, GB_MALFORMED_ARCHIVE, GB_AT(.member = member->entry.path),
+                       "a path of 64 KiB or more");
     fill->name_bytes += member->entry.path.size + member->entry.target.size;
     if (fill->name_bytes > walk->parse->limits->max_report_bytes)
         return gb_fail(walk->parse, GB_LIMIT_REPORT, NULL, NULL);

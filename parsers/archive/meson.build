@@ -6,6 +6,7 @@ parser_sources += files(
   'listing.c',
   'node.c',
   'path.c',
+  'rar.c',
   'rpm.c',
   'rules.c',
   'tar.c',

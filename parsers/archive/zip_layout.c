@@ -124,12 +124,24 @@ static bool check_local(gb_zip *zip, gb_zip_entry *entry, uint64_t *ret_end)
     return true;
 }
 
+/* Android's tools fill free space with local headers that have no name and no data. */
+static gb_bytes without_fillers(gb_bytes gap)
+{
+    gb_cursor cursor = gb_cursor_over(gap);
+    gb_zip_header header;
+    while (gb_zip_read_local(&cursor, &header) && header.name.size == 0 && header.unicode_name.size == 0 &&
+           header.packed_size == 0 && header.flags == 0)
+        gap = gb_cursor_rest(&cursor);
+    return gap;
+}
+
 static void check_gap(const gb_zip *zip, uint64_t start, uint64_t end)
 {
     if (end <= start)
         return;
     gb_bytes gap = gb_bytes_slice(zip->whole, start, end - start);
-    size_t local = gb_bytes_search(gap, GB_ZIP_LOCAL_MAGIC);
+    gb_bytes rest = without_fillers(gap);
+    size_t local = gap.size - rest.size + gb_bytes_search(rest, GB_ZIP_LOCAL_MAGIC);
     if (gb_bytes_contains(gap, GB_ZIP_END_MAGIC))
         gb_find(zip->parse, GB_AMBIGUOUS_SECOND_ARCHIVE, GB_AT_OFFSET(start),
                 "an end record lies among the members");

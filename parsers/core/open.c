@@ -3,13 +3,6 @@
 #include "parsers/codec/codec.h"
 #include "parsers/package/package.h"
 
-static void gb_parse_clear(gb_parse *parse)
-{
-    gb_tape_clear(&parse->result);
-    gb_tape_clear(&parse->rejection);
-    gb_region_clear(&parse->region);
-}
-
 static gb_bytes last_part(gb_bytes path)
 {
     const uint8_t *slash = path.size > 0 ? memrchr(path.data, '/', path.size) : NULL;

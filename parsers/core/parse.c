@@ -1,5 +1,12 @@
 #include "parsers/core/parse.h"
 
+void gb_parse_clear(gb_parse *parse)
+{
+    gb_tape_clear(&parse->result);
+    gb_tape_clear(&parse->rejection);
+    gb_region_clear(&parse->region);
+}
+
 bool gb_charge_expanded(gb_parse *parse, uint64_t bytes)
 {
     gb_session *session = parse->session;

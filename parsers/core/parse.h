@@ -47,6 +47,8 @@ typedef struct gb_parse {
     bool failed;
 } gb_parse;
 
+void gb_parse_clear(gb_parse *parse);
+
 /* A place, and what it names. Zero and empty fields are left out. */
 typedef struct {
     gb_bytes member; /* within this parse; the paths of enclosing members are added */

@@ -96,25 +96,33 @@ static gb_bytes coordinates(gb_buffer *out, gb_bytes group, gb_bytes artifact)
     return gb_buffer_bytes(out);
 }
 
-/* With a NUL it is UTF-16, in which the words would not be found. */
-static bool could_name_files(gb_bytes xml)
+static void discard(void *context, gb_bytes piece)
 {
-    return gb_text_has(xml, "<!ENTITY") || gb_text_has(xml, "XInclude") || gb_bytes_has(xml, 0);
+    (void)context;
+    (void)piece;
 }
 
-/* No installer reads this copy of the POM, so one that is damaged or names other files is left alone. */
-static bool add_dependencies(gb_package *package, const gb_listing *part, const gb_record *properties)
+/* No installer reads this copy of the POM, so what is wrong with it is no finding: it gets a session of its
+ * own. */
+static bool read_pom(const gb_parse *parse, gb_bytes text, gb_tape *out)
+{
+    gb_session session = {.task = parse->session->task, .sink = {discard}};
+    gb_parse quiet = {.session = &session, .limits = parse->limits};
+    bool is_read = gb_xml_read(&quiet, text, NULL, out);
+    gb_parse_clear(&quiet);
+    gb_buffer_clear(&session.sent);
+    return is_read;
+}
+
+static void add_dependencies(gb_package *package, const gb_listing *part, const gb_record *properties)
 {
     GB_AUTO(gb_buffer) text = {0};
     gb_buffer_add(&text, properties->name.data, properties->name.size - strlen("properties"));
     gb_buffer_add_string(&text, "xml");
     const gb_record *pom = gb_listing_find(part, gb_buffer_bytes(&text));
-    if (!pom || !pom->kept.data || could_name_files(pom->kept))
-        return true;
     GB_AUTO(gb_tape) tape = {0};
-    gb_text_fault fault = {0};
-    if (!gb_xml_read(part->parse, pom->kept, &(gb_xml_options){pom->entry.path, &fault}, &tape))
-        return fault.code != NULL;
+    if (!pom || !pom->kept.data || !read_pom(part->parse, pom->kept, &tape))
+        return;
     package->knows_dependencies = true;
     GB_EACH_ITEM (item, gb_value_get(gb_xml_child(gb_tape_root(&tape), "dependencies"), "children")) {
         gb_bytes name = coordinates(&text, gb_value_bytes(gb_xml_child_text(item, "groupId")),
@@ -122,7 +130,6 @@ static bool add_dependencies(gb_package *package, const gb_listing *part, const 
         gb_package_add_dependency(package, name, gb_value_bytes(gb_xml_child_text(item, "version")),
                                   scope_of(item));
     }
-    return true;
 }
 
 /* A long value goes on in the next line, after a space. */
@@ -173,7 +180,8 @@ static bool read_jar(gb_package *package, const gb_listing *part, gb_layer_kind 
     gb_package_identify(
         package, coordinates(&name, property(properties, "groupId"), property(properties, "artifactId")),
         property(properties, "version"));
-    return add_dependencies(package, part, properties);
+    add_dependencies(package, part, properties);
+    return true;
 }
 
 const gb_ecosystem gb_jar_ecosystem = {

@@ -59,7 +59,7 @@ static gb_fit detect(const gb_listing *listing, gb_bytes *ret_root)
 
 static gb_bytes installed_path(const gb_package *package, gb_bytes path)
 {
-    for (size_t parts = gb_path_depth(package->root); parts > 0; parts--)
+    for (size_t parts = package->root_parts; parts > 0 && path.size > 0; parts--)
         gb_bytes_split(&path, '/');
     return gb_bytes_from(path, gb_bytes_span(path, "/"));
 }

@@ -93,6 +93,7 @@ bool gb_package_detect(gb_package *package, const gb_listing *listing)
         return false;
     package->ecosystem = chosen;
     package->root = roots[best];
+    package->root_parts = gb_path_depth(package->root);
     gb_tape_list(&package->dependencies);
     gb_tape_list(&package->hooks);
     return true;

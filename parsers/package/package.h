@@ -45,6 +45,7 @@ struct gb_package {
     const gb_ecosystem *claimed; /* or NULL */
     const gb_ecosystem *ecosystem;
     gb_bytes root;
+    size_t root_parts;
     gb_bytes name; /* empty while it is unknown, as is `version` */
     gb_bytes version;
     bool knows_dependencies;

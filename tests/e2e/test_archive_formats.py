@@ -142,6 +142,7 @@ TAR_CASES = {
     "prefix without the magic": (tar(tar_entry("a", magic=b"", prefix=b"..")), "unsafe_path.escape"),
     "member after junk": (tar(tar_entry("a")) + b"x" * 512 + tar(tar_entry("b")), HIDDEN),
     "size that is no number": (tar(tar_entry("a", size=b"0000000009x\0")), "malformed.archive"),
+    "endless path": (tar(make.long_name("n" * 65536), tar_entry("a")), "malformed.archive"),
     "negative size": (tar(tar_entry("a", size=b"\xff" * 12)), "malformed.archive"),
     "long name and then the end": (tar(tar_entry("a"), make.long_name("n")), "malformed.truncated"),
     "sparse extents that overlap": (
@@ -163,6 +164,7 @@ def with_count(content, count):
 
 
 STREAMED = replace(A, descriptor="<4s3I")
+FILLER = ZipEntry("", method=0, extra=bytes(20)).local()
 EARLY_END = b"data" + struct.pack("<4s3I", b"PK\7\x08", 0, 4, 4) + B.local()
 ZIP_CASES = {
     "directory in another order": (
@@ -178,6 +180,8 @@ ZIP_CASES = {
     ),
     "prefix before zip64": (b"stub" + zipped(A, zip64=True), {"note.extra_bytes"}),
     "many zeros after": (zipped(A) + bytes(300_000), {"note.extra_bytes"}),
+    "filler from Android's tools": (make.zip_around(FILLER + A.local(), A.central(len(FILLER))), {"note.extra_bytes"}),
+    "orphan after a filler": (make.zip_around(A.local() + FILLER + B.local(), A.central(0)), HIDDEN),
     "local method": (make.two_faced(replace(A, method=0, packed=A.stored()), A), HEADER),
     "local crc": (make.two_faced(replace(A, crc=5), A), HEADER),
     "local size": (make.two_faced(replace(A, size=5), A), HEADER),
