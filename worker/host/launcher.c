@@ -109,8 +109,9 @@ static gb_status start(gb_launcher *launcher, const char *program, gb_seal_mode 
     gb_fd_clear(&ends[1]);
     if (errno != 0)
         return gb_system_error("cannot start %s", program);
+    GB_TRY(await_ready(launcher, program, seal));
     order_next_worker(launcher);
-    return await_ready(launcher, program, seal);
+    return GB_SUCCESS;
 }
 
 gb_status gb_launcher_new(const char *program, gb_seal_mode seal, gb_launcher **ret_launcher)

@@ -119,6 +119,7 @@ static gb_status launch_once(run *self, gb_bytes task)
     gb_job *job = self->job;
     gb_supervision *watch = &self->watch;
     GB_TRY(gb_pool_borrow_launcher(job->pool, &watch->launcher));
+    watch->deadline_us = gb_now_us() + self->task.limits.timeout_ms * 1000;
     gb_status status =
         gb_launcher_launch(watch->launcher, task, job->input.fd, job->input.size, &watch->worker);
     if (status.code != GB_OK)
@@ -155,7 +156,6 @@ static gb_status parse(run *self)
     self->watch = (gb_supervision){.exchange = &self->exchange, .stop = &job->stop, .bell = job->bell};
     GB_TRY(launch(self));
     self->sandbox = self->watch.launcher->sandbox;
-    self->watch.deadline_us = gb_now_us() + self->task.limits.timeout_ms * 1000;
     gb_status status = gb_supervise(&self->watch);
     gb_pool_return_launcher(job->pool, self->watch.launcher);
     return status;

@@ -68,6 +68,13 @@ static bool follow(gb_supervision *watch)
     return true;
 }
 
+/* The worker's own timer strikes when the supervisor was held up past the deadline. */
+static bool met_backstop(const gb_supervision *watch)
+{
+    uint64_t allowed_us = watch->exchange->output.task->limits.timeout_ms * 1000;
+    return gb_now_us() >= watch->deadline_us || watch->worker->cpu_us >= allowed_us;
+}
+
 static void name_signal(gb_supervision *watch)
 {
     gb_outcome *outcome = watch->exchange->output.outcome;
@@ -81,6 +88,8 @@ static void name_signal(gb_supervision *watch)
                     signal == SIGTRAP || signal == SIGABRT;
     if (signal == SIGSYS || (signal == SIGKILL && gb_worker_broke_seal(watch->worker)))
         gb_outcome_stop(outcome, GB_WORKER_VIOLATION, NULL);
+    else if (signal == SIGKILL && met_backstop(watch))
+        gb_outcome_stop(outcome, GB_LIMIT_TIME, NULL);
     else
         gb_outcome_stop(outcome, is_fault ? GB_WORKER_CRASH : GB_WORKER_KILLED, detail);
 }
