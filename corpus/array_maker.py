@@ -70,18 +70,18 @@ def compress(filter_id: int, data: bytes) -> bytes:
     size, room = ctypes.c_size_t(len(data)), ctypes.c_size_t(len(out))
     if filter_id == ZSTD:
         used = ctypes.CDLL("libzstd.so.1").ZSTD_compress(out, room, data, size, 3)
-        return out.raw[:used]
+        return ctypes.string_at(out, used)
     if filter_id == BLOSC:
         width, block = ctypes.c_size_t(4), ctypes.c_size_t(0)
         used = ctypes.CDLL("libblosc.so.1").blosc_compress_ctx(
             5, 1, width, size, data, out, room, b"lz4", block, 1
         )
-        return out.raw[:used]
+        return ctypes.string_at(out, used)
     packed = struct.pack(">QI", len(data), 256)
     for start in range(0, len(data), 256):
         plain = data[start : start + 256]
         used = ctypes.CDLL("liblz4.so.1").LZ4_compress_default(plain, out, len(plain), len(out))
-        stored = out.raw[:used] if used < len(plain) else plain
+        stored = ctypes.string_at(out, used) if used < len(plain) else plain
         packed += struct.pack(">I", len(stored)) + stored
     return packed
 

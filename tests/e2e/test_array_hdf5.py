@@ -160,7 +160,7 @@ def test_every_way_out_is_reported(gb, ways_out):
 
 def test_no_waiver_makes_a_reference_readable(gb, ways_out):
     path, _ = ways_out
-    policy = ("--policy", gb.file("policy.yaml", "WAIVER"))
+    policy = ("--policy", gb.file("policy.yaml", "version: 1\ncodes:\n  external_ref: note\n"))
     arrays = gb.result(path, *policy)["arrays"]
     assert [array["path"] for array in arrays if array["readable"]] == ["/plain"]
     assert by_path(arrays)["/mapped"]["shape"] == [2, 3]

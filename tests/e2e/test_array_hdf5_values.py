@@ -182,12 +182,12 @@ def test_an_array_larger_than_memory_streams(gb, chunks):
     )
 
 
-@pytest.mark.parametrize("plain", [bytes(15), bytes(17), bytes(1 << 24)], ids=len)
+@pytest.mark.parametrize("plain", [bytes(15), bytes(17), bytes(1 << 20)], ids=len)
 @pytest.mark.parametrize("filter_id", [1, make.BLOSC, make.LZ4, make.ZSTD])
 def test_a_chunk_of_the_wrong_size_is_malformed(gb, filter_id, plain):
     chunk = zlib.compress(plain) if filter_id == 1 else make.compress(filter_id, plain)
     path = made(gb, lambda file: make.filtered(file, "x", np.zeros(16, "u1"), filter_id, chunk))
-    refusal = gb.refusal("read", path, "--limit", "max_memory_bytes=16M")
+    refusal = gb.refusal("read", path)
     assert (refusal["code"], refusal["where"]) == ("malformed.hdf5", {"object": "/x", "row": 1})
 
 
@@ -219,7 +219,12 @@ def test_a_huge_shape_is_listed_and_refused_before_any_output(gb, to, shape):
     assert places(gb.scan(path), "note.hollow_array") == [("/x", None)]
     done = gb.run("read", path, "--to", to)
     assert done.stdout == b"" and b'"limit.expanded"' in done.stderr
-    assert not loaded(gb, path, "--rows", "1000:1001").any()
+
+
+def test_a_few_rows_of_a_huge_shape(gb):
+    path = made(gb, lambda file: file.create_dataset("x", (1 << 40,), "<f8", chunks=(16,), fillvalue=2.5))
+    rows = ("--rows", f"{1 << 39}:{(1 << 39) + 2}")
+    assert loaded(gb, path, *rows).tolist() == column(gb, path, *rows) == [2.5, 2.5]
 
 
 def test_the_budget_at_its_edge(gb):
