@@ -8,8 +8,9 @@ import re
 
 TEXTS = [
     "", " ", "a", "abc", "Hello, World", "  two  words\t", "it's <b>\"big\"</b> & more", "a,b,,c", "x.y",
-    "one\ntwo\n\nthree\r\nfour\n", "Straße İstanbul ΟΔΟΣ ǆ ﬁn", "日本語 text 😀", "\u00a0\u2003pad\x1f", "tab\there",
-    "42", " -17 ", "3.50", "1e3", "0x1f", "1_000", "٤٢", "²", "-007", "o'neil mc-donald (jr)", "\\ \x00 \x7f \u200b",
+    "one\ntwo\n\nthree\r\nfour\n", "Straße İstanbul ΟΔΟΣ ǆ ﬁn", "日本語 text 😀", "\u00a0\u2003pad\x1f",
+    "tab\there", "42", " -17 ", "3.50", "1e3", "0x1f", "1_000", "٤٢", "²", "-007", "o'neil mc-donald (jr)",
+    "\\ \x00 \x7f \u200b",
 ]  # fmt: skip
 PROSE = [
     "The well-known fox--a quick one--jumped over forty-two extraordinarily-long-winded dogs, twice.",
@@ -84,8 +85,11 @@ FILTERS = {
         ("list", "<records>|groupby(<path>, case_sensitive=<flag>)"),
         ("list", "<records>|groupby('pet', default='-')|map(attribute='grouper')|list"),
     ],
-    "indent": [("text", "<text>|indent"), ("text", "<text>|indent(<small>, <flag>, <flag>)"),
-               ("safe", "<safe>|indent('> ', first=true)")],
+    "indent": [
+        ("text", "<text>|indent"),
+        ("text", "<text>|indent(<small>, <flag>, <flag>)"),
+        ("safe", "<safe>|indent('> ', first=true)"),
+    ],
     "int": [("int", "<any>|int"), ("int", "<text>|int(-1, 16)"), ("int", "<text>|int(base=0)")],
     "items": [("list", "<dict>|items|list"), ("list", "<odd>|items|list")],
     "join": [("text", "<items>|join(<part>)"), ("text", "<records>|join(', ', <path>)")],
@@ -100,35 +104,60 @@ FILTERS = {
     ],
     "max": [("any", "<items>|max"), ("any", "<records>|max(<flag>, attribute=<path>)")],
     "min": [("any", "<items>|min(case_sensitive=<flag>)"), ("any", "<records>|min(attribute=<path>)")],
-    "pprint": [("text", "<list>|pprint"), ("text", "<prose>|pprint"), ("text", "{'k': (<prose>,), 2: <dict>}|pprint")],
+    "pprint": [
+        ("text", "<list>|pprint"),
+        ("text", "<prose>|pprint"),
+        ("text", "{'k': (<prose>,), 2: <dict>}|pprint"),
+    ],
     "reject": [("list", "<items>|reject|list"), ("list", "<items>|reject('string')|list")],
     "rejectattr": [("records", "<records>|rejectattr(<path>, 'eq', 36)|list")],
     "replace": [("text", "<text>|replace(<part>, <any>)"), ("text", "<any>|replace(<part>, '<', <small>)")],
     "reverse": [("text", "<text>|reverse"), ("list", "<items>|reverse|list")],
-    "round": [("number", "<number>|round"), ("number", "<number>|round(<small>)"),
-              ("float", "<number>|round(<small>, 'floor')"), ("float", "<float>|round(method='ceil')")],
+    "round": [
+        ("number", "<number>|round"),
+        ("number", "<number>|round(<small>)"),
+        ("float", "<number>|round(<small>, 'floor')"),
+        ("float", "<float>|round(method='ceil')"),
+    ],
     "safe": [("safe", "<any>|safe")],
     "select": [("list", "<items>|select|list"), ("any", "<items>|select('gt', 1)|first")],
-    "selectattr": [("records", "<records>|selectattr(<path>)|list"),
-                   ("records", "<records>|selectattr(<path>, 'in', <list>)|list")],
+    "selectattr": [
+        ("records", "<records>|selectattr(<path>)|list"),
+        ("records", "<records>|selectattr(<path>, 'in', <list>)|list"),
+    ],
     "slice": [("list", "<items>|slice(<small>)|list"), ("list", "<items>|slice(4, <any>)|list")],
-    "sort": [("list", "<items>|sort(<flag>, <flag>)"), ("records", "<records>|sort(attribute=<path>)"),
-             ("records", "<records>|sort(<flag>, attribute='age,name')")],
+    "sort": [
+        ("list", "<items>|sort(<flag>, <flag>)"),
+        ("records", "<records>|sort(attribute=<path>)"),
+        ("records", "<records>|sort(<flag>, attribute='age,name')"),
+    ],
     "string": [("text", "<any>|string")],
     "striptags": [("text", "prose[4]|striptags"), ("text", "texts[6]|striptags")],
     "sum": [("number", "<exact>|sum(start=<small>)"), ("any", "<records>|sum('tags', [])")],
     "title": [("text", "<text>|title")],
     "tojson": [("any", "<any>|tojson"), ("any", "<any>|tojson(indent=<small>)")],
     "trim": [("text", "<any>|trim"), ("text", "<text>|trim(<part>)")],
-    "truncate": [("text", "<prose>|truncate(<width>, <flag>)"), ("text", "<text>|truncate(<width>, end='…', leeway=0)")],
-    "unique": [("list", "<items>|unique(<flag>)|list"), ("records", "<records>|unique(attribute=<path>)|list")],
+    "truncate": [
+        ("text", "<prose>|truncate(<width>, <flag>)"),
+        ("text", "<text>|truncate(<width>, end='…', leeway=0)"),
+    ],
+    "unique": [
+        ("list", "<items>|unique(<flag>)|list"),
+        ("records", "<records>|unique(attribute=<path>)|list"),
+    ],
     "upper": [("text", "<text>|upper")],
     "urlencode": [("text", "<any>|urlencode")],
-    "urlize": [("text", "<prose>|urlize"), ("text", "<prose>|urlize(<width>, <flag>, '_top', 'me', ['tel:'])")],
+    "urlize": [
+        ("text", "<prose>|urlize"),
+        ("text", "<prose>|urlize(<width>, <flag>, '_top', 'me', ['tel:'])"),
+    ],
     "wordcount": [("int", "<text>|wordcount"), ("int", "<prose>|wordcount")],
-    "wordwrap": [("text", "<prose>|wordwrap(<width>, <flag>, '|', <flag>)"), ("text", "<text>|wordwrap(<width>)")],
+    "wordwrap": [
+        ("text", "<prose>|wordwrap(<width>, <flag>, '|', <flag>)"),
+        ("text", "<text>|wordwrap(<width>)"),
+    ],
     "xmlattr": [("text", "<dict>|xmlattr(<flag>)"), ("text", "{'k': <any>}|xmlattr")],
-}  # fmt: skip
+}
 
 KIND_TESTS = """boolean callable defined escaped false float integer iterable lower mapping none number sequence
 string true undefined upper"""
@@ -160,9 +189,11 @@ METHODS = [
     "<text>.zfill(<width>)", "<text>.expandtabs(<small>)", "<part>.join(<items>)", "<safe>.join(<items>)",
     "<text>.translate({97: 'A', 98: none, 99: 100})", "<safe>.split()", "<safe>.unescape()",
     "<dict>.get(<any>)", "<dict>.get('a', <any>)", "<dict>.items()", "<dict>.keys()", "<dict>.values()",
-    "<dict>.copy()", "row.fromkeys(<items>, 1)", "<list>.count(<any>)", "<list>.index(<any>)", "<list>.copy()",
-    "ints.index(1, <small>)", "<list>.append(1)", "<dict>.update({})", "<dict>.pop is defined",
-    "<float>.is_integer()", "<number>.real", "<number>.imag", "<int>.denominator",
+    "<dict>.copy()", "row.fromkeys(<items>, 1)", "<list>.count(<any>)", "<list>.index(<any>)",
+    "<list>.copy()", "ints.index(1, <small>)", "<list>.append(1)", "<dict>.update({})",
+    "<dict>.pop is defined", "cycler(<any>, 2).next()", "cycler(1).reset()", "<safe>.escape(<any>)",
+    "(texts[6]|safe).striptags()", "<float>.is_integer()", "<number>.real", "<number>.imag",
+    "<int>.denominator",
 ]  # fmt: skip
 
 OPERATIONS = [
@@ -171,18 +202,21 @@ OPERATIONS = [
     ("number", "ints[<small>] ** <small>"), ("number", "floats[<small>] ** <small>"), ("number", "-<number>"),
     ("number", "+<number>"), ("number", "<int> + <int> * <int> - <int> // <int> % <int>"),
     ("flag", "<any> != <any>"), ("flag", "<number> < <number> <= <number>"), ("flag", "not <any>"),
-    ("flag", "<any> in <items>"), ("flag", "<part> not in <text>"), ("flag", "<dict>.keys() <= <dict>.keys()"),
-    ("any", "<any> and <any>"), ("any", "<any> or <any> and not <any>"), ("any", "<any> if <any> else <any>"),
-    ("any", "<any> if <any>"), ("any", "<list>[<small>]"), ("any", "<dict>[<path>]"), ("any", "<dict>.a"),
-    ("any", "row._id"), ("any", "row['items']"), ("any", "tree.0.kids.1.v"), ("any", "<text>[<small>]"),
+    ("flag", "<any> in <items>"), ("flag", "<part> not in <text>"),
+    ("flag", "<dict>.keys() <= <dict>.keys()"), ("any", "<any> and <any>"),
+    ("any", "<any> or <any> and not <any>"), ("any", "<any> if <any> else <any>"), ("any", "<any> if <any>"),
+    ("any", "<list>[<small>]"), ("any", "<dict>[<path>]"), ("any", "<dict>.a"), ("any", "row._id"),
+    ("any", "row['items']"), ("any", "tree.0.kids.1.v"), ("any", "<text>[<small>]"),
     ("text", "<text> + <text>"), ("text", "<any> ~ <any> ~ <any>"), ("text", "<text> * <small>"),
     ("text", "texts[<small>][<small>:<small>]"), ("text", "texts[<small>][<small>::<small>]"),
-    ("safe", "<text> + <safe>"), ("safe", "<safe> + <text>"), ("safe", "('%s|%r|%d'|safe) % (<any>, <text>, <int>)"),
-    ("safe", "('{}{:>9}'|safe).format(<any>, <text>)"), ("list", "<list> + <list>"), ("list", "<small> * <list>"),
-    ("list", "mixed[<small>:<small>:<small>]"), ("list", "words[:<small>]"), ("list", "[<any>, (<any>,), ()]"),
-    ("list", "range(<small>, <small>, <small>)|list"), ("any", "range(ints[4])[<small>::<small>]"),
-    ("dict", "{<any>: <any>, <small>: 1, 1.0: 2}"), ("dict", "dict(<dict>, z=<any>)"), ("dict", "dict([('p', 1)], **row)"),
-    ("any", "namespace(v=<any>)"), ("text", "'{0} {k!r:>12} {0!a}{{}}'.format(<any>, k=<any>)"),
+    ("safe", "<text> + <safe>"), ("safe", "<safe> + <text>"),
+    ("safe", "('%s|%r|%d'|safe) % (<any>, <text>, <int>)"),
+    ("safe", "('{}{:>9}'|safe).format(<any>, <text>)"), ("list", "<list> + <list>"),
+    ("list", "<small> * <list>"), ("list", "mixed[<small>:<small>:<small>]"), ("list", "words[:<small>]"),
+    ("list", "[<any>, (<any>,), ()]"), ("list", "range(<small>, <small>, <small>)|list"),
+    ("any", "range(ints[4])[<small>::<small>]"), ("dict", "{<any>: <any>, <small>: 1, 1.0: 2}"),
+    ("dict", "dict(<dict>, z=<any>)"), ("dict", "dict([('p', 1)], **row)"), ("any", "namespace(v=<any>)"),
+    ("text", "'{0} {k!r:>12} {0!a}{{}}'.format(<any>, k=<any>)"),
     ("text", "'{:{}.{}}'.format(<float>, <width>, <width>)"), ("text", "'{a}'.format_map(<dict>)"),
     ("text", "'%s' % <any>"), ("text", "'%(a)s %%' % <dict>"), ("text", "'%*s|%c' % (<small>, <text>, 955)"),
 ]  # fmt: skip
@@ -234,8 +268,9 @@ def number_format(rng):
 
 
 VALUES = [
-    "a", "b", "c", "a ~ b", "1", "'<'", "ns.n", "ns.n + 1", "loop.index if loop is defined", "[a, b]", "c|default('-')",
-    "texts[6]", "texts[6]|safe", "m(1) if m is defined", "m(b, q=a) if m is defined", "a ~ ('&'|safe)",
+    "a", "b", "c", "a ~ b", "1", "'<'", "ns.n", "ns.n + 1", "loop.index if loop is defined", "[a, b]",
+    "c|default('-')", "texts[6]", "texts[6]|safe", "m(1) if m is defined", "m(b, q=a) if m is defined",
+    "a ~ ('&'|safe)",
 ]  # fmt: skip
 LOOP_VALUES = [
     *(f"loop.{name}" for name in "index index0 revindex revindex0 first last length depth depth0".split()),
@@ -243,9 +278,10 @@ LOOP_VALUES = [
 ]  # fmt: skip
 STATEMENTS = [
     "{{ VALUE }}", "{{ VALUE }}", "{{ VALUE }}", "{# note #}", "{% raw %}GAP{{ a }}GAP{% endraw %}",
-    "{% print VALUE, VALUE %}", "{% set NAME = VALUE %}", "{% set NAME = VALUE %}", "{% set a, b = b, VALUE %}",
-    "{% set ns.n = ns.n + 1 %}", "{% set NAME %}BODY{% endset %}", "{% set NAME | upper %}BODY{% endset %}",
-    "{% if VALUE %}BODY{% endif %}", "{% if ns.n > 1 %}BODY{% elif VALUE %}BODY{% else %}BODY{% endif %}",
+    "{% print VALUE, VALUE %}", "{% set NAME = VALUE %}", "{% set NAME = VALUE %}",
+    "{% set a, b = b, VALUE %}", "{% set ns.n = ns.n + 1 %}", "{% set NAME %}BODY{% endset %}",
+    "{% set NAME | upper %}BODY{% endset %}", "{% if VALUE %}BODY{% endif %}",
+    "{% if ns.n > 1 %}BODY{% elif VALUE %}BODY{% else %}BODY{% endif %}",
     "{% for NAME in words[:3] %}LOOP{% endfor %}", "{% for NAME in VALUE %}LOOP{% else %}BODY{% endfor %}",
     "{% for a, b in row.items() if b > ns.n %}LOOP{% else %}BODY{% endfor %}",
     "{% for c in numbers|select('gt', 2) %}LOOP{% endfor %}",
@@ -269,7 +305,12 @@ class Statements:
         self.blocks = 0
 
     def template(self):
-        return "{% set ns = namespace(n=0) %}" + self.body(3, in_loop=False) + "{{ a }}{{ b }}{{ ns.n }}" + self.gap()
+        return (
+            "{% set ns = namespace(n=0) %}"
+            + self.body(3, in_loop=False)
+            + "{{ a }}{{ b }}{{ ns.n }}"
+            + self.gap()
+        )
 
     def gap(self):
         gap = self.rng.choice(GAPS)

@@ -49,7 +49,7 @@ static tpl_value filter_reverse(tpl_run *run, const tpl_call *call)
 {
     if (tpl_is_text(call->self))
         return tpl_slice(run, call->self, tpl_none(), tpl_none(), tpl_int(-1));
-    if (tpl_is_sized(call->self))
+    if (tpl_is_sized(call->self) && call->self.kind != TPL_LOOP)
         return tpl_iterate_back(run, call->self);
     tpl_value list = tpl_to_list(run, call->self);
     tpl_reverse_in_place(list);

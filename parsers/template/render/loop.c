@@ -73,6 +73,20 @@ static bool take_item(tpl_run *run, loop_state *state)
     return true;
 }
 
+static bool next_with_loop(tpl_run *run, tpl_iterator *iterator, tpl_value *ret_item)
+{
+    loop_state *state = iterator->source.object->data;
+    if (!take_item(run, state))
+        return false;
+    *ret_item = tpl_pair(run, state->current, iterator->source);
+    return true;
+}
+
+tpl_value tpl_iterate_loop(tpl_run *run, tpl_value loop)
+{
+    return tpl_new_iterator(run, (tpl_iterator){loop, .advance = next_with_loop});
+}
+
 static tpl_flow run_loop(tpl_run *run, const tpl_node *node, tpl_value iterable, int64_t depth)
 {
     tpl_value loop = new_loop(run, node, iterable, depth);
@@ -84,7 +98,7 @@ static tpl_flow run_loop(tpl_run *run, const tpl_node *node, tpl_value iterable,
          tpl_release(run, mark)) {
         tpl_enter_scope(run, node->scopes);
         *tpl_slot(run, node->scopes->loop, 0) = loop;
-        tpl_assign(run, node->left, state->current);
+        tpl_assign(run, node->left, tpl_hold(run, state->current));
         flow = tpl_execute(run, node->body);
         completed_a_pass |= flow == TPL_FLOW_ON;
     }

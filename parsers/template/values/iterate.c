@@ -126,7 +126,7 @@ tpl_value tpl_iterate(tpl_run *run, tpl_value iterable)
     if (iterable.kind == TPL_ITERATOR)
         return iterable;
     if (iterable.kind == TPL_LOOP)
-        tpl_unsupported(run, "going through the items of 'loop' itself");
+        return tpl_iterate_loop(run, iterable);
     if (!tpl_is_iterable(iterable))
         tpl_wrong_type(run, "a value with items", iterable);
     return tpl_new_iterator(

@@ -153,8 +153,11 @@ static tpl_value printed_generally(tpl_run *run, double size, int64_t precision,
 static tpl_value float_digits(tpl_run *run, double size, const tpl_layout *layout)
 {
     int64_t precision = layout->precision < 0 ? 6 : layout->precision;
-    if (!isfinite(size) || (layout->type == 0 && layout->precision < 0))
-        return tpl_convert(run, tpl_float(size), 'r');
+    if (!isfinite(size) || (layout->type == 0 && layout->precision < 0)) {
+        tpl_value shortest = tpl_convert(run, tpl_float(size), 'r');
+        bool lacks_point = layout->alternate && tpl_byte_at(tpl_bytes(shortest), 1) == 'e';
+        return lacks_point ? printed(run, size, 'e', 0, true) : shortest;
+    }
     if (layout->type == 0 || tpl_is_one_of(layout->type, "gGn"))
         return printed_generally(run, size, GB_MAX(precision, 1), layout);
     return printed(run, size, layout->type | 0x20, precision, layout->alternate);
