@@ -44,14 +44,16 @@ static inline __attribute__((always_inline)) size_t add_numbers(const gb_csv_row
             int64_t whole;
             double real;
         } value = {0};
-        if (cell.size == 0)
+        if (cell.size == 0) {
             gb_builder_mark_null(builder, builder->length + row - first);
-        else if (!gb_plain_number_is(cell, digits, &number) || (!takes_points && number.fraction > 0))
+        } else if (gb_plain_number_is(cell, digits, &number) && (takes_points || number.fraction == 0)) {
+            if (is_double)
+                value.real = gb_plain_double(&number);
+            else
+                value.whole = gb_plain_integer(&number);
+        } else if (!takes_points || gb_float_at(cell.data, digits, &value.real) != cell.size) {
             break;
-        else if (is_double)
-            value.real = gb_plain_double(&number);
-        else
-            value.whole = gb_plain_integer(&number);
+        }
         memcpy(to + (row - first) * sizeof value, &value, sizeof value);
     }
     builder->data.size += (row - first) * sizeof(int64_t);

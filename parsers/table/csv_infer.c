@@ -107,9 +107,12 @@ static size_t observe_numbers(gb_csv_column *column, const gb_csv_rows *rows, si
         gb_plain_number number;
         if (cell.size == 0)
             continue;
-        if (!gb_plain_number_is(cell, digits, &number) || number.fraction == doubtful_fraction)
+        if (gb_plain_number_is(cell, digits, &number) && number.fraction != doubtful_fraction)
+            saw |= gb_plain_evidence(&number);
+        else if (doubtful_fraction == SIZE_MAX && gb_float_at(cell.data, digits, NULL) == cell.size)
+            saw |= GB_SAW_FLOAT;
+        else
             break;
-        saw |= gb_plain_evidence(&number);
         filled++;
     }
     column->saw |= saw & ~(uint32_t)GB_SAW_FLOAT;

@@ -57,6 +57,12 @@ static const uint8_t *add_as_text(gb_json_lexer *lex, const uint8_t *at, gb_buil
 
 static const uint8_t *add_other_number(gb_json_lexer *lex, const uint8_t *at, gb_builder *builder)
 {
+    double value;
+    size_t size = builder->field->type == GB_TYPE_DOUBLE ? gb_json_float(lex, at, &value) : 0;
+    if (size > 0) {
+        gb_builder_double(builder, value);
+        return at + size;
+    }
     const uint8_t *end = gb_json_any_number(lex, at);
     if (!end)
         return NULL;

@@ -40,6 +40,11 @@ size_t gb_json_last_length(const gb_shape *shape)
 
 static const uint8_t *observe_other_number(gb_json_lexer *lex, const uint8_t *at, gb_shape *shape)
 {
+    size_t size = gb_json_float(lex, at, NULL);
+    if (size > 0) {
+        shape->saw |= GB_SAW_FLOAT;
+        return at + size;
+    }
     const uint8_t *end = gb_json_any_number(lex, at);
     if (end)
         shape->saw |= end[-1] <= '9' ? gb_number_evidence(gb_bytes_at(at, (size_t)(end - at))) : GB_SAW_FLOAT;

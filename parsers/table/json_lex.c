@@ -1,6 +1,7 @@
 #include "parsers/table/json_lex.h"
 
 #include "parsers/document/json.h"
+#include "worker/wire/utf8.h"
 
 void gb_json_lexer_clear(gb_json_lexer *lex)
 {
@@ -33,7 +34,8 @@ void gb_json_remember(gb_json_lexer *lex, uint64_t *line, const uint8_t *at)
         *line = gb_reader_line(lex->reader, lex->text, (size_t)(at - lex->text));
 }
 
-const uint8_t *gb_json_escaped_string(gb_json_lexer *lex, const uint8_t *at, gb_bytes *ret_content)
+/* The slow and thorough way, which says what is wrong. */
+static const uint8_t *take_doubtful_string(gb_json_lexer *lex, const uint8_t *at, gb_bytes *ret_content)
 {
     size_t used;
     gb_bytes rest = gb_bytes_at(at + 1, (size_t)(lex->end - at - 1));
@@ -47,6 +49,62 @@ const uint8_t *gb_json_escaped_string(gb_json_lexer *lex, const uint8_t *at, gb_
     gb_buffer_reserve(&lex->scratch, GB_TEXT_PADDING);
     *ret_content = gb_buffer_bytes(&lex->scratch);
     return rest.data + used;
+}
+
+/* The value of the digits of \uXXXX; more than 0xFFFF if they are not hex. */
+static inline uint32_t code_unit(const uint8_t *escape)
+{
+    static const uint8_t values_from_one[256] = {
+        ['0'] = 1, 2,  3,  4,  5,  6,          7,  8,  9,  10, ['A'] = 11,
+        12,        13, 14, 15, 16, ['a'] = 11, 12, 13, 14, 15, 16};
+    return (values_from_one[escape[2]] - 1U) << 12 | (values_from_one[escape[3]] - 1U) << 8 |
+           (values_from_one[escape[4]] - 1U) << 4 | (values_from_one[escape[5]] - 1U);
+}
+
+/* Returns the end of the escape, or NULL for a bad one or half a pair. `out` has room. */
+static inline const uint8_t *take_escape(const uint8_t *at, gb_buffer *out)
+{
+    static const uint8_t meanings[256] = {['"'] = '"',  ['\\'] = '\\', ['/'] = '/',  ['b'] = '\b',
+                                          ['f'] = '\f', ['n'] = '\n',  ['r'] = '\r', ['t'] = '\t'};
+    uint8_t *to = out->data + out->size;
+    if (at[1] != 'u') {
+        *to = meanings[at[1]];
+        out->size++;
+        return *to ? at + 2 : NULL;
+    }
+    uint32_t unit = code_unit(at);
+    if (unit >> 11 == 0xD800 >> 11) {
+        uint32_t low = at[6] == '\\' && at[7] == 'u' ? code_unit(at + 6) : 0;
+        if (unit >= 0xDC00 || low >> 10 != 0xDC00 >> 10)
+            return NULL;
+        gb_utf8_encode(out, 0x10000 + ((unit & 0x3FF) << 10 | (low & 0x3FF)));
+        return at + 12;
+    }
+    size_t size = 1 + (unit >= 0x80) + (unit >= 0x800);
+    to[size / 2] = 0x80 | ((unit >> 6) & 0x3F);
+    to[size - 1] = 0x80 | (unit & 0x3F);
+    to[0] = (uint8_t)(size == 3 ? 0xE0 | unit >> 12 : size == 2 ? 0xC0 | unit >> 6 : unit);
+    out->size += size;
+    return unit <= 0xFFFF ? at + 6 : NULL;
+}
+
+const uint8_t *gb_json_escaped_string(gb_json_lexer *lex, const uint8_t *at, gb_bytes *ret_content)
+{
+    gb_buffer *out = &lex->scratch;
+    out->size = 0;
+    for (const uint8_t *next = at + 1; next; next = *next == '\\' ? take_escape(next, out) : NULL) {
+        size_t run = *next == '\\' ? 0 : (size_t)(gb_json_next_stop(lex, next) - next);
+        gb_buffer_reserve(out, run + GB_TEXT_PADDING);
+        if (run > 0)
+            gb_copy_padded(out->data + out->size, next, run);
+        out->size += run;
+        next += run;
+        if (*next == '"') {
+            *ret_content = gb_buffer_bytes(out);
+            return next + 1;
+        }
+    }
+    return take_doubtful_string(lex, at, ret_content);
 }
 
 const uint8_t *gb_json_any_number(gb_json_lexer *lex, const uint8_t *at)

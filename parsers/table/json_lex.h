@@ -58,14 +58,18 @@ static inline const uint8_t *gb_json_space(const uint8_t *at)
     return at;
 }
 
+static inline const uint8_t *gb_json_next_stop(const gb_json_lexer *lex, const uint8_t *at)
+{
+    uint64_t marks;
+    while (!(marks = gb_marks_from(lex->stops, (size_t)(at - lex->text))))
+        at += 56;
+    return at + __builtin_ctzll(marks);
+}
+
 /* The content is valid until the next string, and padded. */
 static inline const uint8_t *gb_json_take_string(gb_json_lexer *lex, const uint8_t *at, gb_bytes *ret_content)
 {
-    const uint8_t *stop = at + 1;
-    uint64_t marks;
-    while (!(marks = gb_marks_from(lex->stops, (size_t)(stop - lex->text))))
-        stop += 56;
-    stop += __builtin_ctzll(marks);
+    const uint8_t *stop = gb_json_next_stop(lex, at + 1);
     if (*stop != '"')
         return gb_json_escaped_string(lex, at, ret_content);
     *ret_content = gb_bytes_at(at + 1, (size_t)(stop - at - 1));
@@ -78,6 +82,13 @@ static inline bool gb_json_plain_number(const gb_json_lexer *lex, const uint8_t 
 {
     return gb_plain_number_at(at, gb_marks_from(lex->digits, (size_t)(at - lex->text)), ret_number) &&
            (at[ret_number->size] | 0x20) != 'e' && at + ret_number->size < lex->end;
+}
+
+/* As gb_float_at. */
+static inline size_t gb_json_float(const gb_json_lexer *lex, const uint8_t *at, double *ret_value)
+{
+    size_t size = gb_float_at(at, gb_marks_from(lex->digits, (size_t)(at - lex->text)), ret_value);
+    return at + size < lex->end ? size : 0;
 }
 
 /* True, false or null, by its first letter. */

@@ -10,6 +10,7 @@ enum {
     WORD_DIGITS = 19,
     DECIMAL_DIGITS = 38,
     LARGEST_POWER_OF_FIVE = 27, /* within 63 bits */
+    LONGEST_MANTISSA = 36,      /* well within the marks that are at hand */
     SAFE_MAGNITUDE = 300,
     HUGE_EXPONENT = 1000000000,
 };
@@ -130,6 +131,47 @@ static double nearest_double(const decimal *number, gb_bytes text)
                       ? gb_scale_down((uint64_t)number->digits, (size_t)-exponent)
                       : (double)(number->digits * power_of_five((size_t)exponent)) * power_of_two(exponent);
     return number->negative ? -size : size;
+}
+
+static double float_value(const gb_plain_number *number, size_t zeros, int64_t power, gb_bytes text)
+{
+    size_t rest = number->fraction - zeros;
+    uint64_t digits = gb_digits_value(number->digits, number->whole) * gb_powers_of_ten[rest];
+    if (rest > 0)
+        digits += gb_digits_value(number->digits + number->whole + 1 + zeros, rest);
+    decimal value = {
+        .digits = digits, .exponent = power - (int64_t)number->fraction, .negative = number->negative};
+    return nearest_double(&value, text);
+}
+
+size_t gb_float_at(const uint8_t *text, uint64_t digit_marks, double *ret_value)
+{
+    gb_plain_number number;
+    gb_plain_number_at(text, digit_marks, &number);
+    bool starts_with_zero = number.digits[0] == '0';
+    if (number.whole == 0 || (starts_with_zero && number.whole > 1) || text[number.size - 1] == '.')
+        return 0;
+    size_t zeros = 0;
+    while (starts_with_zero && zeros < number.fraction && number.digits[2 + zeros] == '0')
+        zeros++;
+    if (number.whole - starts_with_zero + number.fraction - zeros > WORD_DIGITS ||
+        number.size > LONGEST_MANTISSA)
+        return 0;
+    size_t size = number.size;
+    int64_t power = 0;
+    if ((text[size] | 0x20) == 'e') {
+        size_t start = size + 1 + (text[size + 1] == '-' || text[size + 1] == '+');
+        size_t count = (size_t)__builtin_ctzll(~(digit_marks >> start));
+        if (count == 0 || count > 2)
+            return 0;
+        power = (int64_t)gb_digits_value(text + start, count) * (text[size + 1] == '-' ? -1 : 1);
+        size = start + count;
+    } else if (number.fraction == 0) {
+        return 0;
+    }
+    if (ret_value)
+        *ret_value = float_value(&number, zeros, power, gb_bytes_at(text, size));
+    return size;
 }
 
 static uint32_t integer_evidence(const decimal *number)

@@ -107,6 +107,10 @@ static inline uint32_t gb_plain_evidence(const gb_plain_number *number)
     return saw | ((int64_t)(double)value == value ? 0 : GB_SAW_INEXACT);
 }
 
+/* The next most usual: a float of JSON's form with up to 19 digits after any leading zeros, and an exponent
+ * of up to two. Returns its size, or 0. `ret_value` may be NULL. */
+size_t gb_float_at(const uint8_t *text, uint64_t digit_marks, double *ret_value);
+
 /* Takes a sign, digits on either side of a point, and an exponent. 0 for any other text, and for a number
  * with a leading zero. */
 uint32_t gb_number_evidence(gb_bytes text);

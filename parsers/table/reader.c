@@ -108,6 +108,8 @@ static bool check_utf8(gb_reader *reader, size_t start)
         if (high[i] == 0)
             continue;
         size_t from = GB_MAX(checked, i * 64 + (size_t)__builtin_ctzll(high[i]));
+        while (high[i + 1] != 0)
+            i++;
         size_t to = i * 64 + 64 - (size_t)__builtin_clzll(high[i]);
         while (to < fresh.size && gb_utf8_is_continuation(fresh.data[to]))
             to++;

@@ -26,9 +26,17 @@ def lines(rows):
         (['"\\u00e9\\n\\ud83d\\ude00"'], "string", ["é\n😀"]),
         (["true", "false", "null"], "bool", [True, False, None]),
         (["[]", "[1]", "[2.5, null]"], "list<item: double>", [[], [1.0], [2.5, None]]),
-        (['{"a": 1}', '{"b": "x"}'], "struct<a: int64, b: string>", [{"a": 1, "b": None}, {"a": None, "b": "x"}]),
+        (
+            ['{"a": 1}', '{"b": "x"}'],
+            "struct<a: int64, b: string>",
+            [{"a": 1, "b": None}, {"a": None, "b": "x"}],
+        ),
         (["{}", "null"], "struct<>", [{}, None]),
-        (['"x"', "1.50", '{"a": [1, " \\" "]}', "true"], "string", ["x", "1.50", '{"a":[1," \\" "]}', "true"]),
+        (
+            ['"x"', "1.50", '{"a": [1, " \\" "]}', "true"],
+            "string",
+            ["x", "1.50", '{"a":[1," \\" "]}', "true"],
+        ),
         (['[1, "a"]'], "list<item: string>", [["1", "a"]]),
     ],
 )
@@ -41,10 +49,12 @@ def test_types_hold_every_value(gb, cells, kind, values):
 def random_row(rng):
     row = {
         "id": rng.randrange(-(10**18), 10**18),
-        "a long key, with \"quotes\"": rng.random() * 10 ** rng.randrange(-9, 9),
+        'a long key, with "quotes"': rng.random() * 10 ** rng.randrange(-9, 9),
         "quite_a_long_plain_key": rng.random() < 0.5,
         "text": "".join(rng.choices(["é", "😀", "\n", "\\", '"', "plain " * 12], k=rng.randrange(5))),
-        "turns": [{"who": rng.choice(["a", None]), "ok": [rng.random() < 0.5]} for _ in range(rng.randrange(3))],
+        "turns": [
+            {"who": rng.choice(["a", None]), "ok": [rng.random() < 0.5]} for _ in range(rng.randrange(3))
+        ],
     }
     keys = rng.sample(list(row), len(row)) if rng.random() < 0.2 else list(row)
     return {key: row[key] for key in keys if rng.random() < 0.9}

@@ -21,7 +21,9 @@ def stats_of(gb, values):
 
 
 @pytest.mark.parametrize("name", FILES)
-@pytest.mark.parametrize(("start", "stop"), [(0, 3), (5, 5), (40_000, 70_001), (79_999, None), (90_000, None)])
+@pytest.mark.parametrize(
+    ("start", "stop"), [(0, 3), (5, 5), (40_000, 70_001), (79_999, None), (90_000, None)]
+)
 def test_rows(gb, name, start, stop):
     table = Table(gb, name, FILES[name], "--rows", f"{start}:{'' if stop is None else stop}")
     assert table.rows == ROWS[start:stop]
@@ -54,7 +56,10 @@ def test_figures_of_numbers(gb):
     values = [4, 8, 15, 16, 23, 42]
     stats = stats_of(gb, [*values, None])
     assert stats.pop("std") == pytest.approx(statistics.stdev(values))
-    histogram = {"edges": [4, 8, 12, 16, 20, 24, 28, 32, 36, 40, 42], "counts": [1, 1, 1, 1, 1, 0, 0, 0, 0, 1]}
+    histogram = {
+        "edges": [4, 8, 12, 16, 20, 24, 28, 32, 36, 40, 42],
+        "counts": [1, 1, 1, 1, 1, 0, 0, 0, 0, 1],
+    }
     assert stats == {"min": 4, "max": 42, "mean": 18.0, "median": 15.5, "histogram": histogram}
 
 
@@ -89,7 +94,9 @@ def test_small_whole_numbers_are_always_exact(gb):
 
 
 def test_frequencies_and_lengths(gb):
-    assert stats_of(gb, ["b", "a", "a"]) == {"frequencies": [{"value": "a", "count": 2}, {"value": "b", "count": 1}]}
+    assert stats_of(gb, ["b", "a", "a"]) == {
+        "frequencies": [{"value": "a", "count": 2}, {"value": "b", "count": 1}]
+    }
     assert stats_of(gb, [False, True, False])["frequencies"][0] == {"value": False, "count": 2}
     texts = stats_of(gb, ["é" * size for size in range(1, 22)])
     assert (texts["of"], texts["min"], texts["max"], texts["median"]) == ("length", 1, 21, 11)
@@ -113,9 +120,15 @@ def test_the_preview_cuts_long_cells_and_marks_them(gb, piece):
     assert result["preview_cut"][:2] == [{"row": 0, "column": 1}, {"row": 0, "column": 2}]
 
 
-@pytest.mark.parametrize("path", ["../canary", "a/../../canary", "/canary", "~/canary", "c:canary", "a\\b", "zip://a", "a::b", "a\n"])
+@pytest.mark.parametrize(
+    "path",
+    ["../canary", "a/../../canary", "/canary", "~/canary", "c:canary", "a\\b", "zip://a", "a::b", "a\n"],
+)
 def test_a_cell_may_not_point_outside(gb, path):
-    rows = [{"files": [{"bytes": None, "path": "a..b/ok.png"}] * 2}, {"files": [{"bytes": None, "path": path}]}]
+    rows = [
+        {"files": [{"bytes": None, "path": "a..b/ok.png"}] * 2},
+        {"files": [{"bytes": None, "path": path}]},
+    ]
     file = gb.file("a.json", json.dumps(rows))
     for rejection in gb.rejection(file), gb.refusal("read", file, "--to", "arrow"):
         assert (rejection["code"], rejection["target"]) == ("external_ref.cell_path", path)
@@ -128,5 +141,7 @@ def test_a_path_beside_its_bytes_or_its_size_is_data(gb):
 
 
 def test_memory_does_not_grow_with_the_file(gb):
-    path = gb.file("a.csv.gz", gzip.compress(b"n,text\n") + gzip.compress(b"12345,some words\n" * 500_000) * 10)
+    path = gb.file(
+        "a.csv.gz", gzip.compress(b"n,text\n") + gzip.compress(b"12345,some words\n" * 500_000) * 10
+    )
     assert gb.result(path, "--limit", "max_memory_bytes=32M")["rows"] == 5_000_000

@@ -23,12 +23,17 @@ def read(gb, path, *options):
     return table
 
 
-@pytest.mark.parametrize("name", [name for name in EXPECTED if name.startswith("ordinary/") and "wrapped" not in name])
+@pytest.mark.parametrize(
+    "name", [name for name in EXPECTED if name.startswith("ordinary/") and "wrapped" not in name]
+)
 def test_samples_match_their_reports(gb, name):
     table = read(gb, ROOT / "corpus" / name)
     result = gb.result(ROOT / "corpus" / name)
     assert table.num_rows == result["rows"]
-    seen = [(field.name, str(field.type), column.null_count) for field, column in zip(table.schema, table.columns, strict=True)]
+    seen = [
+        (field.name, str(field.type), column.null_count)
+        for field, column in zip(table.schema, table.columns, strict=True)
+    ]
     assert seen == [(column["name"], column["type"], column["nulls"]) for column in result["columns"]]
 
 
@@ -36,7 +41,9 @@ def test_csv_equals_pyarrow_s_reading(gb):
     path = bench.make_csv(gb.folder, 0.04)
     reference = pyarrow.csv.read_csv(path)
     assert read(gb, path).equals(reference)
-    assert read(gb, path, "--rows", "9999:20003", "--columns", "city,paid").equals(reference[9999:20003].select(["city", "paid"]))
+    assert read(gb, path, "--rows", "9999:20003", "--columns", "city,paid").equals(
+        reference[9999:20003].select(["city", "paid"])
+    )
 
 
 def test_json_lines_equal_pyarrow_s_reading(gb):
@@ -70,7 +77,13 @@ def test_figures_equal_pyarrow_s(gb):
     result = gb.result(gb.file("a.json", json.dumps(reference.to_pylist())))
     for column in result["columns"][:5]:
         values = reference[column["name"]]
-        expected = [pc.min(values), pc.max(values), pc.mean(values), pc.stddev(values, ddof=1), pc.quantile(values)[0]]
+        expected = [
+            pc.min(values),
+            pc.max(values),
+            pc.mean(values),
+            pc.stddev(values, ddof=1),
+            pc.quantile(values)[0],
+        ]
         figures = [column["stats"][name] for name in ("min", "max", "mean", "std", "median")]
         assert figures == pytest.approx([figure.as_py() for figure in expected], rel=1e-12)
 
@@ -96,12 +109,24 @@ def merged(gb, shards):
         (pa.array([1], pa.int8()), pa.array([None, 2**31], pa.uint32()), pa.array([1, None, 2**31])),
         (pa.array([1]), pa.array([0.5], pa.float32()), pa.array([1, 0.5])),
         (pa.array([-1]), pa.array([2**63], pa.uint64()), pa.array([-1, 2**63], pa.decimal128(38, 0))),
-        (pa.array([1], pa.date32()), pa.array([1], pa.timestamp("us")), pa.array([86_400 * 10**6, 1], pa.timestamp("us"))),
+        (
+            pa.array([1], pa.date32()),
+            pa.array([1], pa.timestamp("us")),
+            pa.array([86_400 * 10**6, 1], pa.timestamp("us")),
+        ),
         (pa.array([None]), pa.array([b"x"]), pa.array([None, b"x"])),
         (pa.array([{"a": 1}, None]), pa.array([{"b": [1.5]}]), pa.array([{"a": 1}, None, {"b": [1.5]}])),
-        (pa.array([[1, 2]], pa.list_(pa.int8(), 2)), pa.array([None, [0.5]]), pa.array([[1, 2], None, [0.5]])),
+        (
+            pa.array([[1, 2]], pa.list_(pa.int8(), 2)),
+            pa.array([None, [0.5]]),
+            pa.array([[1, 2], None, [0.5]]),
+        ),
         (pa.array([2**53 + 1]), pa.array([0.5]), "unsupported.schema_mismatch"),
-        (pa.array([2**60], pa.timestamp("ms")), pa.array([1], pa.timestamp("ns")), "unsupported.schema_mismatch"),
+        (
+            pa.array([2**60], pa.timestamp("ms")),
+            pa.array([1], pa.timestamp("ns")),
+            "unsupported.schema_mismatch",
+        ),
         (pa.array([1]), pa.array(["x"]), "unsupported.schema_mismatch"),
     ],
 )

@@ -52,6 +52,38 @@ size_t gb_ascii_prefix(gb_bytes text)
     return at;
 }
 
+/* The compiler gives each step on these one vector instruction. */
+typedef uint8_t lanes __attribute__((vector_size(16), aligned(1), may_alias));
+typedef uint64_t lane_words __attribute__((vector_size(16)));
+
+/* Whether sixteen bytes each fit the three before them, by the table in section 4 of RFC 3629. */
+static bool lanes_valid(const uint8_t *at)
+{
+    lanes byte = *(const lanes *)at;
+    lanes last = *(const lanes *)(at - 1);
+    lanes must_continue =
+        (lanes)((last >= 0xC0) | (*(const lanes *)(at - 2) >= 0xE0) | (*(const lanes *)(at - 3) >= 0xF0));
+    lanes wrong = must_continue ^ (lanes)((byte & 0xC0) == 0x80);
+    wrong |= (lanes)(((byte & 0xFE) == 0xC0) | (byte >= 0xF5));
+    wrong |= (lanes)(((last == 0xE0) & (byte <= 0x9F)) | ((last == 0xED) & (byte >= 0xA0)));
+    wrong |= (lanes)(((last == 0xF0) & (byte <= 0x8F)) | ((last == 0xF4) & (byte >= 0x90)));
+    return (((lane_words)wrong)[0] | ((lane_words)wrong)[1]) == 0;
+}
+
+/* From the end of a character, over text that is dense with others beyond ASCII, to the start of one. */
+static size_t skip_dense(gb_bytes text, size_t start)
+{
+    size_t at = start;
+    for (bool dense = at >= 3; dense && text.size - at >= sizeof(lanes) && lanes_valid(text.data + at);) {
+        lane_words high = (lane_words)(*(const lanes *)(text.data + at) & 0x80);
+        dense = high[0] | high[1];
+        at += sizeof(lanes);
+    }
+    while (at > start && gb_utf8_is_continuation(text.data[--at]))
+        continue;
+    return at;
+}
+
 size_t gb_utf8_prefix(gb_bytes text)
 {
     size_t at = 0;
@@ -64,7 +96,7 @@ size_t gb_utf8_prefix(gb_bytes text)
         size_t length = decode(text.data + at, text.size - at, &code_point);
         if (length == 0)
             break;
-        at += length;
+        at = skip_dense(text, at + length);
     }
     return at;
 }

@@ -1,1 +1,1 @@
-unit_tests += ['table/vector']
+unit_tests += ['table/text', 'table/vector']
