@@ -94,20 +94,40 @@ static void check_configs(gb_parse *parse, gb_value metadata)
         check_config(parse, configs, &place);
 }
 
-bool gb_card_read(gb_parse *parse, gb_source *source, bool is_bare, gb_tape *out)
+/* Hosts cannot read an unquoted {{ template }}, but it matters more whether it would run code. */
+static bool read_yaml(gb_parse *parse, gb_bytes yaml, uint64_t lines_before, gb_tape *out)
 {
     static const char *const name_keys[] = {"configs", "config_name", "config_names", "config",     "split",
                                             "name",    "path",        "data_dir",     "data_files", "field",
                                             NULL};
+    gb_text_fault fault;
+    bool has_complex_key = false;
+    gb_yaml_options options = {
+        .fault = &fault,
+        .lines_before = lines_before,
+        .has_complex_key = &has_complex_key,
+        .name_keys = name_keys,
+        .duplicate_code = GB_AMBIGUOUS_CARD_KEY,
+    };
+    if (gb_yaml_read(parse, yaml, &options, out) && !has_complex_key)
+        return true;
+    if (parse->failed || !gb_template_check_text(parse, yaml, GB_LITERAL("")))
+        return false;
+    if (fault.code)
+        return gb_fail(parse, fault.code, &fault.where, "%s", fault.detail);
+    return gb_fail(parse, GB_MALFORMED_CARD, NULL, "a key is a list or a map; a {{ value }} needs quotes");
+}
+
+bool gb_card_read(gb_parse *parse, gb_source *source, bool is_bare, gb_tape *out)
+{
     GB_AUTO(gb_buffer) storage = {0};
     GB_AUTO(gb_tape) tape = {0};
     gb_bytes text;
     if (!gb_document_text(parse, source, &storage, &text))
         return false;
     gb_bytes yaml = is_bare ? text : front_matter(parse, text);
-    gb_yaml_options options = {.name_keys = name_keys, .duplicate_code = GB_AMBIGUOUS_CARD_KEY};
-    options.lines_before = yaml.size > 0 ? gb_text_place(text, (size_t)(yaml.data - text.data)).line - 1 : 0;
-    if (!gb_yaml_read(parse, yaml, &options, &tape))
+    uint64_t first_line = yaml.size > 0 ? gb_text_place(text, (size_t)(yaml.data - text.data)).line : 1;
+    if (!read_yaml(parse, yaml, first_line - 1, &tape))
         return false;
     gb_value metadata = gb_tape_root(&tape);
     if (gb_value_kind(metadata) == GB_NULL) {
@@ -116,8 +136,7 @@ bool gb_card_read(gb_parse *parse, gb_source *source, bool is_bare, gb_tape *out
         return true;
     }
     if (gb_value_kind(metadata) != GB_MAP)
-        return gb_fail(parse, GB_MALFORMED_CARD, GB_AT(.line = options.lines_before + 1),
-                       "it is not a mapping");
+        return gb_fail(parse, GB_MALFORMED_CARD, GB_AT(.line = first_line), "it is not a mapping");
     check_configs(parse, metadata);
     gb_tape_value(out, metadata);
     return gb_template_check_strings(parse, metadata, GB_LITERAL(""));

@@ -161,8 +161,13 @@ static bool parse_yaml(gb_parse *parse, gb_source *source)
     GB_AUTO(gb_buffer) storage = {0};
     gb_bytes text;
     yaml_stream stream = {.parse = parse};
-    return gb_document_text(parse, source, &storage, &text) &&
-           gb_yaml_read_each(parse, text, NULL, use_yaml_document, &stream) &&
+    bool has_complex_key = false;
+    gb_yaml_options options = {.has_complex_key = &has_complex_key};
+    if (!gb_document_text(parse, source, &storage, &text) ||
+        !gb_yaml_read_each(parse, text, &options, use_yaml_document, &stream))
+        return false;
+    /* Some tools render the whole file before they parse it. */
+    return (!has_complex_key || gb_template_check_text(parse, text, GB_LITERAL(""))) &&
            write_result(parse, stream.count);
 }
 
@@ -194,15 +199,19 @@ static gb_match detect_xml(const gb_sample *sample)
     GB_AUTO(gb_buffer) storage = {0};
     gb_bytes start = start_of(sample, &storage);
     bool is_markup = gb_bytes_starts(start, GB_LITERAL("<"));
-    if (gb_bytes_starts(start, GB_LITERAL("<?xml ")) || (is_markup && gb_text_has(start, "<!ENTITY")))
+    bool points_outside = is_markup && (gb_text_has(start, "<!ENTITY") || gb_text_has(start, "/XInclude"));
+    if (gb_bytes_starts(start, GB_LITERAL("<?xml ")) || points_outside)
         return GB_MATCH_WEAK_MAGIC;
     if (gb_name_has_suffix(sample->parse->name,
                            ".xml .svg .xsd .xsl .xslt .rdf .rss .atom .xhtml .pom .nuspec "
                            ".kml .gpx .owl .tmx .xliff .xlf .graphml .wsdl"))
         return GB_MATCH_NAME;
-    /* HTML and text with tags in it are seldom well-formed, and seldom name a namespace. */
-    bool is_bare = !gb_text_has(sample->parse->name, ".") && !gb_text_has(start, "<html");
-    return is_markup && (is_bare || gb_text_has(start, " xmlns")) ? GB_MATCH_GUESS : GB_MATCH_NONE;
+    /* HTML and text with tags in it are seldom well-formed. */
+    if (!is_markup || gb_text_has(start, "<html") ||
+        gb_name_has_suffix(sample->parse->name, ".html .htm .md"))
+        return GB_MATCH_NONE;
+    return !gb_text_has(sample->parse->name, ".") || gb_text_has(start, " xmlns") ? GB_MATCH_GUESS
+                                                                                  : GB_MATCH_NONE;
 }
 
 const gb_format gb_strict_json_format = {

@@ -50,7 +50,7 @@ static bool fail(reader *json, const char *detail)
 /* Finding a place costs a pass over the text, so each kind of note is given once. */
 static void note_once(reader *json, bool *noted, const gb_code *code, size_t offset, gb_bytes key)
 {
-    if (*noted || json->options->no_notes)
+    if (*noted)
         return;
     *noted = true;
     gb_where where = place_of(json, offset);

@@ -13,7 +13,6 @@ typedef struct {
     gb_bytes member; /* for the place of findings, if the text is a member that has no parse of its own */
     gb_text_fault *fault; /* see fault.h */
     bool non_finite;      /* read NaN, Infinity and -Infinity, with a note */
-    bool no_notes;
     /* If not NULL, a repeated key is a finding with this code instead of note.duplicate_key. */
     const gb_code *duplicate_code;
     /* If not NULL, all is checked, but only the entries of a top-level object that this accepts are kept.

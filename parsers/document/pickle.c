@@ -226,7 +226,8 @@ static outcome step(walk *state)
         memcpy(state->imported, state->strings, sizeof state->imported);
     state->steps++;
     state->seen |= op->flags;
-    state->memoized |= byte == 'p' || (byte == 'q' && state->rest.at[-1] <= 1);
+    /* A column "Patient, p1, p2" spells one value put many times, but no container. */
+    state->memoized |= (byte == 'p' && state->marks.capacity > 0) || (byte == 'q' && state->rest.at[-1] <= 1);
     /* A list of words such as "cat, dog, cow, pig, Rat" spells a call too, but one with no arguments. */
     bool has_arguments = state->seen & TUPLE || op->flags & TO_MARK;
     if (op->flags & CALLS && state->seen & IMPORTS && has_arguments)

@@ -1,6 +1,5 @@
 #include "parsers/document/reference_spec.h"
 
-#include "parsers/document/json.h"
 #include "parsers/document/text.h"
 #include "parsers/template/embedded.h"
 #include "worker/wire/families/document.h"
@@ -98,15 +97,4 @@ bool gb_reference_spec_check(gb_parse *parse, gb_value root)
     check_references(parse, refs, is_version_1 || has_templates || has_gen);
     check_references(parse, root, false);
     return !has_templates || gb_template_check_strings(parse, refs, GB_LITERAL("/refs"));
-}
-
-bool gb_reference_spec_check_text(gb_parse *parse, gb_bytes text)
-{
-    GB_AUTO(gb_tape) tape = {0};
-    gb_text_fault fault;
-    gb_json_options options = {
-        .fault = &fault, .non_finite = true, .no_notes = true, .keeps = gb_reference_spec_needs};
-    if (!gb_json_read(parse, text, &options, &tape))
-        return fault.code != NULL;
-    return gb_reference_spec_check(parse, gb_tape_root(&tape));
 }

@@ -9,8 +9,6 @@
 
 /* Reports templates and references. Any other document passes. False only when a budget has run out. */
 GB_MUST_USE bool gb_reference_spec_check(gb_parse *parse, gb_value root);
-/* The same for text that is read in another way too, so that its faults and notes are not reported here. */
-GB_MUST_USE bool gb_reference_spec_check_text(gb_parse *parse, gb_bytes text);
 /* Whether the check looks at this top-level entry, whose value starts `rest`. */
 bool gb_reference_spec_needs(gb_bytes key, gb_bytes rest);
 /* Whether the start of some JSON suggests a spec. */

@@ -202,8 +202,11 @@ static bool read_key(reader *yaml, role *ret_role)
     *ret_role = name_keys && gb_word_index(name_keys, gb_value_bytes(key)) >= 0 ? AS_NAME : AS_VALUE;
     if (gb_value_kind(key) == GB_TEXT)
         return true;
-    if (gb_value_kind(key) == GB_LIST || gb_value_kind(key) == GB_MAP)
+    if (gb_value_kind(key) == GB_LIST || gb_value_kind(key) == GB_MAP) {
         gb_find(yaml->parse, GB_NOTE_YAML_KEY, &where, NULL);
+        if (yaml->options->has_complex_key)
+            *yaml->options->has_complex_key = true;
+    }
     GB_AUTO(gb_buffer) text = {0};
     gb_yaml_value_spell(key, &text);
     gb_tape_rollback(&yaml->document, start);

@@ -14,6 +14,8 @@ typedef struct {
     uint64_t lines_before; /* in the file, before `text` */
     bool tags_are_data;    /* no tag is a finding, as a gem's specification needs */
     bool scalars_are_text; /* `no`, `1.10` and `null` are text; only a value that is left out is null */
+    /* If not NULL, set when a key is a list or a map, as it is in an unquoted {{ template }}. */
+    bool *has_complex_key;
     /* Keys, then NULL. Their values, and the items of those, are text unless they are null. */
     const char *const *name_keys;
     /* If not NULL, a repeated key is a finding with this code instead of note.duplicate_key. */

@@ -1,9 +1,6 @@
 #include "parsers/upload/shard.h"
 
 #include "parsers/core/memory.h"
-#include "parsers/document/encoding.h"
-#include "parsers/document/reference_spec.h"
-#include "parsers/document/text.h"
 #include "parsers/table/formats.h"
 #include "parsers/upload/steps.h"
 #include "worker/wire/families/upload.h"
@@ -79,17 +76,6 @@ static bool refuse(gb_parse *parse, gb_source *source, const gb_format *format)
            gb_fail(parse, GB_UNSUPPORTED_SHARD, NULL, "it is %s", format->name);
 }
 
-/* Any one JSON object may be a reference spec. JSON Lines, which may be of any size, is not held whole. */
-static bool check_reference_spec(gb_parse *parse, gb_source *source, const gb_sample *sample)
-{
-    GB_AUTO(gb_buffer) storage = {0};
-    gb_bytes start = gb_text_skip_space(gb_encoding_sample(sample->head, &storage));
-    gb_bytes text;
-    if (!gb_bytes_starts(start, GB_LITERAL("{")) || (!sample->is_whole && !gb_reference_spec_starts(start)))
-        return true;
-    return gb_source_view(source, &text) && gb_reference_spec_check_text(parse, text);
-}
-
 static bool read_table(gb_parse *parse, gb_source *source)
 {
     gb_shard *shard = parse->context;
@@ -102,8 +88,6 @@ static bool read_table(gb_parse *parse, gb_source *source)
     gb_parse_identify(parse, format->name);
     if (!gives_table(format))
         return refuse(parse, source, format);
-    if (!check_reference_spec(parse, source, &sample))
-        return false;
     shard->parse = parse;
     shard->job.rewrite = gb_path_is_metadata(parse->name) ? gb_metadata_rewrite : NULL;
     shard->has_file_name = false;

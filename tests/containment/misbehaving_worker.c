@@ -1,6 +1,7 @@
 /* A worker that does as its artifact says. It is never installed.
  *
  * An artifact that starts "MISBEHAVE word\n" gets that behaviour, and any other is parsed as usual.
+ * One that starts "ANSWER " has its answer in JSON, and so has a card whose `configs` is {ANSWER: ...}.
  */
 #include <assert.h>
 #include <fcntl.h>
@@ -9,6 +10,7 @@
 #include <unistd.h>
 
 #include "parsers/core/open.h"
+#include "parsers/document/json.h"
 #include "sandbox/seal.h"
 #include "worker/guest/channel.h"
 #include "worker/guest/guest.h"
@@ -72,10 +74,31 @@ static void misbehave(gb_bytes word, gb_bytes frames, gb_bytes artifact)
     gb_exit(0);
 }
 
+/* A lie within the schema, for the steps of an upload: the frames are given as values. */
+static bool send_answer(const gb_task *task, gb_value answer)
+{
+    gb_session session = {.task = task, .sink.write = gb_channel_write};
+    if (task->action == GB_TASK_READ)
+        gb_send_value(&session, GB_FRAME_SCHEMA, gb_value_get(answer, "schema"));
+    gb_send_value(&session, GB_FRAME_RESULT, gb_value_get(answer, "result"));
+    return true;
+}
+
 static bool run(const gb_task *task, gb_bytes artifact)
 {
+    gb_value answer = gb_value_get(gb_value_get(task->extra, "configs"), "ANSWER");
+    if (gb_value_present(answer))
+        return send_answer(task, answer);
     gb_cursor script = gb_cursor_over(artifact);
     gb_bytes word;
+    if (gb_cursor_accept(&script, GB_LITERAL("ANSWER "))) {
+        GB_AUTO(gb_tape) given = {0};
+        gb_text_fault fault;
+        gb_json_options options = {.fault = &fault};
+        return gb_json_read(&(gb_parse){.limits = &task->limits}, gb_cursor_rest(&script), &options,
+                            &given) &&
+               send_answer(task, gb_tape_root(&given));
+    }
     if (gb_cursor_accept(&script, GB_LITERAL("MISBEHAVE "))) {
         const uint8_t *newline = memchr(script.at, '\n', script.left);
         if (newline && gb_cursor_take(&script, (size_t)(newline - script.at), &word) &&

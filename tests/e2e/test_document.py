@@ -228,3 +228,8 @@ def test_templates_in_yaml_are_text_unless_they_run_code(gb):
     rejection = gb.rejection(gb.file("a.yaml", "task:\n- prompt: '{{ doc.__class__ }}'"))
     assert rejection["code"].startswith("code_exec.")
     assert rejection["where"]["object"] == "/task/0/prompt"
+
+
+def test_a_template_without_quotes_is_checked_too(gb):
+    assert finding_codes(gb.scan(gb.file("a.yaml", "size: {{ count }}\n"))) == ["note.yaml_key"]
+    assert gb.rejection(gb.file("a.yaml", "size: {{ count.__class__ }}\n"))["code"].startswith("code_exec.")

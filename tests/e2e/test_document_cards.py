@@ -69,3 +69,8 @@ def test_lines_count_from_the_top_of_the_file(gb):
 def test_a_template_is_text_unless_it_runs_code(gb):
     assert metadata(gb, "---\ntitle: '{{ 6 * 7 }}'\n---\n") == {"title": "{{ 6 * 7 }}"}
     assert rejection_of(gb, "---\ntitle: '{{ x.__class__ }}'\n---\n")["code"].startswith("code_exec.")
+
+
+def test_a_template_without_quotes_is_rejected_for_the_worse_reason(gb):
+    assert rejection_of(gb, "---\ntitle: {{ year }}\n---\n")["code"] == "malformed.card"
+    assert rejection_of(gb, "---\ntitle: {{ x.__class__ }}\n---\n")["code"].startswith("code_exec.")

@@ -64,3 +64,7 @@ def test_a_torch_checkpoint_is_rejected_through_its_member(gb):
 )
 def test_text_is_not_taken_for_a_pickle(gb, text):
     assert gb.scan(gb.file("a.txt", text))["format"] == "text"
+
+
+def test_a_column_of_identifiers_is_not_taken_for_a_pickle(gb):
+    assert gb.result(gb.file("a.csv", "Patient\n" + "".join(f"p{i}\n" for i in range(100))))["rows"] == 100

@@ -129,3 +129,7 @@ def test_a_large_attribute_is_ordinary(gb):
 def test_xml_larger_than_memory_streams(gb):
     path = gb.file("a.xml.gz", gzip.compress(b"<a>" + (b"<b>" + b"x" * 993 + b"</b>") * 60_000 + b"</a>", 1))
     assert gb.result(path, "--limit", "max_memory_bytes=32M")["elements"] == 60_001
+
+
+def test_html_is_not_held_to_the_rules_of_xml(gb):
+    assert gb.scan(gb.file("page", '<html xmlns="http://www.w3.org/1999/xhtml"><br>\n'))["format"] == "text"

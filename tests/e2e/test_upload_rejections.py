@@ -156,6 +156,11 @@ def test_the_shard_that_fits_no_schema_is_named(gb):
     assert rejection["where"] == {"member": ["6.h5"], "object": "level"}
 
 
+def test_a_chat_template_is_checked_even_if_it_counts_as_data(gb):
+    code, member = code_and_file(gb, {"tokenizer_config.json": '{"chat_template": "{{ x.__class__ }}"}'})
+    assert (code.partition(".")[0], member) == ("code_exec", ["tokenizer_config.json"])
+
+
 def test_one_fault_does_not_hide_another(gb):
     report = refused(
         gb, SOUND | {"README.md": "---\n[\n---\n", "train-2.jsonl": POINTER, "z.pkl": pickle.dumps(1)}

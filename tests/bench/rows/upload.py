@@ -1,0 +1,39 @@
+"""A whole upload of many small shards."""
+
+import json
+from pathlib import Path
+
+from bench.row import Row, python_peer
+
+SHARDS = 10_000
+ROWS_PER_SHARD = 20
+
+
+def make_upload(folder: Path, scale: float) -> Path:
+    count = int(SHARDS * scale)
+    (folder / "upload/data").mkdir(parents=True)
+    for shard in range(count):
+        rows = (
+            {"id": shard * ROWS_PER_SHARD + i, "text": f"row {i}", "scores": [i / 4]}
+            for i in range(ROWS_PER_SHARD)
+        )
+        path = folder / f"upload/data/train-{shard:05}-of-{count:05}.jsonl"
+        path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return folder / "upload"
+
+
+def rows() -> list[Row]:
+    setup = "import os, tempfile; os.environ['HF_HUB_OFFLINE'] = '1'; import datasets; cache = tempfile.TemporaryDirectory()"
+    return [
+        Row(
+            "upload",
+            f"Read an upload of {SHARDS:,} small JSON Lines shards",
+            make_upload,
+            lambda path: ["dataset", path],
+            [
+                python_peer(
+                    "datasets.load_dataset", setup, "datasets.load_dataset(path, cache_dir=cache.name)"
+                )
+            ],
+        )
+    ]
