@@ -4,6 +4,7 @@
 
 #include "parsers/document/encoding.h"
 #include "parsers/document/keys.h"
+#include "parsers/document/text.h"
 #include "worker/wire/families/document.h"
 
 /* A shorter number with no exponent cannot overflow a double. */
@@ -63,7 +64,7 @@ static uint8_t peek(reader *json)
 {
     for (size_t at = json->at; at < json->text.size; at++) {
         uint8_t byte = json->text.data[at];
-        if (byte != ' ' && byte != '\n' && byte != '\r' && byte != '\t') {
+        if (!gb_text_is_space(byte)) {
             json->at = at;
             return byte;
         }
@@ -84,6 +85,16 @@ static bool accept_word(reader *json, gb_bytes word)
     bool found = gb_bytes_starts(rest_of(json), word);
     json->at += found ? word.size : 0;
     return found;
+}
+
+/* Names the two things that people write and JSON lacks. */
+static bool fail_expecting(reader *json, const char *expectation)
+{
+    gb_bytes before = gb_text_trim(gb_bytes_slice(json->text, 0, json->at));
+    uint8_t next = peek(json);
+    if ((next == ']' || next == '}') && gb_bytes_ends(before, GB_LITERAL(",")))
+        return fail(json, "JSON has no comma after the last item");
+    return fail(json, next == '/' ? "JSON has no comments" : expectation);
 }
 
 /* The opening quote has been read. */
@@ -120,7 +131,7 @@ static bool read_non_finite(reader *json, bool keep)
     else if (accept_word(json, GB_LITERAL("-Infinity")))
         value = -INFINITY;
     else if (!accept_word(json, GB_LITERAL("NaN")))
-        return fail(json, peek(json) == '/' ? "JSON has no comments" : "expected a value");
+        return fail_expecting(json, "expected a value");
     if (!json->options->non_finite) {
         json->at = start;
         return fail(json, "strict JSON has no NaN or Infinity");
@@ -179,7 +190,7 @@ static bool read_array(reader *json, bool keep)
                 return false;
         } while (accept(json, ','));
         if (!accept(json, ']'))
-            return fail(json, "expected , or ]");
+            return fail_expecting(json, "expected , or ]");
     }
     if (keep)
         gb_tape_end(json->out);
@@ -190,7 +201,7 @@ static bool read_entry(reader *json, bool keep)
 {
     gb_bytes key;
     if (!accept(json, '"'))
-        return fail(json, peek(json) == '/' ? "JSON has no comments" : "expected a key in double quotes");
+        return fail_expecting(json, "expected a key in double quotes");
     if (!read_string(json, &key))
         return false;
     if (!accept(json, ':'))
@@ -217,7 +228,7 @@ static bool read_object(reader *json, bool keep)
                 return false;
         } while (accept(json, ','));
         if (!accept(json, '}'))
-            return fail(json, "expected , or }");
+            return fail_expecting(json, "expected , or }");
     }
     gb_tape_end(json->out);
     json->scratch.size = 0;

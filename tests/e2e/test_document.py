@@ -71,6 +71,11 @@ def test_strict_json_says_where_it_breaks(gb, text, code, line, column):
     )
 
 
+@pytest.mark.parametrize(("text", "cause"), [('{"a": 1, }', "comma"), ("[1,]", "comma"), ("[1 // one\n]", "comments")])
+def test_the_usual_slips_in_json_are_named(gb, text, cause):
+    assert cause in gb.rejection(gb.file("a.json", text))["detail"]
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
 @pytest.mark.parametrize("name", ["a.json", "a.yaml"])
 def test_documents_are_read_in_every_form_of_unicode(gb, name, encoding):
