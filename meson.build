@@ -4,7 +4,14 @@ project(
   version: '0.1.0',
   license: 'MIT',
   meson_version: '>=1.0',
-  default_options: ['c_std=gnu11', 'warning_level=2', 'werror=true', 'optimization=2', 'debug=true'],
+  default_options: [
+    'c_std=gnu11',
+    'warning_level=2',
+    'werror=true',
+    'optimization=2',
+    'debug=true',
+    'pkgconfig.relocatable=true',
+  ],
 )
 
 cc = meson.get_compiler('c')
@@ -38,13 +45,34 @@ subdir('worker/guest')
 subdir('worker/host')
 subdir('worker/cli')
 
+is_wheel = get_option('python') == 'wheel'
+if get_option('python') != 'none'
+  python = import('python').find_installation(pure: false)
+endif
+
+# Installed files find each other by relative paths, so the tree can be moved. A wheel has its programs
+# in its package, each with the library linked in.
+if is_wheel
+  helper_install = {'install': true, 'install_dir': python.get_install_dir() / 'glovebox'}
+  command_install = helper_install
+  library_install = {}
+else
+  command_install = {'install': true, 'install_rpath': '$ORIGIN/..' / get_option('libdir')}
+  library_install = {'install': true, 'version': meson.project_version(), 'soversion': '0'}
+  helper_install = {
+    'install': true,
+    'install_dir': 'libexec/glovebox',
+    'install_rpath': '$ORIGIN/../..' / get_option('libdir'),
+  }
+endif
+
 # These are declared here so that they are built side by side, which is where the library looks for the worker.
-libglovebox = shared_library(
+libglovebox = build_target(
   'glovebox',
+  target_type: is_wheel ? 'static_library' : 'shared_library',
   link_whole: [host, wire],
   dependencies: host_dependencies,
-  version: meson.project_version(),
-  soversion: '0',
+  kwargs: library_install,
 )
 
 glovebox = executable(
@@ -54,6 +82,7 @@ glovebox = executable(
   link_with: libglovebox,
   dependencies: [dependency('threads'), libm],
   pie: true,
+  kwargs: command_install,
 )
 
 # A sanitizer needs its own allocator and many system calls, so such a build borrows a worker with --worker.
@@ -66,8 +95,11 @@ glovebox_worker = executable(
   dependencies: [sealed] + worker_libraries,
   pie: true,
   build_by_default: builds_worker,
+  kwargs: builds_worker ? helper_install : {},
 )
 
+subdir('worker/python')
+subdir('packaging')
 subdir('tests')
 if get_option('tests')
   subdir('fuzz')

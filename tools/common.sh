@@ -112,6 +112,13 @@ build_tests() {
     compile "$BUILD" -Dtests=true || die "the build failed"
 }
 
+# Leaves the package where PYTHONPATH=$BUILD/worker/python finds it.
+build_python() {
+    need python
+    [[ -d $BUILD/worker/python/glovebox ]] || quietly meson configure "$BUILD" -Dpython=inplace
+    compile "$BUILD" || die "the build failed"
+}
+
 # conda_environment FOLDER PACKAGE...: fails if it is not there and cannot be made.
 conda_environment() {
     local folder=$1

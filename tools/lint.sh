@@ -28,8 +28,8 @@ linter_format() {
 }
 
 linter_tidy() {
-    need python
     build_tests
+    build_python
     check clang-tidy tidy
 }
 

@@ -58,17 +58,34 @@ suite_e2e() {
     done
 }
 
+# The worker then links these as shared libraries, as a distribution's would.
+suite_current() {
+    local libraries=${GLOVEBOX_CURRENT:-$BUILD/current-libraries} folder=$BUILD/current
+    if [[ -z ${GLOVEBOX_CURRENT:-} ]] &&
+        ! conda_environment "$libraries" hdf5=2.2 libarchive=3.8 libxml2-devel=2.15; then
+        record failed "current: micromamba is missing"
+    elif compile "$folder" -Dstatic_parsers=false "-Dpkg_config_path=$libraries/lib/pkgconfig" \
+        "-Dc_link_args=-Wl,-rpath,$libraries/lib"; then
+        need e2e
+        run_meson current-unit "$folder"
+        GLOVEBOX_TEST_BUILD=$folder run_pytest current-e2e "$PYTHON" tests/e2e -n auto --dist loadfile
+    else
+        record failed "current: the build"
+    fi
+}
+
 suite_peers() {
     if have_peers; then
-        run_pytest peers "$PEERS/bin/python" tests/peers
+        build_python
+        PYTHONPATH=$BUILD/worker/python run_pytest peers "$PEERS/bin/python" tests/peers
     else
         skip_without_micromamba peers
     fi
 }
 
 suite_python() {
-    need python
-    run_pytest python "$PYTHON" tests/python
+    build_python
+    PYTHONPATH=$BUILD/worker/python run_pytest python "$PYTHON" tests/python
 }
 
 suite_install() {
