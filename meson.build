@@ -44,6 +44,7 @@ subdir('sandbox')
 subdir('worker/guest')
 subdir('worker/host')
 subdir('worker/cli')
+subdir('worker/serve')
 
 is_wheel = get_option('python') == 'wheel'
 if get_option('python') != 'none'
@@ -83,6 +84,16 @@ glovebox = executable(
   dependencies: [dependency('threads'), libm],
   pie: true,
   kwargs: command_install,
+)
+
+glovebox_serve = executable(
+  'glovebox-serve',
+  serve_sources,
+  include_directories: includes,
+  link_with: libglovebox,
+  dependencies: serve_dependencies,
+  pie: true,
+  kwargs: helper_install,
 )
 
 # A sanitizer needs its own allocator and many system calls, so such a build borrows a worker with --worker.

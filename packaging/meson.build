@@ -20,6 +20,7 @@ if builds_worker and not meson.is_cross_build()
   custom_target(
     output: 'glovebox.1',
     command: [find_program('python3'), files('manual.py'), glovebox],
+    depends: glovebox_serve,
     depend_files: 'glovebox.1.in',
     capture: true,
     install: true,

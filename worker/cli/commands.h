@@ -10,6 +10,8 @@ int selftest_run(const arguments *given);
 int events_run(const arguments *given);
 int codes_run(const arguments *given);
 int schema_run(const arguments *given);
+/* It reads its own flags. `words` begin with the command's name. Returns only on failure. */
+int serve_exec(char **words);
 
 /* `commands` ends in one with no name. */
 void help_print_overview(const command *commands);

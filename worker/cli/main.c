@@ -19,6 +19,7 @@ static const command commands[] = {
     {"render", "FILE --context FILE",
      "Render a Jinja template, or the chat template of a tokenizer_config.json",
      TAKES_JOB | TAKES_OUTPUT | TAKES_CONTEXT, GB_RENDER, 1, 1, data_run},
+    {"serve", "[--listen unix:PATH|HOST:PORT]", "Scan and read files over HTTP"},
     {"selftest", "", "Prove containment on this host", TAKES_SANDBOX | TAKES_JSON, GB_SCAN, 0, 0,
      selftest_run},
     {"events", "verify FILE [--head HASH]", "Check an event log's hash chain", TAKES_HEAD | TAKES_JSON,
@@ -65,6 +66,8 @@ static int dispatch(char **words)
         help_print_overview(commands);
     else if (strcmp(words[0], "--version") == 0)
         printf("glovebox %s\n", gb_version());
+    else if (strcmp(words[0], "serve") == 0)
+        return serve_exec(words);
     else if (find_command(words[0]))
         return run(find_command(words[0]), words + 1);
     else

@@ -5,6 +5,7 @@ cli_sources = files(
   'info.c',
   'main.c',
   'scan.c',
+  'serve.c',
   'session.c',
   'sink.c',
   'terminal.c',

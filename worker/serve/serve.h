@@ -1,0 +1,40 @@
+/* glovebox over HTTP. docs/service.md describes what a client and an operator see. */
+#pragma once
+
+#include <glovebox.h>
+
+typedef struct {
+    char key[64];
+    const char *value;
+} serve_limit;
+
+typedef struct {
+    gb_pool *pool;
+    const char *policy; /* the file that SIGHUP reads again, or NULL */
+    serve_limit *limits;
+    size_t limit_count;
+
+    const char *listen;
+    uint64_t socket_mode;
+    const char *token_file; /* or NULL */
+    const char *spool_folder;
+    uint64_t spool_bytes;
+    uint64_t max_body_bytes;
+    uint64_t queue; /* requests let in beyond the pool's jobs */
+    uint64_t idle_seconds;
+    uint64_t transfer_seconds;
+    uint64_t drain_seconds;
+    bool log_requests;
+} serve_settings;
+
+enum {
+    SERVE_DRAINED,
+    SERVE_HALTED, /* stopped by the kill switch */
+    SERVE_CANNOT_START,
+};
+
+/* Holds back the signals that serve_run waits for. Call it before the pool starts its threads. */
+void serve_block_signals(void);
+/* Serves until a signal stops it, and gives one of the exit statuses above. The pool is then of no more use.
+ */
+int serve_run(const serve_settings *settings);
