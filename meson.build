@@ -96,6 +96,8 @@ glovebox_serve = executable(
   kwargs: helper_install,
 )
 
+subdir('worker/icap')
+
 # A sanitizer needs its own allocator and many system calls, so such a build borrows a worker with --worker.
 builds_worker = get_option('b_sanitize') == 'none'
 glovebox_worker = executable(

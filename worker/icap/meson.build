@@ -1,0 +1,18 @@
+# The c-icap that loads the module gives it every c-icap symbol, so the headers are enough.
+if is_wheel or not cc.has_header('c_icap/c-icap.h', required: get_option('icap'))
+  subdir_done()
+endif
+
+icap_module = shared_module(
+  'srv_glovebox',
+  files('decision.c', 'engine.c', 'module.c', 'target.c') + spool_sources,
+  name_prefix: '',
+  include_directories: includes,
+  link_with: libglovebox,
+  dependencies: dependency('threads'),
+  # c-icap unloads its services on the way out, while the pool's threads still run.
+  link_args: '-Wl,-z,nodelete',
+  install: true,
+  install_dir: get_option('libdir') / 'c_icap',
+  install_rpath: '$ORIGIN/..',
+)
