@@ -1,1 +1,13 @@
-unit_tests += []
+# These test the supervisor and the arena, so they link no parser. A sanitizer's build lies within the plain
+# one, and borrows its worker.
+plain_build = builds_worker ? meson.project_build_root() : meson.project_build_root() / '..'
+foreach name, more : {'arena': files('../../../sandbox/arena.c'), 'values': [], 'library': []}
+  program = executable(
+    name,
+    [name + '.c', more],
+    include_directories: includes,
+    link_with: [host, wire],
+    dependencies: [cmocka] + host_dependencies,
+  )
+  test('core' / name, program, args: plain_build / 'tests/containment/misbehaving-worker', timeout: 300)
+endforeach
