@@ -12,7 +12,8 @@ limits:
 
 # Data, the archives that it comes in, and the files that describe it. Drop what you do not serve.
 formats:
-  [csv, jsonl, json, text, parquet, arrow, hdf5, npy, npz, safetensors, tar, zip, 7z, card, yaml, xml, jinja]
+  [dataset, csv, jsonl, json, text, parquet, arrow, hdf5, npy, npz, safetensors,
+   tar, zip, 7z, card, yaml, xml, jinja]
 
 # The defaults, written out: nothing may point outside an upload or ask for code.
 codes:

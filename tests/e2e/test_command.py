@@ -2,28 +2,18 @@
 
 import hashlib
 import os
-import pty
 import subprocess
 import time
 
 import pytest
 from support.command import PROGRAM, code_of, json_lines, strict_json
 from support.processes import await_sealed, started
+from support.terminal import sent_to_terminal
 from support.wire import LIAR, script
 
 
 def on_terminal(*args):
-    ours, theirs = pty.openpty()
-    with subprocess.Popen([PROGRAM, *args], stdout=theirs, stderr=theirs, env={"NO_COLOR": "1"}):
-        os.close(theirs)
-        shown = b""
-        while True:
-            try:
-                shown += os.read(ours, 65536)
-            except OSError:
-                break
-    os.close(ours)
-    return shown.decode().replace("\r\n", "\n")
+    return sent_to_terminal([PROGRAM, *args])
 
 
 def test_folders_are_walked_in_order_and_links_are_not_followed(gb):
