@@ -16,6 +16,7 @@
 #include "worker/guest/guest.h"
 
 #define BACKSTOP_GRACE_MS 2000
+#define READY_ARENA_BYTES GB_GIB
 #define HUGE_PAGE_BYTES (2 * GB_MIB)
 
 static void require(bool done)
@@ -49,18 +50,26 @@ static uint8_t *reserve(size_t size)
 {
     void *start =
         mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    require(start != MAP_FAILED);
+    return start == MAP_FAILED ? NULL : start;
+}
+
+/* In huge pages where the kernel gives them: clearing one costs less than a small job's faults would. The first
+ * is touched here, which for the usual budget is while the worker waits. */
+static uint8_t *reserve_arena(size_t size)
+{
+    uint8_t *start = reserve(size + HUGE_PAGE_BYTES);
+    if (!start)
+        return NULL;
+    start += -(uintptr_t)start % HUGE_PAGE_BYTES;
+    madvise(start, size, MADV_HUGEPAGE);
+    *(volatile uint8_t *)start = 0;
     return start;
 }
 
-/* A small job stays in small pages, which cost less to clear. A large one gets huge pages. */
-static void open_arena(size_t size)
+static void open_arena(uint8_t *ready, size_t size)
 {
-    const size_t small_part = GB_MIB;
-    uint8_t *start = reserve(size + HUGE_PAGE_BYTES);
-    start += (small_part - (uintptr_t)start) % HUGE_PAGE_BYTES;
-    if (size > small_part)
-        madvise(start + small_part, size - small_part, MADV_HUGEPAGE);
+    uint8_t *start = ready && size <= READY_ARENA_BYTES ? ready : reserve_arena(size);
+    require(start != NULL);
     gb_arena_use(start, size);
     gb_libc_on_exhaustion(leave_for_lack_of_memory);
 }
@@ -69,6 +78,7 @@ static gb_task receive_task(size_t size)
 {
     static uint8_t usual_room[4 * GB_KIB];
     uint8_t *tape = size <= sizeof usual_room ? usual_room : reserve(size);
+    require(tape != NULL);
     for (size_t have = 0; have < size;) {
         ssize_t got = read(GB_CONTROL_FD, tape + have, size - have);
         require(got > 0);
@@ -108,13 +118,14 @@ void gb_worker_main(const gb_guest *guest, gb_seal_mode seal, uint32_t slot, pid
     uint64_t seed;
     require(syscall(SYS_getrandom, &seed, sizeof seed, 0) == sizeof seed);
     gb_libc_seed(seed);
+    uint8_t *arena = reserve_arena(READY_ARENA_BYTES);
 
     gb_job_header job;
     int fd;
     require(gb_socket_receive(GB_CONTROL_FD, &job, sizeof job, &fd, NULL) == sizeof job);
     gb_task task = receive_task(job.task_size);
     gb_bytes artifact = map_artifact(fd, job.artifact_size);
-    open_arena(task.limits.max_memory_bytes);
+    open_arena(arena, task.limits.max_memory_bytes);
     arm_backstop(&task);
     require(gb_seal_install(seal));
 
