@@ -249,6 +249,10 @@ def extra_field(kind: int, data: bytes) -> bytes:
     return struct.pack("<HH", kind, len(data)) + data
 
 
+# libarchive alone lets this field of the local header turn a file into a link.
+LIBARCHIVE_LINK_FIELD = extra_field(0x6C78, struct.pack("<BHI", 5, 0x031E, (stat.S_IFLNK | 0o777) << 16))
+
+
 def unicode_path(name: bytes, unicode_name: str) -> bytes:
     return extra_field(0x7075, struct.pack("<BI", 1, zlib.crc32(name)) + unicode_name.encode())
 

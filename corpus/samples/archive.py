@@ -190,8 +190,6 @@ def ordinary_zips() -> list[Sample]:
 def hostile_zips() -> list[Sample]:
     body = ZIP_A.local()
     twice = make.unicode_path(b"a", "b") + make.unicode_path(b"a", "c")
-    # libarchive alone lets this field of the local header turn a file into a link.
-    relinked = make.extra_field(0x6C78, struct.pack("<BHI", 5, 0x031E, (stat.S_IFLNK | 0o777) << 16))
     target = ZipEntry("a", b"canary.txt", 0)
     cases = {
         "backslash-parent": (make.zip_of({"..\\canary.txt": b""}), "unsafe_path.escape"),
@@ -203,7 +201,10 @@ def hostile_zips() -> list[Sample]:
         "zip-link-outside": (zipped(make.zip_symlink("s", "/tmp/canary.txt")), "unsafe_path.link"),
         "local-name-differs": (make.two_faced(ZIP_A, replace(ZIP_A, name="b")), HEADER),
         "two-unicode-paths": (zipped(replace(ZIP_A, extra=twice)), HEADER),
-        "link-to-libarchive": (make.two_faced(replace(target, extra=relinked), target), "ambiguous.readers"),
+        "link-to-libarchive": (
+            make.two_faced(replace(target, extra=make.LIBARCHIVE_LINK_FIELD), target),
+            "ambiguous.readers",
+        ),
         "orphan-entry": (make.zip_around(body + ZIP_B.local(), ZIP_A.central(0)), HIDDEN),
         "entry-after-deflate": (zipped(replace(ZIP_A, packed=make.deflate(TEXT) + ZIP_B.local())), HIDDEN),
         "shared-offset": (

@@ -48,6 +48,10 @@ static bool is_grave(const gb_archive_rules *rules, uint32_t oddity, const gb_re
 {
     switch (oddity) {
     case GB_ODD_ABSOLUTE:
+        /* Some jars list the root itself as "/". */
+        return !rules->is_system &&
+               !(record->entry.type == GB_ENTRY_DIR && gb_bytes_is(record->entry.path, "/") &&
+                 record->entry.other_path.size == 0);
     case GB_ODD_COLLIDES_GRAVELY:
         return !rules->is_system;
     case GB_ODD_LINK_LEAVES:

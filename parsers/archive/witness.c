@@ -65,11 +65,11 @@ void gb_witness_tar_member(gb_parse *parse, gb_bytes headers, const gb_entry *en
     archive_read_free(reader);
 }
 
-void gb_witness_zip(const gb_zip *zip, gb_zip_entry *const *order)
+void gb_witness_zip(const gb_zip *zip, size_t size, gb_zip_entry *const *order)
 {
     struct archive *reader = archive_read_new();
     archive_read_support_format_zip_seekable(reader);
-    bool goes_on = archive_read_open_memory(reader, zip->whole.data, zip->whole.size) == ARCHIVE_OK;
+    bool goes_on = archive_read_open_memory(reader, zip->whole.data, size) == ARCHIVE_OK;
     for (size_t i = 0; goes_on && i < zip->count; i++)
         goes_on = compare_next(zip->parse, reader, &order[i]->entry);
     archive_read_free(reader);

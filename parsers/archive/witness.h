@@ -6,5 +6,6 @@
 
 /* `headers` are the member's extension headers and its own. */
 void gb_witness_tar_member(gb_parse *parse, gb_bytes headers, const gb_entry *entry);
-/* `order` has the entries by their place in the file. */
-void gb_witness_zip(const gb_zip *zip, gb_zip_entry *const *order);
+/* `order` has the entries by their place in the file. `size` leaves out the comment and all that follows,
+ * since libarchive looks for the end record only in the last 16 KiB. */
+void gb_witness_zip(const gb_zip *zip, size_t size, gb_zip_entry *const *order);

@@ -218,7 +218,7 @@ bool gb_zip_check_layout(gb_zip *zip, const gb_zip_end *end)
     bool checked = check_records(zip, order, end->directory_start);
     /* A fault that we have named needs no second opinion. */
     if (checked && zip->parse->rejection.buffer.size == 0)
-        gb_witness_zip(zip, order);
+        gb_witness_zip(zip, end->comment_start, order);
     free(order);
     if (!checked)
         return false;

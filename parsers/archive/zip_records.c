@@ -110,7 +110,8 @@ static bool read_end(gb_bytes whole, uint64_t position, gb_zip_end *ret_end)
     if (!read_end_fields(&cursor, false, &fields) || !gb_cursor_le16(&cursor, &comment_size) ||
         !gb_cursor_skip(&cursor, comment_size))
         return false;
-    *ret_end = (gb_zip_end){.start = position, .end = whole.size - cursor.left};
+    *ret_end = (gb_zip_end){
+        .start = position, .comment_start = position + END_BYTES, .end = whole.size - cursor.left};
     apply_zip64(whole, &fields, ret_end);
     ret_end->count = fields.count;
     ret_end->is_split = fields.disk != 0 && fields.disk != UINT16_MAX;

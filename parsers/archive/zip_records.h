@@ -46,7 +46,8 @@ typedef struct {
     uint64_t count;
     int64_t shift;  /* to add to stored offsets: what was put before the zip after it was made */
     uint64_t start; /* of the end records */
-    uint64_t end;   /* of the comment */
+    uint64_t comment_start;
+    uint64_t end; /* of the comment */
     bool is_split;
     const char *conflict; /* why another reader would find another directory */
 } gb_zip_end;

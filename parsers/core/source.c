@@ -47,6 +47,9 @@ static bool read_more(gb_source *source)
     buffer->size = source->window.size;
     uint64_t seen = source->position + source->window.size;
     size_t wanted = GB_MIN(GB_MAX(seen, FIRST_READ_BYTES), LARGEST_READ_BYTES);
+    /* A small stream has most likely ended, and finding that out needs no more room. */
+    if (seen < FIRST_READ_BYTES && buffer->capacity > buffer->size)
+        wanted = buffer->capacity - buffer->size;
     gb_buffer_reserve(buffer, wanted);
     source->window = gb_buffer_bytes(buffer);
     size_t size = 0;

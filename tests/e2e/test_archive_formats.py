@@ -180,7 +180,10 @@ ZIP_CASES = {
     ),
     "prefix before zip64": (b"stub" + zipped(A, zip64=True), {"note.extra_bytes"}),
     "many zeros after": (zipped(A) + bytes(300_000), {"note.extra_bytes"}),
-    "filler from Android's tools": (make.zip_around(FILLER + A.local(), A.central(len(FILLER))), {"note.extra_bytes"}),
+    "filler from Android's tools": (
+        make.zip_around(FILLER + A.local(), A.central(len(FILLER))),
+        {"note.extra_bytes"},
+    ),
     "orphan after a filler": (make.zip_around(A.local() + FILLER + B.local(), A.central(0)), HIDDEN),
     "local method": (make.two_faced(replace(A, method=0, packed=A.stored()), A), HEADER),
     "local crc": (make.two_faced(replace(A, crc=5), A), HEADER),
@@ -191,6 +194,13 @@ ZIP_CASES = {
     "two zip64 fields": (zipped(replace(A, zip64=True, extra=make.extra_field(1, bytes(16)))), HEADER),
     "stored with two sizes": (zipped(replace(A, method=0, size=3)), HEADER),
     "folder with content": (zipped(replace(A, name="A.class/")), HEADER),
+    "link to libarchive alone, behind a long comment": (
+        make.zip_around(
+            replace(B, extra=make.LIBARCHIVE_LINK_FIELD).local(), B.central(0), comment=b"c" * 20_000
+        ),
+        "ambiguous.readers",
+    ),
+    "root as a member": (zipped(ZipEntry("/"), A), {"note.absolute_path"}),
     "count too low": (with_count(zipped(A, B), 1), HIDDEN),
     "orphan first": (make.zip_around(B.local() + A.local(), A.central(len(B.local()))), HIDDEN),
     "descriptor inside stored data": (zipped(ZipEntry("a", EARLY_END, 0, descriptor="<4s3I")), HIDDEN),

@@ -7,7 +7,7 @@ import subprocess
 import archive_maker as make
 import pytest
 from archive_maker import ZipEntry, folder, gz, hardlink, symlink, tar, tar_entry, tar_of, zip_of
-from support.archives import extracted, outcome, tree_of
+from support.archives import extracted, outcome, sha256, tree_of
 from support.command import finding_codes
 
 XXE = b'<?xml version="1.0"?><!DOCTYPE a [<!ENTITY e SYSTEM "canary.txt">]><a>&e;</a>'
@@ -210,3 +210,21 @@ def test_rejected_archive_extracts_nothing(gb):
     path = gb.file("a.tar", tar(tar_entry("a"), tar_entry("../canary.txt")))
     assert gb.refusal("extract", path, "-C", gb.folder / "out")["code"] == "unsafe_path.escape"
     assert os.listdir(gb.folder) == ["a.tar"]
+
+
+def test_a_waiver_extracts_the_rest_and_never_the_link(gb):
+    content = tar(tar_entry("a", b"1"), symlink("s", "../canary.txt"), tar_entry("s/b"))
+    approval = (
+        f"code: unsafe_path.link, sha256: {sha256(content)}, approver: a, reason: b, expires: 2999-01-01"
+    )
+    policy = gb.file("policy.yaml", "version: 1\napprovals:\n- {" + approval + "}\n")
+    assert list(tree_of(extracted(gb, gb.file("a.tar", content), "--policy", policy))) == ["a"]
+
+
+def test_a_waiver_of_duplicates_gives_the_last(gb):
+    content = tar(tar_entry("a", b"1"), hardlink("h", "a"), tar_entry("a", b"2"))
+    policy = gb.file("policy.yaml", "version: 1\ncodes:\n  ambiguous.duplicate_member: note\n")
+    path = gb.file("a.tar", content)
+    target = extracted(gb, path, "--policy", policy)
+    assert [(target / name).read_bytes() for name in "ah"] == [b"2", b"1"]
+    assert gb.data("read", path, "--member", "a", "--policy", policy) == b"2"
