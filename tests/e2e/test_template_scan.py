@@ -107,7 +107,8 @@ def test_a_template_may_have_its_own_joiner(gb):
         code_of(scan(gb, "{% set joiner = ', ' %}{% for cycler in a %}{{ joiner ~ cycler }}{% endfor %}"))
         is None
     )
-    maybe = "{% if a %}{% set joiner = 1 %}{% endif %}{% for b in a %}{{ joiner }}{% set joiner = 2 %}{% endfor %}"
+    maybe = "{% if a %}{% set joiner = 1 %}{% endif %}"
+    maybe += "{% for b in a %}{{ joiner }}{% set joiner = 2 %}{% endfor %}"
     assert code_of(scan(gb, maybe)) == "code_exec.template_global"
 
 
@@ -118,7 +119,8 @@ def test_a_finding_says_where_and_what(gb):
 
 def test_references_are_reported_and_hide_nothing(gb):
     source = """{% extends "base.html" %}{% include ["a", "b"] ignore missing without context %}
-        {% import "lib" as lib %}{% from folder ~ "/c" import d as e, f with context %}{{ lib.__doc__ ~ e ~ f }}"""
+        {% import "lib" as lib %}{% from folder ~ "/c" import d as e, f with context %}
+        {{ lib.__doc__ ~ e ~ f }}"""
     assert scan(gb, source)["rejection"]["target"] == "base.html"
     report = scan(gb, source, *waiver(gb))
     assert report["result"]["references"] == ["base.html", "a", "b", "lib", 'folder ~ "/c"']
@@ -253,7 +255,7 @@ def tar_of(members):
 
 def test_text_that_merely_holds_braces_rejects_nothing(gb):
     members = {
-        "chart/templates/service.yaml": '{{- if .Values.on }}\nname: {{ include "chart.name" . | quote }}\n{{- end }}\n',
+        "chart/templates/a.yaml": '{{- if .Values.on }}\nname: {{ include "chart.name" . }}\n{{- end }}\n',
         "chart/templates/_helpers.tpl": '{{- define "chart.name" -}}{{ .Chart.Name }}{{- end }}',
         "chart/values.yaml": 'host: "{{ .Release.Name }}-{{ include \\"chart.name\\" $ }}"\n',
         "cells.csv": "id,text\n1,{{ x.__class__ }}\n",

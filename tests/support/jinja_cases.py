@@ -17,7 +17,7 @@ PROSE = [
     "supercalifragilisticexpialidocious and a-b-c-d x-ray  re-enter ---- e-mail 12-34\n\nsecond  paragraph ",
     "See www.example.org, (http://example.com/a_(b)?c=1&d) <https://192.0.2.1:80/x>. example.net tel:1234",
     "Mail a.b@example.com or mailto:c@example.org; not a@b, http://x or https://[2001:db8::1]/y. HTTP://A.IO",
-    "<p>Caf&eacute; <!-- a note --> &amp; <i class='x'>bar</i>\n &#65;&#x42; &copy 2 &#150; AT&T &hellip; 1 < 2",
+    "<p>Caf&eacute; <!-- a --> &amp; <i class='x'>bar</i>\n &#65;&#x42; &copy 2 &#150; AT&T &hellip; 1 < 2",
 ]
 CONTEXT = {
     "texts": TEXTS,
@@ -159,8 +159,8 @@ FILTERS = {
     "xmlattr": [("text", "<dict>|xmlattr(<flag>)"), ("text", "{'k': <any>}|xmlattr")],
 }
 
-KIND_TESTS = """boolean callable defined escaped false float integer iterable lower mapping none number sequence
-string true undefined upper"""
+KIND_TESTS = """boolean callable defined escaped false float integer iterable lower mapping none number
+sequence string true undefined upper"""
 ORDER_TESTS = "eq equalto ge greaterthan gt le lessthan lt ne"
 TESTS = {
     **{name: [f"<any> is {name}", f"<any> is not {name}"] for name in KIND_TESTS.split()},
@@ -175,14 +175,16 @@ TESTS = {
     "sameas": ["<any> is sameas none", "<any> is sameas false", "row is sameas row", "row is sameas wide"],
 }  # fmt: skip
 
-PLAIN_METHODS = """capitalize casefold isalnum isalpha isascii isdecimal isdigit isidentifier islower isnumeric
-isprintable isspace istitle isupper lower lstrip rsplit rstrip split splitlines strip swapcase title upper"""
-PART_METHODS = """count endswith find index lstrip partition removeprefix removesuffix rfind rindex rpartition rsplit
-rstrip split startswith strip"""
+PLAIN_METHODS = """capitalize casefold isalnum isalpha isascii isdecimal isdigit isidentifier islower
+isnumeric isprintable isspace istitle isupper lower lstrip rsplit rstrip split splitlines strip swapcase title
+upper"""
+PART_METHODS = """count endswith find index lstrip partition removeprefix removesuffix rfind rindex
+rpartition rsplit rstrip split startswith strip"""
+BOUNDED_METHODS = ["count", "find", "rfind", "startswith", "endswith"]
 METHODS = [
     *(f"<text>.{name}()" for name in PLAIN_METHODS.split()),
     *(f"<text>.{name}(<part>)" for name in PART_METHODS.split()),
-    *(f"<text>.{name}(<part>, <small>, <small>)" for name in ("count", "find", "rfind", "startswith", "endswith")),
+    *(f"<text>.{name}(<part>, <small>, <small>)" for name in BOUNDED_METHODS),
     *(f"<text>.{name}(<width>, '·')" for name in ("center", "ljust", "rjust")),
     "<text>.split(<part>, <small>)", "<text>.rsplit(none, <small>)", "<text>.split(maxsplit=<small>)",
     "<text>.splitlines(true)", "<text>.startswith(('a', 'H'))", "<text>.replace(<part>, <text>, <small>)",
@@ -273,7 +275,8 @@ VALUES = [
     "a ~ ('&'|safe)",
 ]  # fmt: skip
 LOOP_VALUES = [
-    *(f"loop.{name}" for name in "index index0 revindex revindex0 first last length depth depth0".split()),
+    *(f"loop.{name}{base}" for name in ("index", "revindex", "depth") for base in ("", "0")),
+    "loop.first", "loop.last", "loop.length",
     "loop.previtem", "loop.nextitem", "loop.cycle('p', 'q')", "loop.changed(a)", "loop", "loop|length",
 ]  # fmt: skip
 STATEMENTS = [
@@ -285,10 +288,11 @@ STATEMENTS = [
     "{% for NAME in words[:3] %}LOOP{% endfor %}", "{% for NAME in VALUE %}LOOP{% else %}BODY{% endfor %}",
     "{% for a, b in row.items() if b > ns.n %}LOOP{% else %}BODY{% endfor %}",
     "{% for c in numbers|select('gt', 2) %}LOOP{% endfor %}",
-    "{% for b in tree recursive %}{{ loop.depth }}{% set c = b.v %}{{ loop(b.kids) }}{{ c }}{% else %}.{% endfor %}",
+    "{% for b in tree recursive %}{{ loop.depth }}{% set c = b.v %}{{ loop(b.kids) }}{{ c }}"
+    "{% else %}.{% endfor %}",
     "{% with a = VALUE, c = a %}BODY{% endwith %}", "{% filter replace('a', '<')|title %}BODY{% endfilter %}",
-    "{% macro m(b, q=VALUE) %}INNER{{ q }}{% endmacro %}",
-    "{% macro m(c=2) %}INNER{{ varargs }}{{ kwargs }}{% endmacro %}{{ m(*[1, 2], **{'z': 3}) }}{{ m.arguments }}",
+    "{% macro m(b, q=VALUE) %}INNER{{ q }}{% endmacro %}{{ m.arguments }}",
+    "{% macro m(c=2) %}INNER{{ varargs }}{{ kwargs }}{% endmacro %}{{ m(*[1, 2], **{'z': 3}) }}",
     "{% macro k(b) %}({{ caller(b) }}){% endmacro %}{% call(c, d=4) k(VALUE) %}INNER{{ d }}{% endcall %}",
     "{% autoescape true %}BODY{% endautoescape %}", "{% autoescape false %}BODY{% endautoescape %}",
     "{% block UNIQUE %}INNER{% endblock %}", "{% block UNIQUE scoped %}INNER{% endblock %}",

@@ -47,6 +47,8 @@ def environment(dialect, **options):
 
 def rendered(reference, source, context):
     """The text, or None if Jinja2 raises anything."""
+    # Before it fails on a list, Jinja2's indent filter appends to it.
+    context = json.loads(json.dumps(context)) if "indent" in source else context
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")

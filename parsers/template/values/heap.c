@@ -281,7 +281,7 @@ void tpl_add_printf(tpl_run *run, tpl_value text, const char *format, ...)
     va_end(arguments);
     if (size < 0)
         tpl_exceed(run, GB_LIMIT_MEMORY);
-    tpl_spend(run, (size_t)size + 4, TPL_STEP_COST / 2);
+    tpl_spend(run, (size_t)size + 4, TPL_STEP_COST);
     char *whole = first_try;
     if ((size_t)size >= sizeof first_try) {
         whole = tpl_scratch(run, (size_t)size + 1, 1);

@@ -1,10 +1,10 @@
 /* Writes values as Python's json.dumps does. */
-#include <inttypes.h>
 #include <math.h>
 
 #include "parsers/template/values/compare.h"
 #include "parsers/template/values/print.h"
 #include "parsers/template/values/unicode.h"
+#include "worker/wire/digits.h"
 
 typedef struct {
     tpl_run *run;
@@ -20,7 +20,9 @@ static void write_escape(const writer *json, uint32_t c)
         char escape[] = {'\\', letters[strchr(meanings, (int)c) - meanings], 0};
         tpl_add_string(json->run, json->out, escape);
     } else if (c < 0x10000) {
-        tpl_add_printf(json->run, json->out, "\\u%04" PRIx32, c);
+        char escape[7] = "\\u";
+        gb_digits_hex(escape + 2, gb_bytes_at((uint8_t[]){(uint8_t)(c >> 8), (uint8_t)c}, 2));
+        tpl_add_string(json->run, json->out, escape);
     } else {
         write_escape(json, 0xD800 + ((c - 0x10000) >> 10));
         write_escape(json, 0xDC00 + (c & 0x3FF));

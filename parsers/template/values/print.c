@@ -9,7 +9,7 @@
 #include "worker/wire/digits.h"
 
 /* Finding the shortest digits of a float can take as long as this many steps. */
-#define FLOAT_STEPS 16
+#define FLOAT_STEPS 32
 
 static void add_spelled(tpl_run *run, tpl_value out, uint32_t c)
 {
