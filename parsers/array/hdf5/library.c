@@ -7,6 +7,8 @@
 #include "worker/wire/families/array.h"
 
 #define CHUNK_CACHE_SLOTS 61
+#define METADATA_CACHE_BYTES (256 * GB_KIB)
+#define LARGEST_METADATA_CACHE_BYTES (128 * GB_MIB)
 
 static hid_t file_access = H5I_INVALID_HID;
 
@@ -27,6 +29,22 @@ static void forbid_plugins(void)
         H5PLremove(--folders);
 }
 
+/* The cache counts what its entries take in the file, and in memory they take fifteen times that. A walk meets
+ * each object twice at most, so the cache grows only for a single large entry, or if it all but stops hitting. */
+static void limit_metadata_cache(hid_t access)
+{
+    H5AC_cache_config_t config = {.version = H5AC__CURR_CACHE_CONFIG_VERSION};
+    H5Pget_mdc_config(access, &config);
+    config.set_initial_size = true;
+    config.initial_size = METADATA_CACHE_BYTES;
+    config.min_size = METADATA_CACHE_BYTES;
+    config.max_size = LARGEST_METADATA_CACHE_BYTES;
+    config.lower_hr_threshold = 0.05;
+    config.flash_multiple = 1.1;
+    config.decr_mode = H5C_decr__off;
+    H5Pset_mdc_config(access, &config);
+}
+
 void gb_hdf5_prepare(void)
 {
     if (file_access >= 0)
@@ -39,6 +57,7 @@ void gb_hdf5_prepare(void)
     file_access = H5Pcreate(H5P_FILE_ACCESS);
     H5Pset_driver(file_access, gb_hdf5_driver_register(), NULL);
     H5Pset_cache(file_access, 0, CHUNK_CACHE_SLOTS, GB_MIB, 1.0);
+    limit_metadata_cache(file_access);
 }
 
 void gb_hdf5_version(gb_buffer *out)
