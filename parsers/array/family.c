@@ -4,4 +4,4 @@
 static const gb_format *const formats[] = {&gb_hdf5_format, &gb_npy_format, &gb_npz_format,
                                            &gb_safetensors_format, NULL};
 
-const gb_family gb_array_family = {.formats = formats, .warm = gb_hdf5_prepare, .versions = gb_hdf5_version};
+const gb_family gb_array_family = {.formats = formats, .warm = gb_hdf5_warm, .versions = gb_hdf5_version};

@@ -46,7 +46,12 @@ bool gb_hdf5_attribute_load(gb_hdf5_attribute *attribute, gb_hdf5_file *file, co
     array->state = gb_alloc(count, array->element.size);
     attribute->is_loaded =
         H5Aread(attribute->id, gb_hdf5_type_in_memory(&attribute->type), array->state) >= 0;
-    return attribute->is_loaded;
+    if (!attribute->is_loaded) {
+        gb_hdf5_error error = gb_hdf5_last_error();
+        array->refusal = error.code;
+        array->reason = gb_region_copy(&attribute->type.region, gb_bytes_of(error.detail));
+    }
+    return true;
 }
 
 void gb_hdf5_attribute_clear(gb_hdf5_attribute *attribute)
@@ -131,8 +136,9 @@ static bool write_attribute(const attribute_walk *walk, gb_hdf5_attribute *attri
 {
     gb_array *array = &attribute->array;
     if (array->refusal) {
-        bool is_harmless = array->refusal == GB_UNSUPPORTED_ARRAY && !attribute->type.can_name_files;
-        note(walk, is_harmless ? GB_NOTE_ATTRIBUTE_LEFT_OUT : array->refusal, array, array->reason);
+        /* Like a dataset's, its values matter to a scan only if they could name a file. */
+        bool matters = attribute->type.can_name_files;
+        note(walk, matters ? array->refusal : GB_NOTE_ATTRIBUTE_LEFT_OUT, array, array->reason);
         return false;
     }
     if (array->is_null || !gb_array_survey(array))
@@ -160,11 +166,11 @@ static herr_t put_attribute(hid_t object, const char *name, const H5A_info_t *in
     walk->previous_name.size = 0;
     gb_buffer_add_bytes(&walk->previous_name, terminated);
     GB_AUTO(gb_hdf5_attribute) attribute = {0};
-    bool is_loaded = gb_hdf5_attribute_load(&attribute, walk->file, walk->node, object, name);
-    if (!is_loaded)
+    bool is_open = gb_hdf5_attribute_load(&attribute, walk->file, walk->node, object, name);
+    if (!is_open)
         gb_hdf5_find_error(walk->file, walk->node);
     gb_tape_string(walk->out, name);
-    if (!is_loaded || !write_attribute(walk, &attribute))
+    if (!is_open || !write_attribute(walk, &attribute))
         gb_tape_null(walk->out);
     return gb_check_report_size(walk->file->parse, walk->out) ? H5_ITER_CONT : H5_ITER_STOP;
 }

@@ -14,8 +14,12 @@ static hid_t file_access = H5I_INVALID_HID;
 
 void gb_hid_clear(gb_hid *id)
 {
-    if (*id > 0)
+    if (*id > 0) {
+        hid_t errors = H5Eget_num(H5E_DEFAULT) > 0 ? H5Eget_current_stack() : H5I_INVALID_HID;
         H5Idec_ref(*id);
+        if (errors >= 0)
+            H5Eset_current_stack(errors);
+    }
     *id = H5I_INVALID_HID;
 }
 
@@ -29,8 +33,9 @@ static void forbid_plugins(void)
         H5PLremove(--folders);
 }
 
-/* The cache counts what its entries take in the file, and in memory they take fifteen times that. A walk meets
- * each object twice at most, so the cache grows only for a single large entry, or if it all but stops hitting. */
+/* The cache counts what its entries take in the file, and in memory they take fifteen times that. A walk
+ * meets each object twice at most, so the cache grows only for a single large entry, or if it all but stops
+ * hitting. */
 static void limit_metadata_cache(hid_t access)
 {
     H5AC_cache_config_t config = {.version = H5AC__CURR_CACHE_CONFIG_VERSION};
@@ -45,10 +50,8 @@ static void limit_metadata_cache(hid_t access)
     H5Pset_mdc_config(access, &config);
 }
 
-void gb_hdf5_prepare(void)
+static void prepare(void)
 {
-    if (file_access >= 0)
-        return;
     H5dont_atexit();
     H5open();
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
@@ -58,6 +61,24 @@ void gb_hdf5_prepare(void)
     H5Pset_driver(file_access, gb_hdf5_driver_register(), NULL);
     H5Pset_cache(file_access, 0, CHUNK_CACHE_SLOTS, GB_MIB, 1.0);
     limit_metadata_cache(file_access);
+}
+
+static hid_t open_bytes(gb_bytes bytes, bool is_endless)
+{
+    gb_hdf5_driver_offer(bytes, is_endless);
+    return H5Fopen(GB_HDF5_FILE_NAME, H5F_ACC_RDONLY, file_access);
+}
+
+void gb_hdf5_warm(void)
+{
+    if (file_access >= 0)
+        return;
+    prepare();
+    /* Even a file that does not open gets a cache, whose large table then waits on a free list for the next.
+     */
+    H5set_free_list_limits(2 * GB_MIB, GB_MIB, 4 * GB_MIB, 256 * GB_KIB, 16 * GB_MIB, GB_MIB);
+    GB_AUTO(gb_hid) file = open_bytes(GB_LITERAL("none"), false);
+    H5Eclear2(H5E_DEFAULT);
 }
 
 void gb_hdf5_version(gb_buffer *out)
@@ -105,12 +126,6 @@ gb_hdf5_error gb_hdf5_last_error(void)
     return error;
 }
 
-static hid_t open_bytes(gb_bytes bytes, bool is_endless)
-{
-    gb_hdf5_driver_offer(bytes, is_endless);
-    return H5Fopen(GB_HDF5_FILE_NAME, H5F_ACC_RDONLY, file_access);
-}
-
 /* The first file of a family looks cut short, and the library gives up on it before it learns why. */
 static bool is_first_of_several(gb_bytes bytes)
 {
@@ -120,7 +135,7 @@ static bool is_first_of_several(gb_bytes bytes)
 
 hid_t gb_hdf5_open(gb_parse *parse, gb_bytes bytes)
 {
-    gb_hdf5_prepare();
+    gb_hdf5_warm();
     hid_t file = open_bytes(bytes, false);
     if (file >= 0)
         return file;

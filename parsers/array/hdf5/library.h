@@ -5,7 +5,7 @@
 
 #include "parsers/core/parse.h"
 
-/* An identifier that GB_AUTO releases. A negative one is none. */
+/* An identifier that GB_AUTO releases, which leaves the last error as it was. One below 1 is none. */
 typedef hid_t gb_hid;
 void gb_hid_clear(gb_hid *id);
 
@@ -19,7 +19,7 @@ typedef struct {
 #define GB_HDF5_FILE_NAME "/dev/null/artifact"
 
 /* Does nothing the second time. */
-void gb_hdf5_prepare(void);
+void gb_hdf5_warm(void);
 void gb_hdf5_version(gb_buffer *out);
 /* Opens `bytes`, which outlive the file. Negative after failing the parse. */
 hid_t gb_hdf5_open(gb_parse *parse, gb_bytes bytes);
