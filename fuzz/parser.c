@@ -90,7 +90,7 @@ static void run_job(fuzz_job *job, const char *line, gb_bytes selection, const g
     job->artifact = input->bytes;
     gb_fuzz_request_read(&job->request, line, selection);
     gb_listener_open(&job->listener, &job->request.task);
-    if (gb_heap_run(job->request.task.limits.max_memory_bytes, parse, check_between_frames, job) &&
+    if (gb_heap_run(GB_FUZZ_HEAP_BYTES, parse, check_between_frames, job) &&
         has_only_notes(&job->listener.outcome))
         gb_listener_finish(&job->listener);
     check_protocol(job);

@@ -1,6 +1,7 @@
 #include "fuzz/request.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "fuzz/target.h"
 #include "worker/wire/families/upload.h"
@@ -21,7 +22,7 @@ static gb_limits small_limits(void)
     limits.max_expanded_bytes = 4 * GB_MIB;
     limits.max_output_bytes = 4 * GB_MIB;
     limits.max_report_bytes = 4 * GB_MIB;
-    limits.max_memory_bytes = 256 * GB_MIB;
+    limits.max_memory_bytes = GB_FUZZ_HEAP_BYTES;
     limits.max_members = 2000;
     limits.max_steps = 50000;
     return limits;
@@ -49,6 +50,8 @@ static void read_option(gb_fuzz_request *request, const char *name, char **rest,
         request->task.name = value;
     else if (strcmp(name, "format") == 0)
         request->task.format = value;
+    else if (strcmp(name, "memory") == 0)
+        request->task.limits.max_memory_bytes = strtoull(value, NULL, 10);
     else if (strcmp(name, "reader") == 0)
         ask_for_shard(request, value);
     else if (strcmp(value, "*") == 0)

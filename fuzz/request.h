@@ -3,6 +3,10 @@
 
 #include "worker/wire/task.h"
 
+/* What a parser can allocate. "--memory N" makes it plan for less, and so take the paths of a tight budget.
+ */
+#define GB_FUZZ_HEAP_BYTES (256 * GB_MIB)
+
 typedef struct {
     gb_task task;
     char words[256];

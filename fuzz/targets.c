@@ -51,8 +51,8 @@ const gb_fuzz_target gb_fuzz_targets[] = {
     TABLE("jsonl", "read --name a.json --to arrow", "read --name a.json --to arrow --field data",
           "scan --name a.jsonl", "scan --name a.json --field data --columns id"),
     TABLE("text", "read --format text --to arrow --encoding utf-16le"),
-    TABLE("parquet", "read --format parquet --to jsonl"),
-    TABLE("arrow", "read --format arrow --to jsonl"),
+    TABLE("parquet", "read --format parquet --to jsonl", "scan --format parquet --memory 2000"),
+    TABLE("arrow", "read --format arrow --to jsonl", "scan --format arrow --memory 2000", "scan"),
 
     ARRAYS("hdf5", "read --format hdf5 --to arrow", "read --format hdf5 --to jsonl --object *"),
     ARRAYS("npy", "read --format npy --to raw"),

@@ -73,7 +73,7 @@ def logical_types() -> bytes:
     return Writer().write([node for node, _ in cells], [{node.name: value for node, value in cells}, {}])
 
 
-def nested(writer: Writer) -> bytes:
+def nested(writer: Writer, repeats: int = 2) -> bytes:
     pair = Node(
         "key_value",
         [Node("key", pq.BYTE_ARRAY, REQUIRED, pq.STRING), replace(NUMBERS, name="value")],
@@ -89,7 +89,7 @@ def nested(writer: Writer) -> bytes:
         {"grid": items(), "index": {"key_value": [{"key": "x", "value": items(2, 3)}, {"key": "y"}]}},
         {"point": {"label": {}}, "index": {}},
     ]
-    return writer.write(columns, rows * 2)
+    return writer.write(columns, rows * repeats)
 
 
 def legacy_forms() -> bytes:
@@ -162,14 +162,15 @@ def ordinary() -> Iterator[Sample]:
     yield sample("cities", Writer(codec=pq.SNAPPY, checksums=True).write(CITIES, CITY_ROWS))
     yield sample("no-rows", Writer().write(CITIES, []))
     yield sample("encodings-v1", encodings(Writer()))
-    yield sample("encodings-v2", encodings(Writer(version=2, page_entries=25)))
+    yield sample("encodings-v2", encodings(Writer(version=2, page_entries=25, codec=pq.SNAPPY)))
     for name, codec in CODECS.items():
         yield sample(f"codec-{name}", Writer(version=2, codec=codec).write(CITIES, CITY_ROWS))
     yield sample("codec-lz4-hadoop", Writer(codec=pq.LZ4).write(CITIES, CITY_ROWS))
     floats = [Node("f", pq.FLOAT, encoding=pq.ALP), Node("d", pq.DOUBLE, encoding=pq.ALP)]
-    yield sample("alp", Writer().write(floats, [{"f": i / 2, "d": -i / 3} for i in range(20)]))
+    yield sample("alp", Writer(codec=pq.ZSTD).write(floats, [{"f": i / 2, "d": -i / 3} for i in range(20)]))
     yield sample("logical-types", logical_types(), None, "note.logical_type")
     yield sample("nested", nested(Writer(page_entries=3, group_rows=4)))
+    yield sample("nested-long", nested(Writer(page_entries=20, codec=pq.ZSTD), repeats=12))
     yield sample("bit-packed-levels", nested(Writer(level_encoding=pq.BIT_PACKED)))
     yield sample("legacy-lists", legacy_forms())
     yield sample("restored-types", restored_types())

@@ -11,6 +11,7 @@ foreach path : unit_tests
     path.underscorify(),
     path + '.c',
     include_directories: includes,
+    c_args: '-DGB_CORPUS="@0@"'.format(meson.project_source_root() / 'corpus'),
     link_with: [parsers, wire],
     dependencies: [cmocka] + parser_shared,
   )

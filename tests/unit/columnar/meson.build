@@ -1,1 +1,1 @@
-unit_tests += ['columnar/packing', 'columnar/thrift']
+unit_tests += ['columnar/batching', 'columnar/packing', 'columnar/thrift']
