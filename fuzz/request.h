@@ -3,8 +3,7 @@
 
 #include "worker/wire/task.h"
 
-/* What a parser can allocate. "--memory N" makes it plan for less, and so take the paths of a tight budget.
- */
+/* What a parser can allocate. "--memory N" makes it plan for less, as under a tight budget. */
 #define GB_FUZZ_HEAP_BYTES (256 * GB_MIB)
 
 typedef struct {

@@ -264,7 +264,8 @@ def test_a_pickled_type_is_found_wherever_it_is(gb, properties):
 
 def test_an_arrow_schema_that_cannot_be_read_is_not_passed_over(gb):
     content = Writer(properties=[("ARROW:schema", b"/////wgAAAD//////////w==")]).write_column(NUMBER, [1])
-    assert rejection(gb, content)["code"] == "malformed.arrow"
+    found = rejection(gb, content)
+    assert (found["code"], found["detail"]) == ("malformed.arrow", "the property ARROW:schema holds no schema")
 
 
 def test_no_waiver_gives_the_rows_of_another_file(gb):

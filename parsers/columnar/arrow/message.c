@@ -28,7 +28,7 @@ bool gb_arrow_starts_with_schema(gb_bytes head)
 {
     gb_cursor cursor = gb_cursor_over(head);
     uint32_t size;
-    if (!read_prefix(&cursor, &size) || size > INT32_MAX || size % 4 != 0)
+    if (!read_prefix(&cursor, &size) || size > INT32_MAX)
         return false;
     gb_flatbuffer metadata = {.bytes = gb_bytes_slice(gb_cursor_rest(&cursor), 0, size)};
     gb_flat_table root = gb_flat_root(&metadata);

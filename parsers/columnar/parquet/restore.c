@@ -59,11 +59,10 @@ static bool read_schema(gb_parse *parse, gb_bytes text, bool only_dangers, gb_ar
     decode_base64(text, &bytes);
     GB_AUTO(gb_source) source = gb_source_of_bytes(parse, gb_buffer_bytes(&bytes));
     gb_arrow_message message;
-    if (!gb_arrow_message_read(&source, 0, &message))
-        return false;
-    if (message.kind != GB_ARROW_SCHEMA)
+    if (!gb_arrow_starts_with_schema(source.window))
         return gb_fail(parse, GB_MALFORMED_ARROW, NULL, "the property ARROW:schema holds no schema");
-    return gb_arrow_schema_read(parse, message.header, only_dangers, ret_schema);
+    return gb_arrow_message_read(&source, 0, &message) &&
+           gb_arrow_schema_read(parse, message.header, only_dangers, ret_schema);
 }
 
 bool gb_parquet_schema_restore(gb_parse *parse, gb_thrift_list properties, gb_parquet_node *root)
