@@ -11,6 +11,7 @@ variant() {
     local name=$1 compiler=$2
     shift 2
     if [[ -n ${GLOVEBOX_FUZZ_LIBRARIES:-} ]]; then
+        name+=-instrumented
         set -- "$@" "-Dpkg_config_path=$GLOVEBOX_FUZZ_LIBRARIES/lib/pkgconfig"
     fi
     CC=$compiler TARGETS=fuzz/fuzzer compile "$BUILD/fuzzing/$name" -Db_lundef=false -Dwerror=false "$@" ||

@@ -58,20 +58,18 @@ suite_e2e() {
     done
 }
 
-# The worker then links these as shared libraries, as a distribution's would.
+# Only three libraries are swapped, so meson is shown only their pkg-config files. They are linked as shared ones.
 suite_current() {
     local libraries=${GLOVEBOX_CURRENT:-$BUILD/current-libraries} folder=$BUILD/current
-    if [[ -z ${GLOVEBOX_CURRENT:-} ]] &&
-        ! conda_environment "$libraries" hdf5=2.2 libarchive=3.8 libxml2-devel=2.15; then
-        record failed "current: micromamba is missing"
-    elif compile "$folder" -Dstatic_parsers=false "-Dpkg_config_path=$libraries/lib/pkgconfig" \
-        "-Dc_link_args=-Wl,-rpath,$libraries/lib"; then
-        need e2e
-        run_meson current-unit "$folder"
-        GLOVEBOX_TEST_BUILD=$folder run_pytest current-e2e "$PYTHON" tests/e2e -n auto --dist loadfile
-    else
-        record failed "current: the build"
+    if [[ -z ${GLOVEBOX_CURRENT:-} ]]; then
+        conda_environment "$libraries" hdf5=2.2 libarchive=3.8 libxml2-devel=2.15 || die "this needs micromamba"
     fi
+    need e2e
+    mkdir -p "$folder/pkgconfig"
+    cp "$libraries"/lib/pkgconfig/{hdf5,libarchive,libxml-2.0,icu-uc}.pc "$folder/pkgconfig"
+    compile "$folder" -Dstatic_parsers=false "-Dpkg_config_path=$folder/pkgconfig" || die "the build failed"
+    run_meson current-unit "$folder"
+    GLOVEBOX_TEST_BUILD=$folder run_pytest current-e2e "$PYTHON" tests/e2e -n auto --dist loadfile
 }
 
 suite_peers() {

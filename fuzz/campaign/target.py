@@ -30,7 +30,8 @@ def fuzzer(variant: str) -> Path:
     """Builds the program for libfuzzer, afl or coverage."""
     if subprocess.run([ROOT / "tools/fuzz.sh", f"--build={variant}"], check=False).returncode != 0:
         raise SystemExit(2)
-    return WORK / variant / "fuzz/fuzzer"
+    suffix = "-instrumented" if os.environ.get("GLOVEBOX_FUZZ_LIBRARIES") else ""
+    return WORK / (variant + suffix) / "fuzz/fuzzer"
 
 
 def target_names() -> list[str]:

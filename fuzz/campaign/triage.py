@@ -9,7 +9,7 @@ from pathlib import Path
 from fuzz.campaign.engines import LIMITS
 from fuzz.campaign.target import ROOT, Target, files_in, fuzzer
 
-OUR_SOURCE = re.compile(r"(?:^|/)((?:parsers|worker|fuzz)/[\w/]+\.[ch]:\d+)")
+OUR_SOURCE = re.compile(r"(?:^|/)((?:parsers|worker|fuzz)/[\w/]+\.[ch](?::\d+)?)")
 NOT_A_CULPRIT = re.compile(
     r"fuzz/(fuzzer\+|heap\.c|entry\.c)|/libc[.-]|/sysdeps/|/stdlib/|/nptl/|/string/|signal"
 )
@@ -54,7 +54,8 @@ def reproduce(target: Target, path: Path) -> Finding | None:
     problem = re.search(
         r"(?:broken promise|runtime error|ERROR: \w+): (.*?)(?: on | after |:| \(|$)", log, re.M
     )
-    return Finding(path, problem[1] if problem else "a crash", *culprit(log), last_request(log))
+    kind = re.sub(r"-?\b\d\w*", "N", problem[1]) if problem else "a crash"
+    return Finding(path, kind, *culprit(log), last_request(log))
 
 
 def sealed_outcome(finding: Finding) -> str:
@@ -72,11 +73,11 @@ def sealed_outcome(finding: Finding) -> str:
 
 def triage(target: Target) -> list[Finding]:
     """Keeps the smallest input of each group, and deletes the others and those that no longer fail."""
-    groups: dict[str, Finding] = {}
+    groups: dict[tuple[str, str], Finding] = {}
     for path in sorted(files_in(target.folder("findings")), key=lambda path: path.stat().st_size):
         finding = reproduce(target, path)
-        if finding and finding.place not in groups:
-            groups[finding.place] = finding
+        if finding and (finding.problem, finding.place) not in groups:
+            groups[finding.problem, finding.place] = finding
         else:
             path.unlink()
             (target.folder("logs") / f"{path.name}.log").unlink(missing_ok=True)
