@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import struct
 
 import array_maker as make
 import h5py
@@ -9,7 +10,7 @@ import numpy as np
 import pytest
 from samples import array as samples
 from support.arrays import by_path, column, places
-from support.command import code_of, finding_codes
+from support.command import code_of, finding_codes, json_lines
 
 
 def made(gb, fill, **options):
@@ -277,3 +278,43 @@ def test_a_pickle_is_noted_and_a_sentence_is_not(gb):
         "prose": "Measured at noon.",
         "unit": "No.",
     }
+
+
+@pytest.mark.parametrize(
+    ("offset", "size"), [(24, 1 << 30), (48, 0)], ids=["long object", "empty free block"]
+)
+def test_a_damaged_global_heap_neither_crashes_nor_hangs(gb, offset, size):
+    content = bytearray(make.hdf5(lambda file: file.attrs.create("title", "text")))
+    struct.pack_into("<Q", content, content.index(b"GCOL") + offset, size)
+    path = gb.file("a.h5", content)
+    report = gb.scan(path)
+    assert (report["complete"], places(report, "note.attribute_left_out")) == (False, [("/", "title")])
+    refusal = gb.refusal("read", path, "--attribute", "title")
+    assert (refusal["code"], refusal["detail"]) == (
+        "malformed.hdf5",
+        "the objects of a global heap do not fit it",
+    )
+
+
+def chunk_with_no_width():
+    """Read as an older version, the layout has a chunk length of zero, which HDF5 1.10.8 divides by."""
+    content = make.datasets({"x": np.zeros(2, "<i4")}, chunks=(2,))
+    return make.replaced(content, b"\0\3\2\2", b"\0\2\2\2")
+
+
+def free_list_in_a_ring():
+    """HDF5 1.10.8 follows it for ever, and takes memory at each step."""
+    content = bytearray(make.datasets({"x": 1}))
+    first_free, start = struct.unpack_from("<2Q", content, content.index(b"HEAP") + 16)
+    struct.pack_into("<Q", content, start + first_free, first_free)
+    return content
+
+
+@pytest.mark.parametrize(
+    ("damage", "code"), [(chunk_with_no_width, "worker.crash"), (free_list_in_a_ring, "limit.memory")]
+)
+def test_a_fault_inside_the_library_costs_one_artifact(gb, damage, code):
+    paths = gb.file("a.h5", damage()), gb.file("b.h5", make.hdf5(samples.weather))
+    reports = json_lines(gb.run("scan", "--jobs", "1", "--limit", "max_memory_bytes=16M", *paths).stdout)
+    assert code_of(reports[0]) in (code, "malformed.hdf5")  # later libraries find the damage themselves
+    assert reports[1]["verdict"] == "accepted"

@@ -12,7 +12,8 @@ typedef struct {
     bool is_loaded;
 } gb_hdf5_attribute;
 
-/* Opens and reads it, or gives its array a refusal. After false, the library's last error says why. Clear `attribute` either way. */
+/* Opens and reads it, or gives its array a refusal. After false, the library's last error says why. Clear
+ * `attribute` either way. */
 GB_MUST_USE bool gb_hdf5_attribute_load(gb_hdf5_attribute *attribute, gb_hdf5_file *file,
                                         const gb_hdf5_node *node, hid_t object, const char *name);
 void gb_hdf5_attribute_clear(gb_hdf5_attribute *attribute);

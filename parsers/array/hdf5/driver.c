@@ -2,10 +2,13 @@
 
 #include "parsers/array/hdf5/relabel.h"
 #include "parsers/core/memory.h"
+#include "worker/wire/cursor.h"
 
 #define LAST_ADDRESS ((haddr_t)INT64_MAX)
 /* One of the driver numbers that the library leaves to applications. */
 #define DRIVER_NUMBER 511
+#define FIRST_HEAP_READ_BYTES 4096
+#define HEAP_HEADER_BYTES 16
 
 typedef struct {
     H5FD_t common; /* the library's part, which comes first */
@@ -63,6 +66,39 @@ static haddr_t get_end_of_file(const H5FD_t *common, H5FD_mem_t type)
     return file->is_endless ? LAST_ADDRESS : file->bytes.size;
 }
 
+/* HDF5 1.10 loops for ever on a global heap with a free block of no size, and reads past the end of one whose
+ * object is too long. Heaps come to the driver as raw data, so one is known by how it is first asked for. */
+static bool is_damaged_heap(gb_bytes rest, size_t asked)
+{
+    gb_cursor objects = gb_cursor_over(rest);
+    uint64_t size;
+    struct {
+        uint16_t index; /* 0 for the free block, whose size counts this header */
+        uint64_t size;
+    } object;
+    if (asked != FIRST_HEAP_READ_BYTES || !gb_cursor_accept(&objects, GB_LITERAL("GCOL\1\0\0\0")) ||
+        !gb_cursor_le64(&objects, &size))
+        return false;
+    objects = gb_cursor_over(gb_bytes_slice(gb_bytes_slice(rest, 0, size), HEAP_HEADER_BYTES, SIZE_MAX));
+    while (gb_cursor_copy(&objects, &object, sizeof object)) {
+        if (object.index == 0 && object.size < sizeof object)
+            return true;
+        if (object.index == 0 && !gb_cursor_skip(&objects, object.size - sizeof object))
+            return object.size > size;
+        if (object.index > 0 && !gb_cursor_skip(&objects, object.size))
+            return true;
+        if (object.index > 0 && !gb_cursor_skip(&objects, -object.size % 8))
+            return false;
+    }
+    return false;
+}
+
+static herr_t fail_read(const char *problem)
+{
+    H5Epush2(H5E_DEFAULT, __FILE__, __func__, __LINE__, H5E_ERR_CLS, H5E_VFL, H5E_READERROR, "%s", problem);
+    return -1;
+}
+
 static void relabel(memory_file *file, haddr_t address, size_t size, uint8_t *to)
 {
     if (gb_hdf5_relabel(gb_bytes_slice(file->bytes, address, SIZE_MAX), size, &file->relabelled))
@@ -80,7 +116,10 @@ static herr_t read_file(H5FD_t *common, H5FD_mem_t type, hid_t transfer, haddr_t
     (void)transfer;
     gb_bytes part = gb_bytes_slice(((const memory_file *)common)->bytes, address, size);
     if (part.size < size && type == H5FD_MEM_DRAW)
-        return -1;
+        return fail_read("values lie past the end of the file");
+    if (type == H5FD_MEM_DRAW &&
+        is_damaged_heap(gb_bytes_slice(((const memory_file *)common)->bytes, address, SIZE_MAX), size))
+        return fail_read("the objects of a global heap do not fit it");
     memcpy(to, part.data, part.size);
     memset((uint8_t *)to + part.size, 0, size - part.size);
     /* The blocks of a fractal heap come as those of a local one. */
