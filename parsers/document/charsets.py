@@ -49,7 +49,7 @@ def row(name: str, codecs: list[str]) -> str:
     spellings = [name, *codecs, *(alias for alias, codec in aliases.items() if codec in codecs)]
     labels = " ".join(sorted({re.sub("[^a-z0-9]", "", spelling.lower()) for spelling in spellings}))
     singles = [code_point(codecs[0], byte) for byte in HIGH_BYTES]
-    leads = zip(HIGH_BYTES, singles)
+    leads = zip(HIGH_BYTES, singles, strict=True)
     pairs = [
         0 if alone else code_point(codecs[0], lead, trail) for lead, alone in leads for trail in TRAIL_BYTES
     ]

@@ -216,7 +216,7 @@ static bool read_converted(void *context, uint8_t *to, size_t capacity, size_t *
     if (state->pending.size == 0 && !convert_piece(state))
         return false;
     *ret_size = GB_MIN(capacity, state->pending.size);
-    if (*ret_size > 0)
+    if (state->pending.data)
         memcpy(to, state->pending.data, *ret_size);
     state->pending = gb_bytes_slice(state->pending, *ret_size, SIZE_MAX);
     return true;

@@ -144,8 +144,7 @@ static bool read_non_finite(reader *json, bool keep)
 
 static bool may_overflow(gb_bytes number)
 {
-    return number.size >= OVERFLOWING_DIGITS || memchr(number.data, 'e', number.size) ||
-           memchr(number.data, 'E', number.size);
+    return number.size >= OVERFLOWING_DIGITS || gb_text_has(number, "e") || gb_text_has(number, "E");
 }
 
 static bool read_number(reader *json, bool keep)

@@ -103,3 +103,51 @@ bool gb_map_drop_repeats(gb_tape *tape, gb_tape_mark start, gb_buffer *key)
     free(entries);
     return kept < count;
 }
+
+static bool is_mergeable(gb_value value)
+{
+    if (gb_value_kind(value) != GB_LIST)
+        return gb_value_kind(value) == GB_MAP;
+    GB_EACH_ITEM (item, value) {
+        if (gb_value_kind(item) != GB_MAP)
+            return false;
+    }
+    return true;
+}
+
+static void add_entries(gb_tape *open_map, gb_value map)
+{
+    for (gb_iter items = gb_value_iter(map); items.left > 0;)
+        gb_tape_value(open_map, gb_iter_next(&items));
+}
+
+/* Of a list of maps the first wins, so it is added last. */
+bool gb_merge_add(gb_tape *merged, gb_value value)
+{
+    if (!is_mergeable(value))
+        return false;
+    if (merged->open == 0)
+        gb_tape_map(merged);
+    if (gb_value_kind(value) == GB_MAP) {
+        add_entries(merged, value);
+        return true;
+    }
+    GB_AUTO(gb_buffer) maps = {0};
+    GB_EACH_ITEM (map, value)
+        gb_buffer_add(&maps, &map, sizeof map);
+    for (size_t i = maps.size / sizeof(gb_value); i-- > 0;)
+        add_entries(merged, ((const gb_value *)maps.data)[i]);
+    return true;
+}
+
+void gb_merge_finish(gb_tape *merged, gb_tape *tape, gb_tape_mark start)
+{
+    GB_AUTO(gb_buffer) overridden = {0};
+    if (merged->open == 0)
+        return;
+    add_entries(merged, gb_tape_value_at(tape, start));
+    gb_tape_end(merged);
+    gb_tape_rollback(tape, start);
+    gb_tape_value(tape, gb_tape_root(merged));
+    gb_map_drop_repeats(tape, start, &overridden);
+}

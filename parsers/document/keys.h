@@ -1,4 +1,4 @@
-/* Repeated keys in a map that was just written. */
+/* Repeated and merged keys in a map that was just written. */
 #pragma once
 
 #include "worker/wire/tape.h"
@@ -7,6 +7,12 @@
  * with its last value, appends one of them to `key` and returns true. Nothing is hashed, so no choice of
  * keys makes it slower than a sort. */
 bool gb_map_drop_repeats(gb_tape *tape, gb_tape_mark start, gb_buffer *key);
+
+/* Gathers the value of one of YAML's `<<` keys in `merged`, which starts empty. False if it is neither a map
+ * nor a list of maps. */
+bool gb_merge_add(gb_tape *merged, gb_value value);
+/* Gives the closed map at `start` the gathered entries whose keys it lacks. */
+void gb_merge_finish(gb_tape *merged, gb_tape *tape, gb_tape_mark start);
 
 /* The complete value that was written from `start` on. Valid until the next write. */
 static inline gb_value gb_tape_value_at(const gb_tape *tape, gb_tape_mark start)

@@ -301,7 +301,8 @@ static bool parse_pickle(gb_parse *parse, gb_source *source)
     uint8_t inflated[INFLATED_BYTES];
     if (!gb_source_fill(source, GB_SAMPLE_BYTES))
         return false;
-    gb_bytes head = unwrap(gb_bytes_slice(source->window, 0, GB_SAMPLE_BYTES), inflated);
+    gb_bytes head =
+        unwrap(gb_bytes_at(source->window.data, GB_MIN(source->window.size, GB_SAMPLE_BYTES)), inflated);
     GB_AUTO(walk) state = {.rest = gb_cursor_over(head)};
     GB_AUTO(gb_buffer) name = {0};
     run(&state, SIZE_MAX);

@@ -223,39 +223,6 @@ static bool at_merge_key(const reader *yaml)
     return yaml->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE && gb_bytes_is(scalar_text(yaml), "<<");
 }
 
-static bool is_mergeable(gb_value value)
-{
-    if (gb_value_kind(value) != GB_LIST)
-        return gb_value_kind(value) == GB_MAP;
-    GB_EACH_ITEM (item, value) {
-        if (gb_value_kind(item) != GB_MAP)
-            return false;
-    }
-    return true;
-}
-
-static void add_entries(gb_tape *open_map, gb_value map)
-{
-    for (gb_iter items = gb_value_iter(map); items.left > 0;)
-        gb_tape_value(open_map, gb_iter_next(&items));
-}
-
-/* Of a list of maps the first wins, so it is added last. */
-static void add_merged(gb_tape *merged, gb_value value)
-{
-    if (merged->open == 0)
-        gb_tape_map(merged);
-    if (gb_value_kind(value) == GB_MAP) {
-        add_entries(merged, value);
-        return;
-    }
-    GB_AUTO(gb_buffer) maps = {0};
-    GB_EACH_ITEM (map, value)
-        gb_buffer_add(&maps, &map, sizeof map);
-    for (size_t i = maps.size / sizeof(gb_value); i-- > 0;)
-        add_entries(merged, ((const gb_value *)maps.data)[i]);
-}
-
 static bool read_entry(reader *yaml, gb_tape *merged)
 {
     role as;
@@ -267,10 +234,8 @@ static bool read_entry(reader *yaml, gb_tape *merged)
     if (!read_node(yaml, as))
         return false;
     gb_value value = gb_tape_value_at(&yaml->document, value_start);
-    if (merges && is_mergeable(value)) {
-        add_merged(merged, value);
+    if (merges && gb_merge_add(merged, value))
         gb_tape_rollback(&yaml->document, key_start);
-    }
     return true;
 }
 
@@ -283,13 +248,7 @@ static void close_mapping(reader *yaml, gb_tape_mark start, gb_where where, gb_t
         where.object = gb_buffer_bytes(&key);
         gb_find(yaml->parse, code ? code : GB_NOTE_DUPLICATE_KEY, &where, NULL);
     }
-    if (merged->open == 0)
-        return;
-    add_entries(merged, gb_tape_value_at(&yaml->document, start));
-    gb_tape_end(merged);
-    gb_tape_rollback(&yaml->document, start);
-    gb_tape_value(&yaml->document, gb_tape_root(merged));
-    gb_map_drop_repeats(&yaml->document, start, &key);
+    gb_merge_finish(merged, &yaml->document, start);
 }
 
 static bool read_mapping(reader *yaml)

@@ -9,6 +9,13 @@
 #define MAX_SUFFIX_BYTES 12
 
 /* As the `datasets` library has them, each between spaces. */
+static const char image_suffixes[] =
+    " jpg jpeg png webp gif bmp tif tiff apng blp bufr bw cur dcx dds dib emf eps fit fits flc fli"
+    " ftc ftu gbr grib icb icns ico iim im j2c j2k jfif jp2 jpc jpe jpf jpx msp pbm pcd pcx pgm"
+    " pnm ppm ps psd pxr ras rgb rgba sgi tga vda vst wmf xbm xpm ";
+static const char audio_suffixes[] =
+    " wav mp3 flac ogg opus 3g2 3gp aiff asf au avr caf f4v flv htk ircam m4v mat4 mat5 mpc2k mpg"
+    " mxf nist nut ogm paf pvf raw rf64 sd2 sds svx voc w64 wavex webm wma wmv wve xi ";
 static const char *const suffixes_of_kind[GB_FILE_KINDS] = {
     [GB_FILE_PARQUET] = " parquet geoparquet gpq ",
     [GB_FILE_ARROW] = " arrow ",
@@ -18,13 +25,8 @@ static const char *const suffixes_of_kind[GB_FILE_KINDS] = {
     [GB_FILE_TEXT] = " txt ",
     [GB_FILE_TAR] = " tar ",
     [GB_FILE_ZIP] = " zip ",
-    [GB_FILE_IMAGE] =
-        " jpg jpeg png webp gif bmp tif tiff apng blp bufr bw cur dcx dds dib emf eps fit fits flc fli"
-        " ftc ftu gbr grib icb icns ico iim im j2c j2k jfif jp2 jpc jpe jpf jpx msp pbm pcd pcx pgm"
-        " pnm ppm ps psd pxr ras rgb rgba sgi tga vda vst wmf xbm xpm ",
-    [GB_FILE_AUDIO] =
-        " wav mp3 flac ogg opus 3g2 3gp aiff asf au avr caf f4v flv htk ircam m4v mat4 mat5 mpc2k mpg"
-        " mxf nist nut ogm paf pvf raw rf64 sd2 sds svx voc w64 wavex webm wma wmv wve xi ",
+    [GB_FILE_IMAGE] = image_suffixes,
+    [GB_FILE_AUDIO] = audio_suffixes,
     [GB_FILE_VIDEO] = " mp4 avi mkv mov mpeg ",
     [GB_FILE_PDF] = " pdf ",
     [GB_FILE_VOLUME] = " nii ",
@@ -172,13 +174,13 @@ static bool outranks(const suffix *a, const suffix *b)
 
 static suffix *tally_of(gb_buffer *tallies, const suffix *wanted)
 {
-    for (size_t at = 0;; at += sizeof *wanted) {
-        if (at == tallies->size)
-            gb_buffer_add(tallies, wanted, sizeof *wanted);
+    for (size_t at = 0; at < tallies->size; at += sizeof *wanted) {
         suffix *tally = (suffix *)(tallies->data + at);
         if (strcmp(tally->text, wanted->text) == 0)
             return tally;
     }
+    gb_buffer_add(tallies, wanted, sizeof *wanted);
+    return (suffix *)(tallies->data + tallies->size) - 1;
 }
 
 gb_file_kind gb_file_kind_of_most(const gb_listing *listing, const gb_selection *files)

@@ -49,7 +49,7 @@ void gb_files_matching(const gb_listing *listing, gb_bytes folder, gb_bytes patt
     GB_AUTO(gb_buffer) start = {0};
     gb_buffer_add_bytes(&start, folder);
     gb_buffer_add_bytes(&start, gb_glob_prefix(pattern));
-    gb_bytes prefix = gb_buffer_bytes(&start);
+    gb_bytes prefix = start.data ? gb_buffer_bytes(&start) : GB_LITERAL("");
     size_t index = gb_listing_seek(listing, prefix);
     for (; index < listing->count && gb_bytes_starts(listing->paths[index], prefix); index++) {
         gb_bytes path = gb_bytes_slice(listing->paths[index], folder.size, SIZE_MAX);

@@ -71,7 +71,9 @@ def test_strict_json_says_where_it_breaks(gb, text, code, line, column):
     )
 
 
-@pytest.mark.parametrize(("text", "cause"), [('{"a": 1, }', "comma"), ("[1,]", "comma"), ("[1 // one\n]", "comments")])
+@pytest.mark.parametrize(
+    ("text", "cause"), [('{"a": 1, }', "comma"), ("[1,]", "comma"), ("[1 // one\n]", "comments")]
+)
 def test_the_usual_slips_in_json_are_named(gb, text, cause):
     assert cause in gb.rejection(gb.file("a.json", text))["detail"]
 

@@ -32,7 +32,8 @@ def test_front_matter_that_never_ends_is_noted(gb):
 
 
 def test_names_stay_text(gb):
-    text = "---\nconfigs:\n- 1.10\n- {config_name: 007, default: true, data_files: [{split: 1e3, path: 2}]}\n---\n"
+    entry = "{config_name: 007, default: true, data_files: [{split: 1e3, path: 2}]}"
+    text = f"---\nconfigs:\n- 1.10\n- {entry}\n---\n"
     config = {"config_name": "007", "default": True, "data_files": [{"split": "1e3", "path": "2"}]}
     assert metadata(gb, text) == {"configs": ["1.10", config]}
 

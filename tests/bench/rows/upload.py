@@ -7,6 +7,12 @@ from bench.row import Row, python_peer
 
 SHARDS = 10_000
 ROWS_PER_SHARD = 20
+SETUP = """\
+import os, tempfile
+os.environ["HF_HUB_OFFLINE"] = "1"
+import datasets
+cache = tempfile.TemporaryDirectory()
+"""
 
 
 def make_upload(folder: Path, scale: float) -> Path:
@@ -23,7 +29,6 @@ def make_upload(folder: Path, scale: float) -> Path:
 
 
 def rows() -> list[Row]:
-    setup = "import os, tempfile; os.environ['HF_HUB_OFFLINE'] = '1'; import datasets; cache = tempfile.TemporaryDirectory()"
     return [
         Row(
             "upload",
@@ -32,7 +37,7 @@ def rows() -> list[Row]:
             lambda path: ["dataset", path],
             [
                 python_peer(
-                    "datasets.load_dataset", setup, "datasets.load_dataset(path, cache_dir=cache.name)"
+                    "datasets.load_dataset", SETUP, "datasets.load_dataset(path, cache_dir=cache.name)"
                 )
             ],
         )
