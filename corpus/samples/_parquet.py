@@ -171,6 +171,9 @@ def ordinary() -> Iterator[Sample]:
     yield sample("logical-types", logical_types(), None, "note.logical_type")
     yield sample("nested", nested(Writer(page_entries=3, group_rows=4)))
     yield sample("nested-long", nested(Writer(page_entries=20, codec=pq.ZSTD), repeats=12))
+    tokens = list_of("tokens", Node("element", [replace(NUMBER, encoding=pq.DICTIONARY)]))
+    long_lists = [items(*({"n": i % 3} for i in range(size))) for size in (85, 0, 90, 1)]
+    yield sample("long-lists", Writer(codec=pq.SNAPPY).write_column(tokens, long_lists))
     yield sample("bit-packed-levels", nested(Writer(level_encoding=pq.BIT_PACKED)))
     yield sample("legacy-lists", legacy_forms())
     yield sample("restored-types", restored_types())

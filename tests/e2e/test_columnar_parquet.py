@@ -216,6 +216,11 @@ def test_a_row_that_is_longer_than_its_pages(gb):
     assert cells(gb, NUMBERS, [items(*range(5000)), None], page_entries=1500) == [list(range(5000)), None]
 
 
+def test_a_long_run_cannot_continue_an_empty_list(gb):
+    writer = Writer(entries={"element": [(0, 1, None)] * 64 + [(1, 3, 5)] * 64}, page_entries=64)
+    assert "has not begun" in rejection(gb, writer.write_column(NUMBERS, [{}] * 64))["detail"]
+
+
 def test_optional_map_keys_are_read_until_one_is_null(gb):
     column = Node("m", [Node("key_value", [WORD, NUMBER], REPEATED)], more=pq.MAP)
     assert cells(gb, column, [{"key_value": [{"word": "a", "n": 1}]}]) == [[{"key": "a", "value": 1}]]
@@ -265,7 +270,10 @@ def test_a_pickled_type_is_found_wherever_it_is(gb, properties):
 def test_an_arrow_schema_that_cannot_be_read_is_not_passed_over(gb):
     content = Writer(properties=[("ARROW:schema", b"/////wgAAAD//////////w==")]).write_column(NUMBER, [1])
     found = rejection(gb, content)
-    assert (found["code"], found["detail"]) == ("malformed.arrow", "the property ARROW:schema holds no schema")
+    assert (found["code"], found["detail"]) == (
+        "malformed.arrow",
+        "the property ARROW:schema holds no schema",
+    )
 
 
 def test_no_waiver_gives_the_rows_of_another_file(gb):

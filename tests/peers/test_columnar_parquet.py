@@ -101,6 +101,25 @@ def test_indices_and_deltas_of_every_width(gb):
     assert read_table(gb, written(gb, indices, dictionary_pagesize_limit=1 << 22)) == indices
 
 
+@pytest.mark.parametrize("page_bytes", [500, 1 << 20])
+def test_long_lists(gb, page_bytes):
+    rng = random.Random(6)
+
+    def numbers():
+        return [i if rng.random() < 0.998 else None for i in range(rng.choice([0, 1, 31, 40, 41, 300, 2500]))]
+
+    rows = [
+        {
+            "flat": numbers(),
+            "deep": [numbers(), None, numbers()],
+            "pairs": [{"n": n, "s": str(n)} for n in numbers()],
+        }
+        for _ in range(40)
+    ]
+    table = pa.Table.from_pylist(rows)
+    assert read_table(gb, written(gb, table, data_page_size=page_bytes)).equals(table)
+
+
 def test_fixed_size_lists_keep_their_type(gb):
     vector = pa.list_(pa.float32(), 3)
     kinds = [vector, pa.list_(vector), pa.list_(vector, 2), pa.struct([("v", vector), ("s", pa.string())])]

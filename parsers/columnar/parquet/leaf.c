@@ -9,6 +9,9 @@ typedef struct {
     size_t count;
 } entries;
 
+/* Fewer items than this in one run are not worth a step of their own. */
+#define LONG_RUN 32
+
 static const uint8_t zeros[GB_PARQUET_STEP];
 
 static bool is_first_child(const gb_parquet_node *node)
@@ -234,13 +237,11 @@ static entries entries_ahead(const gb_parquet_leaf *leaf)
     return (entries){repetitions, repetitions + leaf->ahead_end, leaf->ahead_end - leaf->ahead_start};
 }
 
-static bool look_ahead(gb_parquet_leaf *leaf)
+static bool look_ahead(gb_parquet_leaf *leaf, size_t most)
 {
     gb_parquet_pages *pages = &leaf->pages;
     const gb_parquet_levels levels = leaf->own.node->levels;
-    if (!have_entries(leaf))
-        return false;
-    size_t count = GB_MIN(pages->entries - leaf->used, GB_PARQUET_STEP);
+    size_t count = GB_MIN(pages->entries - leaf->used, most);
     leaf->ahead.size = 0;
     uint8_t *out = gb_buffer_extend(&leaf->ahead, 2 * count);
     leaf->ahead_start = 0;
@@ -261,11 +262,56 @@ static size_t take_rows(entries from, size_t *rows)
     return count;
 }
 
+/* Most of a long list, such as tokens or an embedding, is a run of entries that each add a value to the
+ * innermost list. This passes their levels without decoding them, and gives their number, or 0. */
+static size_t pass_long_run(gb_parquet_leaf *leaf)
+{
+    gb_parquet_pages *pages = &leaf->pages;
+    const gb_parquet_levels levels = leaf->own.node->levels;
+    size_t continuing = gb_runs_repeats(&pages->repetitions, levels.repetition);
+    size_t defined = gb_runs_repeats(&pages->definitions, levels.defined);
+    size_t count = GB_MIN(GB_MIN(continuing, defined), GB_MIN(pages->entries - leaf->used, GB_PARQUET_STEP));
+    if (count < LONG_RUN || leaf->last_definition < levels.slot ||
+        !gb_runs_accept(&pages->repetitions, count, levels.repetition) ||
+        !gb_runs_accept(&pages->definitions, count, levels.defined))
+        return 0;
+    leaf->last_definition = levels.defined;
+    leaf->used += count;
+    return count;
+}
+
+/* Adds a run of values to the innermost list, with the structs that lie between the two. */
+static bool add_items(gb_parquet_leaf *leaf, size_t count)
+{
+    if (!gb_parquet_fill(&leaf->pages, leaf->own.builder, NULL, count, count))
+        return false;
+    for (size_t i = 0; i < leaf->enclosing_count; i++) {
+        gb_builder *builder = leaf->enclosing[i].builder;
+        if (builder->field->type != GB_TYPE_STRUCT) {
+            gb_extend_offsets(builder, 0)[-1] += (int32_t)count;
+            break;
+        }
+        if (!gb_meter_take(&leaf->pages.file->meter, count, 1))
+            return false;
+        builder->length += count;
+    }
+    return true;
+}
+
 static bool read_repeated(gb_parquet_leaf *leaf, size_t rows)
 {
+    size_t step = GB_PARQUET_STEP;
     while (rows > 0 || !is_at_end(leaf)) {
-        if (leaf->ahead_start == leaf->ahead_end && !look_ahead(leaf))
-            return false;
+        if (leaf->ahead_start == leaf->ahead_end) {
+            if (!have_entries(leaf))
+                return false;
+            size_t run = pass_long_run(leaf);
+            if (run > 0 ? !add_items(leaf, run) : !look_ahead(leaf, step))
+                return false;
+            /* After one long list comes another, so look only a little past its start. */
+            step = run > 0 ? LONG_RUN : GB_PARQUET_STEP;
+            continue;
+        }
         entries from = entries_ahead(leaf);
         from.count = take_rows(from, &rows);
         if (from.count == 0)

@@ -174,13 +174,17 @@ bool gb_runs_read_small(gb_runs *runs, size_t count, uint8_t largest, uint8_t *o
     return true;
 }
 
-bool gb_runs_accept(gb_runs *runs, size_t count, uint32_t value)
+size_t gb_runs_repeats(const gb_runs *runs, uint32_t value)
 {
     gb_runs ahead = *runs;
-    if (!have_run(&ahead) || ahead.is_packed || ahead.value != value || ahead.left < count)
+    return have_run(&ahead) && !ahead.is_packed && ahead.value == value ? ahead.left : 0;
+}
+
+bool gb_runs_accept(gb_runs *runs, size_t count, uint32_t value)
+{
+    if (gb_runs_repeats(runs, value) < count || !have_run(runs))
         return false;
-    advance(&ahead, count);
-    *runs = ahead;
+    advance(runs, count);
     return true;
 }
 

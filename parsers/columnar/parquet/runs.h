@@ -28,6 +28,8 @@ gb_runs gb_runs_bit_packed(gb_bytes bytes, unsigned width, size_t count);
 GB_MUST_USE bool gb_runs_read(gb_runs *runs, size_t count, uint32_t *out);
 /* For values of up to 8 bits. False too for one above `largest`. */
 GB_MUST_USE bool gb_runs_read_small(gb_runs *runs, size_t count, uint8_t largest, uint8_t *out);
+/* How many of the next values one run says are `value`. */
+size_t gb_runs_repeats(const gb_runs *runs, uint32_t value);
 /* Passes the next `count` values if one run says that they are all `value`. */
 bool gb_runs_accept(gb_runs *runs, size_t count, uint32_t value);
 

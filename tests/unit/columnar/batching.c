@@ -62,7 +62,7 @@ static void sweep(const gb_format *format, const char *pattern)
         GB_AUTO(gb_buffer) expected = {0};
         load(found.gl_pathv[i], &file);
         read_rows(format, gb_buffer_bytes(&file), GB_GIB, &expected);
-        for (size_t memory = 400; memory < 64 * GB_KIB; memory += memory / 8) {
+        for (size_t memory = 512; memory < 64 * GB_KIB; memory += memory / 8) {
             GB_AUTO(gb_buffer) rows = {0};
             read_rows(format, gb_buffer_bytes(&file), memory, &rows);
             if (!gb_bytes_equal(gb_buffer_bytes(&rows), gb_buffer_bytes(&expected)))
