@@ -318,3 +318,9 @@ def test_a_fault_inside_the_library_costs_one_artifact(gb, damage, code):
     reports = json_lines(gb.run("scan", "--jobs", "1", "--limit", "max_memory_bytes=16M", *paths).stdout)
     assert code_of(reports[0]) in (code, "malformed.hdf5")  # later libraries find the damage themselves
     assert reports[1]["verdict"] == "accepted"
+
+
+def test_a_user_block_in_another_format_does_not_hide_the_file(gb):
+    content = make.hdf5(samples.external_storage, userblock_size=512)
+    header = make.npy(np.zeros(len(content) - 128, "u1"))[:128]
+    assert gb.rejection(gb.file("a.h5", header + content[128:]))["code"] == "external_ref.hdf5_storage"

@@ -109,7 +109,7 @@ static void judge_mappings(gb_hdf5_dataset *dataset)
     size_t count = mapping_count(dataset);
     for (size_t i = 0; i < count && !dataset->array.refusal; i++) {
         if (maps_other_file(dataset, i, &name))
-            refuse(dataset, GB_EXTERNAL_HDF5_VIRTUAL, "its values are not in this file");
+            refuse(dataset, GB_EXTERNAL_HDF5_VIRTUAL, "they are never read");
     }
     for (size_t i = 0; i < count && !dataset->array.refusal; i++) {
         if (!is_safe_source(dataset->file, mapping_name(dataset, i, H5Pget_virtual_dsetname, &name)))
@@ -129,7 +129,7 @@ static void judge_storage(gb_hdf5_dataset *dataset)
     dataset->array.layout = layouts[dataset->layout];
     if (H5Pget_external_count(dataset->creation) != 0) {
         dataset->array.layout = "external";
-        refuse(dataset, GB_EXTERNAL_HDF5_STORAGE, "its values are not in this file");
+        refuse(dataset, GB_EXTERNAL_HDF5_STORAGE, "they are never read");
     }
     judge_mappings(dataset);
 }

@@ -30,6 +30,10 @@ static gb_match detect(const gb_sample *sample)
     size_t offset;
     if (!find_signature(sample->head, &offset))
         return GB_MATCH_NONE;
+    /* A user block can be made to look like any other format, and whoever goes by the name will not see it.
+     */
+    if (gb_name_has_suffix(sample->parse->name, ".h5 .hdf5 .hdf .he5 .h5ad .nc .nc4 .mat .nxs .nwb .loom"))
+        return GB_MATCH_SPECIFIC;
     return offset == 0 ? GB_MATCH_MAGIC : GB_MATCH_WEAK_MAGIC;
 }
 
