@@ -6,6 +6,7 @@ import struct
 import pytest
 from support import wire
 from support.command import code_of, finding_codes, json_lines
+from support.processes import started, status_of
 from support.wire import (
     ANSWER,
     ENDING,
@@ -220,3 +221,11 @@ def test_a_fields_name_stays_a_name(gb):
     path = gb.file("a", array({"fields": [{"name": name, "descr": "|u1"}]}, [], b"v"))
     data = gb.data("read", path, "--to=npy", *LIAR)
     assert ast.literal_eval(data[10:-1].decode("ascii"))["descr"] == [(name, "|u1")]
+
+
+def test_text_that_grows_sixfold_as_json_is_not_held_whole(gb):
+    document = {"a": ["\0é" * (8 << 20)], "b": list(range(20_000))}
+    with started(gb.argv("read", gb.file("a", answer(said(wire.DOCUMENT, document))), *LIAR)) as caller:
+        first = caller.stdout.read(1)
+        assert int(status_of(caller.pid)["VmHWM"].split()[0]) < 48 * 1024
+        assert json_lines(first + caller.stdout.read()) == [document]

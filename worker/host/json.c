@@ -27,10 +27,9 @@ static void add_escape(gb_buffer *out, uint32_t code_point)
         gb_buffer_printf(out, "\\u%04x", code_point);
 }
 
-void gb_json_write_text(gb_buffer *out, gb_bytes text)
+void gb_json_escape(gb_buffer *out, gb_bytes text)
 {
     size_t written = 0;
-    gb_buffer_add_byte(out, '"');
     for (size_t at = 0; at < text.size; at++) {
         if (!worth_a_look[text.data[at]])
             continue;
@@ -43,10 +42,16 @@ void gb_json_write_text(gb_buffer *out, gb_bytes text)
         written = at + length;
     }
     gb_buffer_add_bytes(out, gb_bytes_slice(text, written, SIZE_MAX));
+}
+
+void gb_json_write_text(gb_buffer *out, gb_bytes text)
+{
+    gb_buffer_add_byte(out, '"');
+    gb_json_escape(out, text);
     gb_buffer_add_byte(out, '"');
 }
 
-void gb_json_write_double(gb_buffer *out, double number)
+static void write_double(gb_buffer *out, double number)
 {
     if (isnan(number))
         gb_buffer_add_string(out, "\"NaN\"");
@@ -71,10 +76,8 @@ static void write_container(gb_buffer *out, gb_value container)
     size_t position = 0;
     gb_buffer_add_byte(out, is_map ? '{' : '[');
     GB_EACH_ITEM (item, container) {
-        if (position > 0)
-            gb_buffer_add_byte(out, is_map && position % 2 == 1 ? ':' : ',');
+        gb_json_separate(out, is_map, position++);
         gb_json_write(out, item);
-        position++;
     }
     gb_buffer_add_byte(out, is_map ? '}' : ']');
 }
@@ -99,7 +102,7 @@ void gb_json_write(gb_buffer *out, gb_value value)
         gb_buffer_add_bytes(out, gb_value_bytes(value));
         break;
     case GB_FLOAT:
-        gb_json_write_double(out, gb_value_float(value));
+        write_double(out, gb_value_float(value));
         break;
     case GB_TEXT:
         gb_json_write_text(out, gb_value_bytes(value));

@@ -7,4 +7,12 @@
 void gb_json_write(gb_buffer *out, gb_value value);
 /* `text` is valid UTF-8. Whatever could steer a terminal or end a line is escaped. */
 void gb_json_write_text(gb_buffer *out, gb_bytes text);
-void gb_json_write_double(gb_buffer *out, double number);
+/* The same without the quotes. */
+void gb_json_escape(gb_buffer *out, gb_bytes text);
+
+/* What comes before the value at `position`, where a map's keys and values count in turn. */
+static inline void gb_json_separate(gb_buffer *out, bool is_map, size_t position)
+{
+    if (position > 0)
+        gb_buffer_add_byte(out, is_map && position % 2 == 1 ? ':' : ',');
+}

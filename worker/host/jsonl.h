@@ -1,7 +1,9 @@
+/* Checked data as lines of JSON. These spill as they go, even within a line or a string, so what is small on
+ * the wire and very large as text needs no more memory than anything else. */
 #pragma once
 
 #include "worker/host/output.h"
 
-/* Writes a checked batch as one JSON object a line. It spills as it goes, even within a row, so a row that
- * takes few bytes in Arrow and very many as text needs no more memory than any other. */
-GB_MUST_USE bool gb_jsonl_write(gb_output *output, const gb_column *batch);
+GB_MUST_USE bool gb_jsonl_write_document(gb_output *output, gb_value document);
+/* An object for each row. */
+GB_MUST_USE bool gb_jsonl_write_rows(gb_output *output, const gb_column *batch);

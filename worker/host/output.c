@@ -5,7 +5,6 @@
 
 #include "worker/host/arrow_ipc.h"
 #include "worker/host/extraction.h"
-#include "worker/host/json.h"
 #include "worker/host/jsonl.h"
 #include "worker/host/npy.h"
 
@@ -105,13 +104,6 @@ bool gb_output_expects(const gb_output *output, gb_frame_kind kind)
     }
 }
 
-static bool take_document(gb_output *output, gb_value document)
-{
-    gb_json_write(&output->text, document);
-    gb_buffer_add_byte(&output->text, '\n');
-    return gb_output_spill(output);
-}
-
 static bool take_schema(gb_output *output, gb_value schema)
 {
     gb_tape_value(&output->schema_tape, schema);
@@ -150,7 +142,7 @@ static bool take_batch(gb_output *output, gb_buffer *frame)
     if (output->muted)
         return true;
     if (!is_asked(output, "arrow"))
-        return gb_jsonl_write(output, batch);
+        return gb_jsonl_write_rows(output, batch);
     gb_arrow_write_batch(&output->text, output->schema, batch, frame);
     return emit(output, GB_CHUNK_ARROW_HEADER, &output->text) && emit(output, GB_CHUNK_ARROW_BODY, frame);
 }
@@ -184,7 +176,7 @@ bool gb_output_take(gb_output *output, gb_frame_kind kind, gb_buffer *frame, gb_
         output->opened_by = kind;
     switch (kind) {
     case GB_FRAME_DOCUMENT:
-        return take_document(output, value);
+        return gb_jsonl_write_document(output, value);
     case GB_FRAME_SCHEMA:
         return take_schema(output, value);
     case GB_FRAME_BATCH:
