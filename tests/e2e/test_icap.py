@@ -299,7 +299,7 @@ def test_reload_halt_and_a_dead_scanner(registry):
         (icap.folder / "c-icap.ctl").write_text("reconfigure")
         wait_until(lambda: squid.fetch(sound).body == SMALL, "c-icap to start again")
 
-        icap.kill()
+        icap.stop()
         assert squid.fetch(sound).status == 500
 
 
@@ -338,7 +338,7 @@ def test_directives_tighten_the_check(registry):
 def test_a_wrong_directive_stops_the_start(directive, said):
     with open_folder() as folder, contextlib.ExitStack() as stack:
         icap = Icap(folder / "icap", shared_seal(), directives=[directive])
-        stack.callback(icap.kill)
+        stack.callback(icap.stop)
         icap.process.wait(PATIENCE_SECONDS)
         assert said in icap.log
 

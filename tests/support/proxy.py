@@ -170,17 +170,23 @@ class Daemon:
         try:
             wait_until(self.is_listening, "a listening port")
         except BaseException:
-            self.kill()
+            self.stop()
             raise
         return self
 
     def __exit__(self, *_):
-        self.kill()
+        self.stop()
 
-    def kill(self):
-        if self.process.poll() is None:
+    def stop(self):
+        # Only an orderly stop removes the server's locks and shared memory.
+        self.process.send_signal(signal.SIGINT)
+        try:
+            self.process.wait(PATIENCE_SECONDS)
+        except subprocess.TimeoutExpired:
             os.killpg(self.process.pid, signal.SIGKILL)
-        self.process.wait()
+            self.process.wait()
+            raise
+        assert "did not exit normally" not in self.log
 
 
 class Icap(Daemon):
@@ -245,13 +251,6 @@ class Squid(Daemon):
         self.url = f"http://127.0.0.1:{self.port}"
         self.name = f"glovebox{self.port}"
         self.launch(program("squid"), "-N", "-n", self.name, "-f", self.write("squid.conf", "\n".join(lines)))
-
-    def kill(self):
-        # Only an orderly stop removes Squid's files from /dev/shm.
-        self.process.send_signal(signal.SIGINT)
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            self.process.wait(10)
-        super().kill()
 
     def fetch(self, url, headers=None, method="GET"):
         return fetch(self.port, url, headers, method)
