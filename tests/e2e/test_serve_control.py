@@ -219,7 +219,7 @@ def test_trickling_clients_are_dropped(serve, flag, opening):
 def test_a_client_that_does_not_download_loses_its_place(serve):
     service = serve("--transfer-seconds", 1)
     with service.begin("/v1/read?member=m&to=raw", tarball({"m": bytes(8 << 20)})):
-        service.wait_for_metric("abandoned_total", 1)
+        service.wait_for_metric("jobs_total", 1, verdict="accepted")
         service.wait_for_metric("places_taken", 0)
     assert service.metric("spooled_bytes") == 0
 

@@ -63,7 +63,8 @@ static enum MHD_Result send_reply(exchange *current, reply *answer)
         reply_add_header(*answer, MHD_HTTP_HEADER_CONNECTION, "close");
     if (answer->response)
         queued = MHD_queue_response(current->connection, answer->status, answer->response);
-    if (queued == MHD_YES)
+    current->is_answered = queued == MHD_YES;
+    if (current->is_answered)
         metrics_count_response(current->server->metrics, answer->status);
     if (current->server->settings->log_requests)
         log_request(current, answer->status);
@@ -156,7 +157,9 @@ static void on_request_end(void *context, struct MHD_Connection *connection, voi
     exchange *current = *state;
     if (!current)
         return;
-    if (how != MHD_REQUEST_TERMINATED_COMPLETED_OK)
+    /* `how` also shows an error when a client closes just after reading the last byte. */
+    (void)how;
+    if (!current->is_answered)
         metrics_count_abandoned(server->metrics);
     deadline_set(deadline_of(connection), server->settings->idle_seconds);
 

@@ -140,7 +140,7 @@ static void put_requests(FILE *out, metrics *counters)
         if (count > 0)
             fprintf(out, "glovebox_responses_total{status=\"%u\"} %" PRIu64 "\n", status, count);
     }
-    put_single(out, "abandoned_total", "counter", "Requests whose client left or ran out of time.",
+    put_single(out, "abandoned_total", "counter", "Requests whose client left or ran out of time unanswered.",
                counters->abandoned);
 }
 

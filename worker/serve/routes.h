@@ -13,6 +13,7 @@ typedef struct {
     const route *route; /* NULL for an unknown path */
     gb_request *request;
     bool has_place;
+    bool is_answered;
     spool body;
     spool data;
     gb_job *job;
