@@ -31,6 +31,7 @@ from support.proxy import (
     tarball,
 )
 from support.service import (
+    MISBEHAVING_WORKER,
     PATIENCE_SECONDS,
     descendants,
     frozen_workers,
@@ -316,6 +317,25 @@ def test_a_report_only_policy_passes_and_logs(registry):
     with proxy_with(policy="version: 1\nmode: report-only\n") as (squid, icap):
         assert squid.fetch(url_of(registry, "escaping")).body == ESCAPING
         assert ESCAPE_CODE in icap.events.read_text()
+
+
+def test_a_page_that_kills_its_worker_is_blocked_and_an_approved_package_passes(registry):
+    approved = npm_package("approved", {"../out": NOISE[:200_000]})
+    approval = {
+        "code": ESCAPE_CODE,
+        "sha256": hashlib.sha256(approved).hexdigest(),
+        "approver": "platform team",
+        "reason": "a test",
+        "expires": "2999-01-01",
+    }
+    policy = json.dumps({"version": 1, "approvals": [approval]})
+    with proxy_with(policy=policy, worker=MISBEHAVING_WORKER) as (squid, _):
+        assert outcome(squid.fetch(registry.put("/crash.html", b"MISBEHAVE abort\n"))) == (
+            403,
+            "worker.crash",
+        )
+        assert squid.fetch(registry.put("/approved.tgz", approved)).body == approved
+        assert outcome(squid.fetch(url_of(registry, "escaping"))) == (403, ESCAPE_CODE)
 
 
 def test_directives_tighten_the_check(registry):

@@ -4,6 +4,7 @@ import contextlib
 import gzip
 import hashlib
 import os
+import resource
 import select
 import shlex
 import shutil
@@ -17,6 +18,7 @@ import pytest
 from support.command import PROGRAM, ROOT, code_of
 from support.proxy import deployed, tarball
 from support.service import (
+    MISBEHAVING_WORKER,
     Service,
     head_of,
     is_closed,
@@ -243,6 +245,23 @@ def test_a_client_that_leaves_cancels_its_job(serve, gb, listen):
         service.wait_for_metric("jobs_total", 1, code="control.cancelled")
     assert "control.cancelled" in log.read_text()
     assert service.scan("a.csv", TABLE).json["verdict"] == "accepted"
+
+
+def test_a_spooled_body_that_kills_its_worker_is_quarantined(serve, gb):
+    service = serve("--worker", MISBEHAVING_WORKER, "--quarantine", gb.folder / "kept")
+    body = b"MISBEHAVE block\n" + b"\xff" * 100_000
+    assert code_of(service.scan("a", body).json) == "worker.protocol"
+    assert body in [path.read_bytes() for path in (gb.folder / "kept").rglob("*") if path.is_file()]
+    assert service.scan("a.csv", TABLE).json["verdict"] == "accepted"
+
+
+def test_a_job_that_cannot_be_logged_gives_no_data(serve, gb):
+    log = gb.folder / "events"
+    service = serve("--events", log)
+    resource.prlimit(service.process.pid, resource.RLIMIT_FSIZE, (len(TABLE), len(TABLE)))
+    answer = service.read("a.csv", TABLE, to="jsonl")
+    assert (answer.status, answer.json["verdict"]) == (500, "error")
+    assert service.metric("jobs_total", verdict="error") == 1
 
 
 # ---- Signals

@@ -9,14 +9,12 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
-from support.command import BUILD, code_of, json_lines
+from support.command import code_of, json_lines
 from support.proxy import npm_package, tarball
-from support.service import Service, descendants, log_is_intact, read_answer, wait_until
+from support.service import MISBEHAVING_WORKER, Service, descendants, log_is_intact, read_answer, wait_until
 
 CLIENTS = 64
 SECONDS = 60
-# The real parsers, and for an artifact that starts with MISBEHAVE, the fault that it names.
-WORKER = BUILD / "tests/containment/misbehaving-worker"
 NOISE = random.Random(0).randbytes(1 << 20)
 LONG_DOWNLOAD = tarball({"m": bytes(4 << 20)})
 
@@ -161,7 +159,9 @@ def check_log(events, clients, job_count):
 
 def test_a_crowd_gets_right_answers_in_flat_memory_and_every_job_is_logged(gb):
     log = gb.folder / "events"
-    service = Service(gb.folder, gb.seal, "--worker", WORKER, "--events", log, "--jobs", 4, "--queue", 44)
+    service = Service(
+        gb.folder, gb.seal, "--worker", MISBEHAVING_WORKER, "--events", log, "--jobs", 4, "--queue", 44
+    )
     pid = service.process.pid
     try:
         descriptors = len(os.listdir(f"/proc/{pid}/fd"))

@@ -190,9 +190,9 @@ class Daemon:
 
 
 class Icap(Daemon):
-    def __init__(self, folder, seal, policy=None, directives=()):
+    def __init__(self, folder, seal, policy=None, directives=(), worker=BUILD / "glovebox-worker"):
         super().__init__(folder)
-        for built in (MODULE, BUILD / "glovebox-worker", BUILD / "libglovebox.so.0"):
+        for built in (MODULE, worker, BUILD / "libglovebox.so.0"):
             shutil.copy(built, folder)
         self.policy = self.write(
             "policy.yaml", policy or (ROOT / "deploy/policies/package-proxy.yaml").read_text()
@@ -207,7 +207,7 @@ class Icap(Daemon):
             "srv_glovebox.so": folder / MODULE.name,
             "/etc/glovebox/package-proxy.yaml": self.policy,
         }
-        more = [f"Seal {seal}", f"Worker {folder}/glovebox-worker", *directives]
+        more = [f"Seal {seal}", f"Worker {folder / worker.name}", *directives]
         text = deployed("c-icap/c-icap.conf", places) + "".join(f"glovebox.{line}\n" for line in more)
         self.launch(program("c-icap"), "-N", "-f", self.write("c-icap.conf", text), LD_LIBRARY_PATH=folder)
 

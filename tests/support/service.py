@@ -14,9 +14,11 @@ from urllib.parse import urlencode
 
 from prometheus_client.parser import text_string_to_metric_families
 
-from support.command import PROGRAM, strict_json
+from support.command import BUILD, PROGRAM, strict_json
 
 PATIENCE_SECONDS = 60
+# The real parsers, and for an artifact that starts with MISBEHAVE, the fault that it names.
+MISBEHAVING_WORKER = BUILD / "tests/containment/misbehaving-worker"
 
 
 def shared_seal():
