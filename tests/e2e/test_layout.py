@@ -14,7 +14,7 @@ MAY_INCLUDE = {
     "worker/host": ("worker/host/", "worker/wire/", "sandbox/probe.h"),
     "worker/cli": ("worker/cli/",),
     "worker/serve": ("worker/serve/", "worker/cli/"),
-    "worker/icap": ("worker/icap/",),
+    "worker/icap": ("worker/icap/", "worker/serve/await.h", "worker/serve/spool.h", "worker/serve/text.h"),
 }
 
 
