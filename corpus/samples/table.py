@@ -19,11 +19,18 @@ Schraube;1.200;0,05;31.01.2024
 Dübel;350;1.024,50;02.02.2024
 ;;;
 """
-TYPES = """\
-small,unsigned,wide,huge,real,time,stamp,zoned,gaps,named_month
--1,18446744073709551615,-9223372036854775809,{huge},1e-7,09:30:00,2024-01-02 03:04:05.123456789,2024-01-02T03:04:05+02:00,NA,3 Jan 2024
- 2 ,0,5,1,-inf,23:59:59.5,2024-02-29,2024-06-02T03:04:05.25+0200,7,14-Feb-2024 1:05 PM
-""".format(huge="9" * 40)
+TYPES = {
+    "small": ("-1", " 2 "),
+    "unsigned": ("18446744073709551615", "0"),
+    "wide": ("-9223372036854775809", "5"),
+    "huge": ("9" * 40, "1"),
+    "real": ("1e-7", "-inf"),
+    "time": ("09:30:00", "23:59:59.5"),
+    "stamp": ("2024-01-02 03:04:05.123456789", "2024-02-29"),
+    "zoned": ("2024-01-02T03:04:05+02:00", "2024-06-02T03:04:05.25+0200"),
+    "gaps": ("NA", "7"),
+    "named_month": ("3 Jan 2024", "14-Feb-2024 1:05 PM"),
+}
 EVENTS: list[dict[str, object]] = [
     {"id": 1, "name": "login", "user": {"id": 7}, "tags": []},
     {"id": 2, "name": "upload", "user": {"id": 8, "team": "ops"}, "tags": ["big", "zip"], "seconds": 3.0},
@@ -41,12 +48,13 @@ def csv(name: str, text: str, *findings: str, encoding: str = "utf-8") -> Sample
 
 def delimited() -> list[Sample]:
     stock = STOCK.replace("\n", "\r\n")
+    types = "".join(",".join(row) + "\n" for row in [TYPES, *zip(*TYPES.values(), strict=True)])
     assumed = ("table_encoding", "delimiter", "title", "empty_rows", "decimal_comma", "date_order")
     return [
         csv("orders.csv", ORDERS),
         Sample("orders.csv.gz", gzip.compress(ORDERS.encode(), mtime=0), "csv"),
         csv("spreadsheet-export.csv", stock, *assumed, encoding="cp1252"),
-        csv("every-type.csv", TYPES, "null_markers", "mixed_types", "date_order"),
+        csv("every-type.csv", types, "null_markers", "mixed_types", "date_order"),
         csv("utf-16.tsv", "\ufeffname\tid\r\nŌsaka\t1\r\n東京\t2\r\n", "table_encoding", encoding="utf-16le"),
         csv("loose-quotes.tsv", 'id\tname\n1\t"Hello" she said\n2\t5" disk\n', "quoting"),
         csv("backslashes.csv", 'id,name\n1,"a \\"b\\", c"\n', "quoting"),

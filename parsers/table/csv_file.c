@@ -141,14 +141,14 @@ static bool check_quotes(gb_csv_file *file)
         return gb_fail(reader->parse, GB_MALFORMED_CSV_QUOTE,
                        GB_AT(.line = gb_reader_line(reader, reader->text.data, block->used)),
                        "in the row that starts here; with --quote none, quotes are plain text");
-    gb_reader_count(reader, &file->progress.strays, block->text.data, block->first_stray);
+    gb_reader_count(reader, &file->progress.strays, block->text, block->first_stray);
     file->progress.strays.count += block->strays - 1;
     return true;
 }
 
 static void count(gb_csv_file *file, gb_occurrence *what, gb_csv_record record)
 {
-    gb_reader_count(&file->reader, what, file->block.text.data, gb_csv_start(&file->block, record));
+    gb_reader_count(&file->reader, what, file->block.text, gb_csv_start(&file->block, record));
 }
 
 static bool is_all_quoted(const gb_csv_block *block, gb_csv_record record)

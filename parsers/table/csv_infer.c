@@ -79,7 +79,7 @@ static void observe_any(gb_csv_column *column, const gb_csv_rows *rows, gb_bytes
     if (text.size == 0 || gb_csv_is_marker(rows->conventions, text)) {
         column->saw |= GB_SAW_MARKER;
         if (text.size > 0)
-            gb_reader_count(rows->reader, &column->markers, rows->block.text.data, position);
+            gb_reader_count(rows->reader, &column->markers, rows->block.text, position);
     } else if (gb_csv_bool(text) >= 0) {
         column->saw |= GB_SAW_BOOL;
     } else if (gb_csv_non_finite(text, &special)) {
@@ -89,7 +89,7 @@ static void observe_any(gb_csv_column *column, const gb_csv_rows *rows, gb_bytes
         column->amounts += gb_csv_is_amount(text);
         if (column->texts.count == 0)
             gb_buffer_add_bytes(&column->first_text, gb_utf8_cut(text, EXAMPLE_BYTES));
-        gb_reader_count(rows->reader, &column->texts, rows->block.text.data, position);
+        gb_reader_count(rows->reader, &column->texts, rows->block.text, position);
     }
 }
 

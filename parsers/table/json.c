@@ -33,7 +33,9 @@ typedef struct {
     gb_builder batch;
     gb_json_target target;
     size_t rows_per_step;
-    size_t next_look; /* the length of the batch at which its size is looked at */
+    /* The size of the batch is looked at when it has this length, and with each new block of text. */
+    size_t next_look;
+    uint64_t last_look;
     uint64_t made_bytes;
     uint64_t charged_bytes;
 } json_table;
@@ -182,8 +184,9 @@ static bool wants_row(void *context)
 {
     json_table *json = context;
     gb_builder *batch = &json->batch;
-    if (batch->length < json->next_look)
+    if (batch->length < json->next_look && json->rows.reader.used == json->last_look)
         return true;
+    json->last_look = json->rows.reader.used;
     size_t size = gb_builder_size(batch);
     if (!gb_table_flush_if_due(json->table, batch) || (batch->length == 0 && !charge_growth(json, size)))
         return false;

@@ -32,22 +32,44 @@ bool gb_reader_open(gb_reader *reader, gb_parse *parse, gb_table *table, gb_sour
 void gb_reader_clear(gb_reader *reader)
 {
     gb_buffer_clear(&reader->buffer);
+    gb_buffer_clear(&reader->line_ends);
     gb_buffer_clear(&reader->marks);
     gb_buffer_clear(&reader->more_marks);
 }
 
+/* Marks the last byte of each line break. */
+static const uint64_t *mark_line_ends(gb_reader *reader, gb_bytes text)
+{
+    uint64_t *feeds = gb_mark(text, GB_EITHER_BYTE('\n', '\n'), &reader->marks);
+    if (!memchr(text.data, '\r', text.size))
+        return feeds;
+    const uint64_t *returns = gb_mark(text, GB_EITHER_BYTE('\r', '\r'), &reader->more_marks);
+    for (size_t i = 0; i < gb_mark_words(text.size); i++)
+        feeds[i] |= returns[i] & ~(feeds[i] >> 1 | feeds[i + 1] << 63);
+    return feeds;
+}
+
 uint64_t gb_reader_line(gb_reader *reader, const uint8_t *text, size_t position)
 {
-    gb_bytes before = gb_bytes_at(text, position);
-    size_t words = gb_mark_words(position);
-    uint64_t *feeds = gb_mark(before, GB_EITHER_BYTE('\n', '\n'), &reader->marks);
-    if (memchr(text, '\r', position)) {
-        const uint64_t *returns = gb_mark(before, GB_EITHER_BYTE('\r', '\r'), &reader->more_marks);
-        for (size_t i = 0; i < words; i++)
-            feeds[i] |= returns[i] & ~(feeds[i] >> 1 | feeds[i + 1] << 63);
-    }
+    const uint64_t *ends = mark_line_ends(reader, gb_bytes_at(text, position));
     bool within_break = position > 0 && text[position - 1] == '\r' && text[position] == '\n';
-    return reader->line + gb_vector_best()->count(feeds, words) - within_break;
+    return reader->line + gb_vector_best()->count(ends, gb_mark_words(position)) - within_break;
+}
+
+uint64_t gb_reader_look_up_line(gb_reader *reader, gb_bytes text, size_t position)
+{
+    if (reader->line_ends.size == 0)
+        gb_mark_positions(mark_line_ends(reader, text), gb_mark_words(text.size), &reader->line_ends);
+    const uint32_t *ends = (const uint32_t *)(const void *)reader->line_ends.data;
+    size_t low = 0;
+    for (size_t high = reader->line_ends.size / sizeof *ends; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (ends[middle] < position)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return reader->line + low;
 }
 
 size_t gb_after_line(gb_bytes text, size_t position)
@@ -165,6 +187,7 @@ bool gb_reader_advance(gb_reader *reader, size_t used)
         memmove(buffer->data, buffer->data + used, buffer->size);
     }
     size_t kept = buffer->size;
+    reader->line_ends.size = 0;
     if (!reader->ended) {
         if (kept > GB_MIN(reader->parse->limits->max_memory_bytes / 12, GB_GIB / 4) + BLOCK_BYTES)
             return gb_fail(reader->parse, GB_LIMIT_MEMORY, GB_AT(.line = reader->line),

@@ -27,6 +27,7 @@ typedef struct {
     bool inferring;
     bool held_return;
     gb_buffer buffer;
+    gb_buffer line_ends;
     gb_buffer marks;
     gb_buffer more_marks;
 } gb_reader;
@@ -45,6 +46,8 @@ GB_MUST_USE bool gb_reader_advance(gb_reader *reader, size_t used);
 bool gb_reader_seen_enough(const gb_reader *reader, uint64_t rows);
 /* The line of a position in `text`, or in a padded copy with the same line breaks. */
 uint64_t gb_reader_line(gb_reader *reader, const uint8_t *text, size_t position);
+/* The same for many positions, which until the next advance must all be in one text. */
+uint64_t gb_reader_look_up_line(gb_reader *reader, gb_bytes text, size_t position);
 /* The position after the line break that ends the line at `position`, or SIZE_MAX if there is none. */
 size_t gb_after_line(gb_bytes text, size_t position);
 
@@ -59,11 +62,10 @@ typedef struct {
     uint64_t line;
 } gb_occurrence;
 
-static inline void gb_reader_count(gb_reader *reader, gb_occurrence *what, const uint8_t *text,
-                                   size_t position)
+static inline void gb_reader_count(gb_reader *reader, gb_occurrence *what, gb_bytes text, size_t position)
 {
     if (reader->inferring && what->count++ == 0)
-        what->line = gb_reader_line(reader, text, position);
+        what->line = gb_reader_look_up_line(reader, text, position);
 }
 
 /* Reports it if it happened. `what` is followed by the count. */

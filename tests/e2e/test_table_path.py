@@ -145,3 +145,8 @@ def test_memory_does_not_grow_with_the_file(gb):
         "a.csv.gz", gzip.compress(b"n,text\n") + gzip.compress(b"12345,some words\n" * 500_000) * 10
     )
     assert gb.result(path, "--limit", "max_memory_bytes=32M")["rows"] == 5_000_000
+
+
+def test_memory_does_not_grow_with_long_rows(gb):
+    row = gzip.compress(json.dumps({"image": "x" * 1_000_000}).encode() + b"\n")
+    assert gb.result(gb.file("a.jsonl.gz", row * 60), "--limit", "max_memory_bytes=32M")["rows"] == 60

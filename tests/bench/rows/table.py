@@ -11,9 +11,8 @@ from bench.row import Row, python_peer
 
 FILE_BYTES = 100_000_000
 CITIES = ["Lisbon", "Oslo", "Kraków", "Nairobi", "Osaka", "Lima", "Perth", "Washington, D.C."]
-WORDS = (
-    "late parcel arrived well packed would order again box was damaged but fine quick reply thanks".split()
-)
+PHRASE = "late parcel arrived well packed would order again box was damaged but fine quick reply thanks"
+WORDS = PHRASE.split()
 START = datetime.datetime(2020, 1, 1)
 
 Record = dict[str, int | float | bool | str | None]
