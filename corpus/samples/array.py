@@ -157,7 +157,11 @@ def safetensors_samples() -> list[Sample]:
         "weight": ("BF16", [2, 2], bytes.fromhex("803f00c0003f0000")),
         "bias": ("F32", [2], np.array([0.5, -1], "<f4").tobytes()),
     }
-    small = {"a": ("F8_E4M3", [2], b"\x38\x7f"), "b": ("F4", [2, 2], b"\x12\x34"), "c": ("C64", [], bytes(8))}
+    small: dict[str, tuple[str, list[int], bytes]] = {
+        "a": ("F8_E4M3", [2], b"\x38\x7f"),
+        "b": ("F4", [2, 2], b"\x12\x34"),
+        "c": ("C64", [], bytes(8)),
+    }
     byte = {"dtype": "U8", "shape": [2], "data_offsets": [0, 2]}
     return [
         Sample("layer.safetensors", make.safetensors(tensors, {"format": "pt"}), "safetensors"),

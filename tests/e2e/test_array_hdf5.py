@@ -217,7 +217,7 @@ def test_a_broken_object_does_not_hide_the_next(gb):
     content = bytearray(make.hdf5(fill))
     content[fill.address] = 9
     report = gb.scan(gb.file("a.h5", content))
-    assert places(report, "malformed.hdf5") == [("/broken", None)]
+    assert (report["complete"], places(report, "malformed.hdf5")) == (False, [("/broken", None)])
     assert places(report, "external_ref.hdf5_storage") == [("/pixels", "canary.txt")]
 
 

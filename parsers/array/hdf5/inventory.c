@@ -110,7 +110,9 @@ static bool list_node(inventory *lists, gb_hdf5_node *node)
                                              : list_object(lists->file, node, out);
     if (link_types[node->kind])
         list_link(lists->file, node, link_types[node->kind], &lists->links);
-    else if (node->kind != GB_HDF5_BROKEN)
+    else if (node->kind == GB_HDF5_BROKEN)
+        lists->file->parse->session->incomplete = true;
+    else
         repeat_entry(lists->file, node, out);
     return true;
 }

@@ -61,6 +61,11 @@ static void prepare(void)
     H5Pset_driver(file_access, gb_hdf5_driver_register(), NULL);
     H5Pset_cache(file_access, 0, CHUNK_CACHE_SLOTS, GB_MIB, 1.0);
     limit_metadata_cache(file_access);
+#ifdef H5F_RFIC_UNUSUAL_NUM_UNUSED_NUMERIC_BITS
+    /* Newer versions take a number that uses under half of its bits for damage, but the nbit filter is for
+     * those. */
+    H5Pset_relax_file_integrity_checks(file_access, H5F_RFIC_UNUSUAL_NUM_UNUSED_NUMERIC_BITS);
+#endif
 }
 
 static hid_t open_bytes(gb_bytes bytes, bool is_endless)

@@ -32,6 +32,7 @@ gb_bytes gb_hdf5_path(gb_hdf5_file *file, const gb_hdf5_node *node)
 bool gb_hdf5_find_error(gb_hdf5_file *file, const gb_hdf5_node *node)
 {
     gb_hdf5_error error = gb_hdf5_last_error();
+    file->parse->session->incomplete = true;
     gb_find(file->parse, error.code, GB_AT(.object = gb_hdf5_path(file, node)), "%s", error.detail);
     return false;
 }
