@@ -4,8 +4,6 @@
 #include "parsers/template/values/fields.h"
 #include "parsers/template/values/unicode.h"
 
-#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 typedef enum {
     INTERNAL,
     LOOKUP,
@@ -93,13 +91,13 @@ static origin origin_of_any(const tpl_node *list)
 static origin origin_of_result(gb_bytes name, const tpl_node *subject, const tpl_node *arguments)
 {
     const tpl_node *later_arguments = arguments ? arguments->next : NULL;
-    if (is_one_of(name, NAMES("int", "float", "length", "count", "index", "rindex", "find", "rfind")))
+    if (is_one_of(name, TPL_NAMES("int", "float", "length", "count", "index", "rindex", "find", "rfind")))
         return FROM_DATA;
-    if (is_one_of(name, NAMES("join", "format", "format_map")))
+    if (is_one_of(name, TPL_NAMES("join", "format", "format_map")))
         return FROM_PIECES;
-    if (is_one_of(name, NAMES("default", "d")))
+    if (is_one_of(name, TPL_NAMES("default", "d")))
         return worse(origin_of(subject), origin_of_any(arguments));
-    if (is_one_of(name, NAMES("get", "first", "last", "list", "string")))
+    if (is_one_of(name, TPL_NAMES("get", "first", "last", "list", "string")))
         return worse(origin_of(subject), origin_of_any(later_arguments));
     if (gb_bytes_is(name, "replace") && origin_of_any(later_arguments) > FROM_LITERAL)
         return FROM_PIECES;
@@ -177,7 +175,7 @@ static bool is_positional(const tpl_node *argument)
 /* Which argument without a keyword is an attribute, or -1. */
 static int path_position(gb_bytes filter)
 {
-    if (is_one_of(filter, NAMES("selectattr", "rejectattr")))
+    if (is_one_of(filter, TPL_NAMES("selectattr", "rejectattr")))
         return 0;
     const tpl_builtin *builtin = tpl_find_filter(filter);
     return builtin && builtin->apply ? tpl_parameter_position(builtin->parameters, GB_LITERAL("attribute"))
@@ -229,7 +227,7 @@ static bool has_lookup_field(gb_bytes format, int depth)
 
 static bool is_format_method(const tpl_node *node)
 {
-    return is_one_of(member_name(node), NAMES("format", "format_map"));
+    return is_one_of(member_name(node), TPL_NAMES("format", "format_map"));
 }
 
 /* `format` is also a common key of data, so what is not a literal counts only once it is called. */
@@ -252,7 +250,7 @@ static void check_format(checker *check, const tpl_node *format, bool is_called)
 static void check_name(checker *check, const tpl_node *node, bool is_resolved)
 {
     if (node->kind != TPL_NODE_NAME || node->is_target ||
-        !is_one_of(name_of(node), NAMES("self", "cycler", "joiner", "lipsum")))
+        !is_one_of(name_of(node), TPL_NAMES("self", "cycler", "joiner", "lipsum")))
         return;
     if (!is_resolved || node->binding->may_be_global || tpl_is_named(node, "self"))
         report(check, GLOBAL, node, name_of(node), "");

@@ -8,8 +8,6 @@
 #include "parsers/template/values/number.h"
 #include "parsers/template/values/text.h"
 
-#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 static const char *const list_changers[] = {"append", "clear",   "extend", "insert", "pop",
                                             "remove", "reverse", "sort",   NULL};
 static const char *const dict_changers[] = {"clear", "pop", "popitem", "setdefault", "update", NULL};
@@ -68,15 +66,15 @@ static tpl_value property(tpl_run *run, tpl_value value, tpl_value name)
     case TPL_MACRO:
         return tpl_macro_attribute(run, value, text);
     case TPL_GROUP:
-        return named_item(value, NAMES("grouper", "list"), text);
+        return named_item(value, TPL_NAMES("grouper", "list"), text);
     case TPL_RANGE:
-        return named_item(value, NAMES("start", "stop", "step"), text);
+        return named_item(value, TPL_NAMES("start", "stop", "step"), text);
     case TPL_JOINER:
-        return named_item(value, NAMES("sep", "used"), text);
+        return named_item(value, TPL_NAMES("sep", "used"), text);
     case TPL_CYCLER:
         if (gb_bytes_is(text, "current"))
             return tpl_at(tpl_at(value, 0), (size_t)tpl_at(value, 1).integer);
-        return named_item(value, NAMES("items", "pos"), text);
+        return named_item(value, TPL_NAMES("items", "pos"), text);
     default:
         return tpl_is_number(value) ? number_part(run, value, text) : tpl_missing();
     }

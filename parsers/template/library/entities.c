@@ -133,7 +133,7 @@ static size_t read_named(tpl_run *run, tpl_value out, gb_bytes text)
 {
     gb_bytes name = gb_bytes_slice(text, 0, MAX_NAME_BYTES);
     name.size = tpl_skip(name, 0, is_name_char);
-    if (name.size >= 2 && tpl_is_ascii_letter(name.data[0]) && tpl_byte_at(text, name.size) == ';') {
+    if (name.size >= 2 && tpl_is_ascii_letter(tpl_byte_at(name, 0)) && tpl_byte_at(text, name.size) == ';') {
         tpl_spend(run, SEARCH_STEPS, TPL_STEP_COST);
         uint32_t code = find_old_entity(name);
         if (!code && !(code = find_entity(new_entities, name)))

@@ -4,7 +4,7 @@
 #include "parsers/template/library/builtin.h"
 #include "parsers/template/syntax/tree.h"
 
-/* Stands for a condition that Jinja2 decides when it compiles, if it can. */
+/* Whether what the node prints is escaped. Jinja2 settles that as it compiles, where it can. */
 static inline bool tpl_escapes(const tpl_run *run, const tpl_node *node)
 {
     return node->escaping == TPL_ESCAPE_AS_SET ? run->autoescape : node->escaping == TPL_ESCAPE_ALWAYS;

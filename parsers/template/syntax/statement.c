@@ -1,8 +1,6 @@
 /* Parses tags. Each function starts after the tag's name, and stops before the "%}" of its last tag. */
 #include "parsers/template/syntax/parser.h"
 
-#define ENDS(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 static void expect_token(tpl_parser *parser, tpl_token_kind kind, const char *wanted)
 {
     if (parser->token.kind != kind)
@@ -25,7 +23,7 @@ static tpl_node *parse_part(tpl_parser *parser, const char *const *ends)
 
 static tpl_node *parse_body(tpl_parser *parser, const char *end)
 {
-    tpl_node *body = parse_part(parser, ENDS(end));
+    tpl_node *body = parse_part(parser, TPL_NAMES(end));
     tpl_advance(parser);
     return body;
 }
@@ -107,7 +105,7 @@ static void parse_if(tpl_parser *parser, tpl_node *node)
     do {
         tpl_node *branch = tpl_new_node(parser, TPL_NODE_BRANCH);
         branch->test = tpl_parse_tuple(parser, tpl_parse_or);
-        branch->body = parse_part(parser, ENDS("endif", "elif", "else"));
+        branch->body = parse_part(parser, TPL_NAMES("endif", "elif", "else"));
         tpl_append(&branches, tpl_finish(parser, branch));
     } while (tpl_accept(parser, "elif"));
     node->items = branches.first;
@@ -140,7 +138,7 @@ static void parse_for(tpl_parser *parser, tpl_node *node)
     }
     node->is_recursive = tpl_accept(parser, "recursive");
     parser->in_loop = true;
-    node->body = parse_part(parser, ENDS("endfor", "else"));
+    node->body = parse_part(parser, TPL_NAMES("endfor", "else"));
     parser->in_loop = in_loop && !node->is_recursive;
     if (tpl_token_is(tpl_advance(parser), "else"))
         node->otherwise = parse_body(parser, "endfor");
@@ -267,7 +265,7 @@ tpl_node *tpl_parse_reference(tpl_parser *parser)
 {
     tpl_token tag = parser->token;
     if (tag.kind != TPL_TOKEN_NAME ||
-        gb_word_index(ENDS("include", "import", "from", "extends"), tag.text) < 0)
+        gb_word_index(TPL_NAMES("include", "import", "from", "extends"), tag.text) < 0)
         return NULL;
     tpl_node *node = tpl_new_node(parser, TPL_NODE_REFERENCE);
     tpl_advance(parser);
@@ -320,7 +318,7 @@ static _Noreturn void refuse_tag(tpl_parser *parser, const char *const *ends)
     tpl_token tag = parser->token;
     if (tag.kind != TPL_TOKEN_NAME)
         tpl_unexpected(parser, "the name of a tag");
-    if (gb_word_index(ENDS("do", "trans", "debug"), tag.text) >= 0)
+    if (gb_word_index(TPL_NAMES("do", "trans", "debug"), tag.text) >= 0)
         tpl_raise(fault, GB_UNSUPPORTED_TEMPLATE_FEATURE, tag.offset, "the tag '%.*s'", TPL_SHOWN(tag.text));
     if (ends)
         tpl_raise(fault, GB_MALFORMED_TEMPLATE, tag.offset,

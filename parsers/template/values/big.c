@@ -57,9 +57,10 @@ static int order_of(gb_bytes a, gb_bytes b)
 /* `digits` after `zeros` leading zeros, in memory that may be changed. */
 static uint8_t *widened(tpl_run *run, gb_bytes digits, size_t zeros)
 {
-    uint8_t *copy = memset(tpl_scratch(run, zeros + digits.size, 1), '0', zeros);
-    memcpy(copy + zeros, digits.data, digits.size);
-    return copy;
+    tpl_value copy = tpl_new_text_for(run, zeros + digits.size);
+    tpl_add_repeated(run, copy, GB_LITERAL("0"), (int64_t)zeros);
+    tpl_add(run, copy, digits);
+    return copy.object->data;
 }
 
 /* Adds `factor` times `other` to the `size` digits at `total`. The result fits, and is not negative. */

@@ -90,9 +90,7 @@ static tpl_layout read_layout(formatter *state)
     }
     accept(state, "hlL");
     layout.type = current(state);
-    if (!accept(state, "srac"
-                       "diuoxX"
-                       "eEfFgG"))
+    if (!accept(state, "sracdiuoxXeEfFgG"))
         tpl_fail(state->run, "the format has a %% with no known type");
     if (fills_with_zeros && layout.align == '>' && !tpl_is_one_of(layout.type, "srac")) {
         layout.align = '=';

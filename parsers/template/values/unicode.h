@@ -37,7 +37,7 @@ static inline gb_bytes tpl_from(gb_bytes text, size_t start)
 /* The byte at `at`, or 0 past the end. */
 static inline uint8_t tpl_byte_at(gb_bytes text, size_t at)
 {
-    return at < text.size ? text.data[at] : 0;
+    return text.data && at < text.size ? text.data[at] : 0;
 }
 
 static inline bool tpl_is_one_of(uint32_t c, const char *set)

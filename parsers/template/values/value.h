@@ -5,6 +5,8 @@
 #include "worker/wire/bytes.h"
 
 #define TPL_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+/* A list for gb_word_index. */
+#define TPL_NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 typedef enum {
     TPL_MISSING, /* an empty slot or an argument left out; never seen by a template */
