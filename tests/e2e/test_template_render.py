@@ -67,6 +67,7 @@ AS_JINJA2 = [
 ]
 
 
+@pytest.mark.filterwarnings("ignore:invalid escape sequence")
 @pytest.mark.parametrize("source", AS_JINJA2)
 def test_corners_of_the_language(gb, source):
     context = {"late": "from the <context>", "nan": float("nan"), "inf": float("inf")}
