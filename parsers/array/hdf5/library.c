@@ -83,6 +83,7 @@ void gb_hdf5_warm(void)
      */
     H5set_free_list_limits(2 * GB_MIB, GB_MIB, 4 * GB_MIB, 256 * GB_KIB, 16 * GB_MIB, GB_MIB);
     GB_AUTO(gb_hid) file = open_bytes(GB_LITERAL("none"), false);
+    (void)file;
     /* Version 1.10 sets up each of its parts on the first call to it, even one that fails. */
     H5Aclose(H5I_INVALID_HID);
     H5Dclose(H5I_INVALID_HID);
