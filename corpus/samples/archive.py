@@ -76,7 +76,7 @@ def ordinary_tars() -> list[Sample]:
     ]
     sparse = [make.pax_sparse(f"pax-{version}", 9000, EXTENTS, version) for version in ("0.0", "0.1", "1.0")]
     special = [tar_entry("null", kind="3"), tar_entry("pipe", kind="6"), tar_entry("su", mode=0o4755)]
-    odd_names = [tar_entry(name) for name in (b"caf\xe9", "Icon\r", "x/../y", "Perl::Tidy.3pm")]
+    odd_names = [tar_entry(name) for name in (b"caf\xe9", b"Icon\r", b"x/../y", b"Perl::Tidy.3pm")]
     nested = {
         "data.json": b'{"a": 1}',
         "inner.zip": make.zip_of({"rows.csv": b"x,y\n1,2\n"}),

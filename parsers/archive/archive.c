@@ -165,6 +165,13 @@ static bool plan_output(archive *job, gb_member_tree *tree)
     return true;
 }
 
+static bool read_package(gb_package *package, const gb_listing *part, const gb_layer *layer)
+{
+    if (layer && package->ecosystem->merges_layers)
+        gb_listing_append(&package->merged, part);
+    return package->ecosystem->read(package, part, layer ? layer->kind : GB_LAYER_NONE);
+}
+
 static bool judge_and_deliver(archive *job)
 {
     gb_listing *listing = job->listing;
@@ -173,11 +180,8 @@ static bool judge_and_deliver(archive *job)
     GB_AUTO(gb_member_tree) tree = {0};
     gb_member_tree_build(&tree, listing, NULL);
     gb_rules_apply(job->rules, listing);
-    if (job->package &&
-        !job->package->ecosystem->read(job->package, listing, job->layer ? job->layer->kind : GB_LAYER_NONE))
+    if (job->package && !read_package(job->package, listing, job->layer))
         return false;
-    if (job->layer && job->package->ecosystem->merges_layers)
-        gb_listing_append(&job->package->merged, listing);
     return plan_output(job, &tree) && walk_again(job);
 }
 

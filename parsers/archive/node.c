@@ -130,7 +130,10 @@ void gb_node_path(const gb_node *node, gb_buffer *out)
     for (const gb_node *part = node; part->parent; part = part->parent)
         size += part->name.size + (part != node);
     out->size = 0;
-    uint8_t *end = gb_buffer_extend(out, size) + size;
+    uint8_t *start = gb_buffer_extend(out, size);
+    if (!start)
+        return;
+    uint8_t *end = start + size;
     for (const gb_node *part = node; part->parent; part = part->parent) {
         if (part != node)
             *--end = '/';

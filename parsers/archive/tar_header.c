@@ -68,8 +68,9 @@ void gb_tar_block_paths(const gb_tar_block *block, gb_buffer *path, gb_buffer *o
     other_path->size = 0;
     bool is_ustar = memcmp(block->magic, "ustar", sizeof "ustar") == 0;
     join(path, is_ustar ? prefix : GB_LITERAL(""), name);
-    uint64_t gnu_access_time;
-    if (!is_ustar && prefix.size > 0 && !gb_tar_number(gb_bytes_at(block->prefix, 12), &gnu_access_time))
+    /* Python takes even GNU's access time for a prefix, but too many sound archives have one. */
+    bool is_access_time = gb_bytes_span(prefix, "01234567") == 11;
+    if (!is_ustar && prefix.size > 0 && !is_access_time)
         join(other_path, prefix, name);
     else if (is_ustar && prefix.size > 0 && memcmp(block->magic + sizeof "ustar", "00", 2) != 0)
         gb_buffer_add_bytes(other_path, name);
@@ -88,6 +89,9 @@ void gb_tar_extend(gb_tar_extensions *extensions, gb_buffer *field, gb_bytes val
 {
     if (field->size > 0 && !gb_bytes_equal(gb_buffer_bytes(field), value))
         extensions->conflict = "extension headers give two values for one field";
+    /* POSIX falls back on the header, while Python takes an empty name, or a size of zero. */
+    if (value.size == 0 && field != &extensions->target)
+        extensions->conflict = "an extension header gives an empty path or size";
     field->size = 0;
     gb_buffer_add_bytes(field, value);
 }

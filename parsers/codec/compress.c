@@ -64,7 +64,8 @@ static bool read_code(gb_decoder *decoder, lzw *state, int *ret_code)
         if (!gb_source_fill(decoder->packed, state->width))
             return false;
         gb_bytes group = gb_bytes_slice(decoder->packed->window, 0, state->width);
-        memcpy(state->group, group.data, group.size);
+        if (group.size > 0)
+            memcpy(state->group, group.data, group.size);
         gb_decoder_advance(decoder, group.size, 0);
         state->group_bits = 8 * (unsigned)group.size;
         state->used_bits = 0;

@@ -39,7 +39,7 @@ static void skip(reader *in, const char *set)
 static void skip_blank_lines(reader *in)
 {
     for (skip(in, " \t\r\n"); accept(in, "#"); skip(in, " \t\r\n"))
-        take(in, gb_bytes_index(rest_of(in), '\n'));
+        take(in, gb_bytes_span_not(rest_of(in), "\r\n"));
 }
 
 static gb_toml_node *add_node(gb_toml *toml, gb_toml_node *parent, gb_bytes key)
