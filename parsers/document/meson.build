@@ -11,6 +11,7 @@ parser_sources += files(
   'pickle.c',
   'reference_spec.c',
   'xml.c',
+  'xml_encoding.c',
   'xml_tree.c',
   'yaml.c',
   'yaml_schema.c',

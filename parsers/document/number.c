@@ -2,9 +2,10 @@
 #include <stdlib.h>
 
 #include "parsers/document/json.h"
+#include "parsers/table/number.h"
 #include "worker/wire/digits.h"
 
-/* Up to these, digits and a power of ten are exact doubles, so their product or quotient rounds once. */
+/* Up to these, digits and a power of ten are exact doubles, so their quotient rounds once. */
 #define LARGEST_EXACT_INTEGER (UINT64_C(1) << 53)
 #define LARGEST_EXACT_POWER 22
 
@@ -56,12 +57,13 @@ static bool convert_exactly(gb_bytes number, double *ret_value)
             in_fraction = true;
             continue;
         }
-        digits = digits * 10 + (uint64_t)(number.data[at] - '0');
         places += in_fraction;
-        if (number.data[at] > '9' || digits > LARGEST_EXACT_INTEGER || places > LARGEST_EXACT_POWER)
+        if (number.data[at] > '9' || digits >= UINT64_MAX / 10 || places > LARGEST_EXACT_POWER)
             return false;
+        digits = digits * 10 + (uint64_t)(number.data[at] - '0');
     }
-    double size = (double)digits / powers[places];
+    double size =
+        digits <= LARGEST_EXACT_INTEGER ? (double)digits / powers[places] : gb_scale_down(digits, places);
     *ret_value = byte_at(number, 0) == '-' ? -size : size;
     return true;
 }

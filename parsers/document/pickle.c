@@ -136,6 +136,11 @@ static void walk_clear(walk *state)
     gb_buffer_clear(&state->marks);
 }
 
+static walk walk_over(gb_bytes bytes)
+{
+    return (walk){.rest = gb_cursor_over(bytes.data ? bytes : GB_LITERAL(""))};
+}
+
 static bool take_line(gb_cursor *cursor, gb_bytes *ret_line)
 {
     return gb_cursor_take(cursor, gb_text_find(gb_cursor_rest(cursor), "\n"), ret_line) &&
@@ -251,7 +256,7 @@ static int protocol_of(gb_bytes bytes)
 
 static bool is_pickle(gb_bytes head, bool is_whole)
 {
-    GB_AUTO(walk) state = {.rest = gb_cursor_over(head)};
+    GB_AUTO(walk) state = walk_over(head);
     if (protocol_of(head) >= 0) {
         outcome last = run(&state, STEPS_WITH_PROTOCOL);
         return last != BROKEN && (last != CUT || !is_whole || state.steps > 1);
@@ -301,9 +306,8 @@ static bool parse_pickle(gb_parse *parse, gb_source *source)
     uint8_t inflated[INFLATED_BYTES];
     if (!gb_source_fill(source, GB_SAMPLE_BYTES))
         return false;
-    gb_bytes head =
-        unwrap(gb_bytes_at(source->window.data, GB_MIN(source->window.size, GB_SAMPLE_BYTES)), inflated);
-    GB_AUTO(walk) state = {.rest = gb_cursor_over(head)};
+    gb_bytes head = unwrap(gb_bytes_slice(source->window, 0, GB_SAMPLE_BYTES), inflated);
+    GB_AUTO(walk) state = walk_over(head);
     GB_AUTO(gb_buffer) name = {0};
     run(&state, SIZE_MAX);
     if (state.imported[0].size > 0) {

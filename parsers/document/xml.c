@@ -6,10 +6,11 @@
 #include <libxml/SAX2.h>
 #include <libxml/entities.h>
 #include <libxml/parser.h>
+#include <libxml/valid.h>
 #include <stdio.h>
 
-#include "parsers/document/encoding.h"
 #include "parsers/document/text.h"
+#include "parsers/document/xml_encoding.h"
 #include "parsers/document/xml_tree.h"
 #include "worker/wire/families/document.h"
 
@@ -19,7 +20,9 @@
 #define ENTITY_BYTES_PER_BYTE 32
 #define ENTITY_USE_BYTES 32
 #define MAX_ATTRIBUTES 4096
-#define DECLARATION_BYTES GB_KIB
+#define MAX_DEFAULTS 1024
+#define DEFAULT_USE_BYTES 8
+#define MAX_NAMES 200000
 /* libxml2 gives each attribute as its name, prefix, namespace, value and the value's end. */
 #define ATTRIBUTE_FIELDS 5
 
@@ -38,6 +41,7 @@ typedef struct {
     gb_xml_summary summary;
     size_t depth;
     uint64_t entity_bytes;
+    size_t defaults; /* attributes that the DTD gives a value */
     bool stopped;
 } reader;
 
@@ -126,15 +130,31 @@ static void on_unparsed_entity(void *context, const xmlChar *name, const xmlChar
     on_entity(context, name, XML_EXTERNAL_GENERAL_UNPARSED_ENTITY, public_id, system_id, NULL);
 }
 
-static bool charge_entity(reader *xml, const xmlEntity *entity)
+/* libxml2 compares each default with all the others at every element that gets them. */
+static void on_attribute_declaration(void *context, const xmlChar *element __attribute__((unused)),
+                                     const xmlChar *name __attribute__((unused)),
+                                     int type __attribute__((unused)), int presence __attribute__((unused)),
+                                     const xmlChar *value, xmlEnumeration *choices)
 {
-    uint64_t size = ENTITY_USE_BYTES + (entity ? (uint64_t)entity->length : 0);
+    reader *xml = reader_of(context);
+    xmlFreeEnumeration(choices);
+    if (value && ++xml->defaults > MAX_DEFAULTS)
+        stop(xml, GB_LIMIT_MARKUP, place_of(xml), "over a thousand attributes have defaults");
+}
+
+static bool charge(reader *xml, uint64_t size)
+{
     xml->entity_bytes += size;
     if (xml->entity_bytes > ENTITY_BYTES + ENTITY_BYTES_PER_BYTE * xml->text->position)
         stop(xml, GB_LIMIT_ALIASES, place_of(xml),
              "entities may add 8 MiB, and 32 times the size of the text");
     xml->stopped = xml->stopped || !gb_charge_expanded(xml->parse, size);
     return !xml->stopped;
+}
+
+static bool charge_entity(reader *xml, const xmlEntity *entity)
+{
+    return charge(xml, ENTITY_USE_BYTES + (entity ? (uint64_t)entity->length : 0));
 }
 
 /* After NULL, libxml2 would look the entity up itself. One that cannot grow ends the expansion instead. */
@@ -196,13 +216,13 @@ static void add_element(gb_xml_tree *tree, const xmlChar *space, const xmlChar *
 
 static void on_start(void *context, const xmlChar *name, const xmlChar *prefix __attribute__((unused)),
                      const xmlChar *space, int declared_count __attribute__((unused)),
-                     const xmlChar **declared __attribute__((unused)), int count,
-                     int defaulted_count __attribute__((unused)), const xmlChar **attributes)
+                     const xmlChar **declared __attribute__((unused)), int count, int defaulted_count,
+                     const xmlChar **attributes)
 {
     reader *xml = reader_of(context);
     if (++xml->depth > xml->parse->limits->max_depth)
         stop(xml, GB_LIMIT_DEPTH, place_of(xml), "");
-    if (xml->stopped)
+    if (xml->stopped || (defaulted_count > 0 && !charge(xml, DEFAULT_USE_BYTES * (uint64_t)defaulted_count)))
         return;
     if (xml->summary.elements++ == 0) {
         GB_AUTO(gb_buffer) root = {0};
@@ -231,11 +251,13 @@ static void on_text(void *context, const xmlChar *text, int size)
         gb_buffer_add(&xml->tree.text, text, (size_t)size);
 }
 
-/* Before 2.12, libxml2 compares each attribute and namespace with all the others. */
+/* Before 2.12, libxml2 compares each attribute and namespace with all the others, and its table of names
+ * stops growing. */
 static bool is_crowded(const xmlParserCtxt *parser)
 {
 #if LIBXML_VERSION < 21200
-    return parser->maxatts > 2 * ATTRIBUTE_FIELDS * MAX_ATTRIBUTES || parser->nsNr > 2 * MAX_ATTRIBUTES;
+    return parser->maxatts > 2 * ATTRIBUTE_FIELDS * MAX_ATTRIBUTES || parser->nsNr > 2 * MAX_ATTRIBUTES ||
+           xmlDictSize(parser->dict) > MAX_NAMES;
 #else
     (void)parser;
     return false;
@@ -247,7 +269,7 @@ static int give_text(void *context, char *to, int capacity)
     reader *xml = context;
     gb_bytes piece;
     if (is_crowded(xml->parser))
-        stop(xml, GB_LIMIT_MARKUP, place_of(xml), "thousands of attributes or namespaces");
+        stop(xml, GB_LIMIT_MARKUP, place_of(xml), "thousands of attributes or namespaces, or 200,000 names");
     xml->stopped = xml->stopped || !gb_source_next(xml->text, (uint64_t)capacity, &piece);
     if (xml->stopped)
         return 0;
@@ -270,6 +292,7 @@ static bool run_library(reader *xml)
         .internalSubset = on_doctype,
         .entityDecl = on_entity,
         .unparsedEntityDecl = on_unparsed_entity,
+        .attributeDecl = on_attribute_declaration,
         .getEntity = get_entity,
         .getParameterEntity = get_parameter_entity,
         .processingInstruction = on_instruction,
@@ -290,48 +313,14 @@ static bool run_library(reader *xml)
     return !xml->stopped;
 }
 
-/* Empty if none is declared. libxml2 checks the declaration's syntax later. */
-static gb_bytes declared_encoding(gb_bytes head)
-{
-    if (!gb_bytes_starts(head, GB_LITERAL("<?xml")) || head.size < 6 || !gb_text_is_space(head.data[5]))
-        return GB_LITERAL("");
-    gb_bytes value =
-        gb_text_skip_space(gb_text_after(gb_text_after(gb_text_before(head, "?>"), "encoding"), "="));
-    return gb_text_before(gb_bytes_slice(value, 1, SIZE_MAX),
-                          gb_bytes_starts(value, GB_LITERAL("'")) ? "'" : "\"");
-}
-
-/* A byte order mark, or the zeros of UTF-16 and UTF-32, count for more than the declaration. */
-static bool choose_encoding(reader *xml, gb_bytes head, gb_encoding *ret_encoding)
-{
-    *ret_encoding = gb_encoding_detect(head);
-    if (*ret_encoding != GB_ENCODING_UTF8)
-        return true;
-    size_t mark_size = gb_encoding_mark_size(head, GB_ENCODING_UTF8);
-    head = gb_bytes_slice(head, mark_size, DECLARATION_BYTES);
-    if (gb_bytes_starts(head, GB_LITERAL("\x4C\x6F\xA7\x94")))
-        return stop(xml, GB_UNSUPPORTED_ENCODING, place_of(xml), "EBCDIC");
-    if (head.size == DECLARATION_BYTES && gb_bytes_starts(head, GB_LITERAL("<?xml")) &&
-        !gb_text_has(head, "?>"))
-        return stop(xml, GB_MALFORMED_XML, place_of(xml), "the declaration does not end within 1 KiB");
-    gb_bytes name = declared_encoding(head);
-    gb_encoding declared = GB_ENCODING_UTF8;
-    char detail[160];
-    snprintf(detail, sizeof detail, "it declares %.*s", (int)name.size, (const char *)name.data);
-    if (name.size > 0 && !gb_encoding_find(name, &declared))
-        return stop(xml, GB_UNSUPPORTED_ENCODING, place_of(xml), detail);
-    if (mark_size == 0 && declared != GB_ENCODING_UTF8 && declared < GB_ENCODING_WINDOWS_1252)
-        return stop(xml, GB_MALFORMED_ENCODING, place_of(xml), detail);
-    if (mark_size == 0)
-        *ret_encoding = declared;
-    return true;
-}
-
 static bool read_source(reader *xml, gb_source *raw)
 {
     gb_encoding encoding;
-    if (!gb_source_fill(raw, 2 * DECLARATION_BYTES) || !choose_encoding(xml, raw->window, &encoding))
+    gb_text_fault fault;
+    if (!gb_source_fill(raw, 2 * GB_XML_DECLARATION_BYTES))
         return false;
+    if (!gb_xml_choose_encoding(raw->window, &encoding, &fault))
+        return stop(xml, fault.code, place_of(xml), fault.detail);
     GB_AUTO(gb_source) text = gb_encoding_open(xml->parse, raw, encoding);
     if (!gb_source_fill(&text, 1))
         return false;

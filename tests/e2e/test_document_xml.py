@@ -116,6 +116,12 @@ def test_entities_cannot_grow_without_bound(gb, text):
     assert code(gb, text) == "limit.aliases"
 
 
+@pytest.mark.parametrize(("defaults", "expected"), [(1025, "limit.markup"), (200, "limit.aliases")])
+def test_default_attributes_cannot_multiply_without_bound(gb, defaults, expected):
+    declared = "".join(f" a{i} (x|y) 'x'" for i in range(defaults))
+    assert code(gb, f"<!DOCTYPE a [<!ATTLIST b{declared}>]><a>{'<b/>' * 9000}</a>") == expected
+
+
 def test_depth_is_limited_at_its_edge(gb):
     limit = ("--limit", "max_depth=1000")
     assert summary(gb, "<a>" * 1000 + "</a>" * 1000, *limit) == ("a", 1000)

@@ -29,7 +29,7 @@
       "An fsspec reference spec has templates, which its reader renders with Jinja")                         \
     X(GB_CODE_EXEC_PICKLE, "code_exec.pickle", "This is a Python pickle, and loading one can run any code")  \
     X(GB_LIMIT_ALIASES, "limit.aliases", "YAML aliases or XML entities expand too far")                      \
-    X(GB_LIMIT_MARKUP, "limit.markup", "One place has too many attributes, namespaces or directives")        \
+    X(GB_LIMIT_MARKUP, "limit.markup", "The markup has too many attributes, names or directives")            \
     X(GB_NOTE_CARD, "note.card", "Part of the card was not used")                                            \
     X(GB_NOTE_DUPLICATE_KEY, "note.duplicate_key", "A key is repeated, and its last value was kept")         \
     X(GB_NOTE_LONE_SURROGATE, "note.lone_surrogate", "Half a surrogate pair was read as U+FFFD")             \

@@ -1,0 +1,43 @@
+#include "parsers/document/xml_encoding.h"
+
+#include <stdio.h>
+
+#include "parsers/document/text.h"
+#include "worker/wire/families/document.h"
+
+/* Empty if none is declared. libxml2 checks the declaration's syntax later. */
+static gb_bytes declared_encoding(gb_bytes head)
+{
+    if (!gb_bytes_starts(head, GB_LITERAL("<?xml")) || head.size < 6 || !gb_text_is_space(head.data[5]))
+        return GB_LITERAL("");
+    gb_bytes value =
+        gb_text_skip_space(gb_text_after(gb_text_after(gb_text_before(head, "?>"), "encoding"), "="));
+    return gb_text_before(gb_bytes_slice(value, 1, SIZE_MAX),
+                          gb_bytes_starts(value, GB_LITERAL("'")) ? "'" : "\"");
+}
+
+bool gb_xml_choose_encoding(gb_bytes head, gb_encoding *ret_encoding, gb_text_fault *ret_fault)
+{
+    *ret_encoding = gb_encoding_detect(head);
+    if (*ret_encoding != GB_ENCODING_UTF8)
+        return true;
+    size_t mark_size = gb_encoding_mark_size(head, GB_ENCODING_UTF8);
+    head = gb_bytes_slice(head, mark_size, GB_XML_DECLARATION_BYTES);
+    if (gb_bytes_starts(head, GB_LITERAL("\x4C\x6F\xA7\x94")))
+        return gb_text_fail(NULL, ret_fault, GB_UNSUPPORTED_ENCODING, GB_AT(.line = 1), "EBCDIC");
+    if (head.size == GB_XML_DECLARATION_BYTES && gb_bytes_starts(head, GB_LITERAL("<?xml")) &&
+        !gb_text_has(head, "?>"))
+        return gb_text_fail(NULL, ret_fault, GB_MALFORMED_XML, GB_AT(.line = 1),
+                            "the declaration does not end within 1 KiB");
+    gb_bytes name = declared_encoding(head);
+    gb_encoding declared = GB_ENCODING_UTF8;
+    char detail[160];
+    snprintf(detail, sizeof detail, "it declares %.*s", (int)name.size, (const char *)name.data);
+    if (name.size > 0 && !gb_encoding_find(name, &declared))
+        return gb_text_fail(NULL, ret_fault, GB_UNSUPPORTED_ENCODING, GB_AT(.line = 1), detail);
+    if (mark_size == 0 && declared != GB_ENCODING_UTF8 && declared < GB_ENCODING_WINDOWS_1252)
+        return gb_text_fail(NULL, ret_fault, GB_MALFORMED_ENCODING, GB_AT(.line = 1), detail);
+    if (mark_size == 0)
+        *ret_encoding = declared;
+    return true;
+}
