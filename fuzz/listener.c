@@ -4,6 +4,7 @@
 
 #include "fuzz/fence.h"
 #include "fuzz/target.h"
+#include "worker/wire/families/upload.h"
 
 static bool collect(void *context, gb_chunk_kind kind, gb_buffer *chunk)
 {
@@ -21,6 +22,9 @@ void gb_listener_open(gb_listener *listener, const gb_task *task)
         gb_staging_open(&listener->staging, scratch ? scratch : "/tmp").code != GB_OK)
         gb_fuzz_fail("the harness has no scratch folder: %s", gb_last_error());
     listener->extraction = gb_extraction_into(listener->staging.tree);
+    if (task->format &&
+        (strcmp(task->format, GB_STEP_SHARD) == 0 || strcmp(task->format, GB_STEP_INSPECT) == 0))
+        listener->exchange.result_rule = &gb_file_step_rule;
     listener->exchange.output = (gb_output){
         .task = task,
         .outcome = &listener->outcome,

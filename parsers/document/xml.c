@@ -81,6 +81,14 @@ static bool stop(reader *xml, const gb_code *code, gb_where where, const char *d
     return false;
 }
 
+/* Since 2.11, libxml2 has a budget for entities that no option lifts. */
+static const gb_code *limit_behind(const library_error *error, const char *detail)
+{
+    if (error->code == XML_ERR_ENTITY_LOOP || strstr(detail, "Maximum entity"))
+        return GB_LIMIT_ALIASES;
+    return strstr(detail, "Excessive depth") ? GB_LIMIT_DEPTH : NULL;
+}
+
 static void on_error(void *context, library_error *error)
 {
     reader *xml = reader_of(context);
@@ -92,8 +100,9 @@ static void on_error(void *context, library_error *error)
     detail[strcspn(detail, "\n")] = 0;
     gb_where where = place_of(xml);
     where.column = context == xml->parser ? (uint64_t)GB_MAX(error->int2, 0) : 0;
-    if (error->code == XML_ERR_ENTITY_LOOP)
-        stop(xml, GB_LIMIT_ALIASES, where, detail);
+    const gb_code *limit = limit_behind(error, detail);
+    if (limit)
+        stop(xml, limit, where, detail);
     else if (strstr(detail, "not proper UTF-8") || error->code == XML_ERR_INVALID_ENCODING)
         stop(xml, GB_MALFORMED_ENCODING, where, "not UTF-8, and no other encoding is declared");
     else
