@@ -5,4 +5,5 @@ shopt -s nullglob extglob
 
 fuzzer=$(readlink -f "$1")
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
-GLOVEBOX_FUZZ_TARGET=$2 "$fuzzer" corpus/@(ordinary|hostile) fuzz/saved/@("$2") 2>&1 | tail -n 100
+read -r -a emulator <<<"${MESON_EXE_WRAPPER:-}"
+GLOVEBOX_FUZZ_TARGET=$2 "${emulator[@]}" "$fuzzer" corpus/{ordinary,hostile} fuzz/saved/@("$2") 2>&1 | tail -n 100

@@ -9,5 +9,8 @@ foreach name, more : {'arena': files('../../../sandbox/arena.c'), 'values': [], 
     link_with: [host, wire],
     dependencies: [cmocka] + host_dependencies,
   )
-  test('core' / name, program, args: plain_build / 'tests/containment/misbehaving-worker', timeout: 300)
+  # An emulator has no seccomp, so it cannot run a worker.
+  if name != 'library' or not meson.is_cross_build()
+    test('core' / name, program, args: plain_build / 'tests/containment/misbehaving-worker', timeout: 300)
+  endif
 endforeach

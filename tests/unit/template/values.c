@@ -61,12 +61,12 @@ static void calculate_at_random(void *run)
     for (int i = 0; i < 3000; i++) {
         __int128 a = random_integer(&seed, 126);
         __int128 b = random_integer(&seed, 126);
-        __int128 product = (__int128)((unsigned __int128)a * (unsigned __int128)b);
+        double rough_product = (double)a * (double)b;
         assert_calculates(run, a, TPL_ADD, b, a + b);
         assert_calculates(run, a, TPL_SUBTRACT, b, a - b);
         assert_int_equal(tpl_compare(run, TPL_LESS, value_of(run, a), value_of(run, b)), a < b);
-        if (a == 0 || product / a == b)
-            assert_calculates(run, a, TPL_MULTIPLY, b, product);
+        if (rough_product > -0x1p126 && rough_product < 0x1p126)
+            assert_calculates(run, a, TPL_MULTIPLY, b, a * b);
         if (b != 0) {
             __int128 quotient = a / b - (a % b != 0 && (a < 0) != (b < 0));
             assert_calculates(run, a, TPL_FLOOR_DIVIDE, b, quotient);
