@@ -245,7 +245,7 @@ class Writer:
         return [self.schema(columns), *self.dictionaries(columns), self.batch(*columns)]
 
     def frame(self, message: Message) -> bytes:
-        root = {0: number("h", self.version), 1: bytes([message.kind]), 2: message.header}
+        root: Table = {0: number("h", self.version), 1: bytes([message.kind]), 2: message.header}
         root |= {3: number("q", len(message.body))}
         if self.codec and self.version == V4:
             root[4] = [{0: "ARROW:experimental_compression", 1: self.codec}]
@@ -263,7 +263,7 @@ class Writer:
             size = len(self.frame(message))
             blocks[message.kind].append(pack("q", [position, size - len(message.body), len(message.body)]))
             position += size
-        footer = {0: number("h", self.version), 1: (schema or messages[0]).header}
+        footer: Table = {0: number("h", self.version), 1: (schema or messages[0]).header}
         footer |= {2: Vector(blocks[DICTIONARY_BATCH]), 3: Vector(blocks[RECORD_BATCH] * repeat)}
         tail = flatbuffer(footer)
         return padded(b"ARROW1\0\0" + self.stream(messages)) + tail + number("i", len(tail)) + b"ARROW1"

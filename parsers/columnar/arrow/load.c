@@ -43,7 +43,7 @@ void gb_arrow_storage_clear(gb_arrow_storage *storage)
     gb_region_clear(&storage->region);
 }
 
-__attribute__((returns_nonnull)) static uint8_t *new_block(gb_arrow_storage *storage, size_t size)
+static uint8_t *new_block(gb_arrow_storage *storage, size_t size)
 {
     void *block = gb_resize(NULL, size, 1);
     gb_buffer_add(&storage->blocks, (const void *)&block, sizeof block);
@@ -105,9 +105,10 @@ static bool next_buffer(batch_loader *loader, const gb_arrow_field *field, bool 
     if (loader->codec != GB_BLOCK_PLAIN && !decompress(loader, field, ret_bytes, &copy))
         return false;
     bool swap = has_numbers && loader->reader->schema.big_endian;
-    if (!copy && ret_bytes->size > 0 && (swap || loader->request->copy)) {
+    if (!copy && (swap || loader->request->copy)) {
+        /* What was left uncompressed lies at the end of the buffer, after its size. */
         copy = new_block(loader->storage, ret_bytes->size);
-        ret_bytes->data = memcpy(copy, ret_bytes->data, ret_bytes->size);
+        ret_bytes->data = memcpy(copy, part.at + size - ret_bytes->size, ret_bytes->size);
     }
     if (swap)
         gb_arrow_swap(field, copy, ret_bytes->size);

@@ -20,8 +20,7 @@ enum {
 /* Before Arrow 0.15 the size stood alone, with no marker in front. */
 static bool read_prefix(gb_cursor *cursor, uint32_t *ret_size)
 {
-    gb_cursor_accept(cursor, GB_ARROW_CONTINUATION);
-    return gb_cursor_le32(cursor, ret_size);
+    return gb_cursor_le32(cursor, ret_size) && (*ret_size != UINT32_MAX || gb_cursor_le32(cursor, ret_size));
 }
 
 bool gb_arrow_starts_with_schema(gb_bytes head)

@@ -29,13 +29,12 @@ static gb_builder *builder_of(const gb_parquet_node *node, gb_builder *column)
 void gb_parquet_leaf_init(gb_parquet_leaf *leaf, gb_region *region, const gb_parquet_node *node,
                           gb_builder *builder)
 {
-    *leaf = (gb_parquet_leaf){.own.node = node};
+    *leaf = (gb_parquet_leaf){.own = {node, builder ? builder_of(node, builder) : NULL}};
     leaf->item_levels = gb_region_alloc(region, (size_t)node->levels.repetition + 1, 1);
     for (const gb_parquet_node *above = node; above->parent; above = above->parent)
         leaf->item_levels[above->levels.repetition] = above->levels.slot;
     if (!builder)
         return;
-    leaf->own.builder = builder_of(node, builder);
     for (const gb_parquet_node *at = node; at->parent->parent && is_first_child(at); at = at->parent)
         leaf->enclosing_count++;
     leaf->enclosing = gb_region_alloc(region, leaf->enclosing_count, sizeof *leaf->enclosing);
