@@ -1,5 +1,6 @@
 #include "parsers/template/analysis.h"
 
+#include "parsers/document/text.h"
 #include "parsers/template/library/builtin.h"
 #include "parsers/template/values/fields.h"
 #include "parsers/template/values/unicode.h"
@@ -63,6 +64,7 @@ static gb_bytes member_name(const tpl_node *node)
 typedef enum {
     FROM_DATA,
     FROM_LITERAL,
+    FROM_UNDERSCORES, /* a literal with two in a row, but not at its start */
     FROM_PIECES,
     FROM_INTERNAL_NAME
 } origin;
@@ -101,23 +103,42 @@ static origin origin_of_result(gb_bytes name, const tpl_node *subject, const tpl
         return worse(origin_of(subject), origin_of_any(later_arguments));
     if (gb_bytes_is(name, "replace") && origin_of_any(later_arguments) > FROM_LITERAL)
         return FROM_PIECES;
-    return once_changed(origin_of(subject));
+    origin before = origin_of(subject);
+    bool only_tidies = is_one_of(name, TPL_NAMES("lower", "upper", "title", "capitalize", "trim", "strip"));
+    return only_tidies && before == FROM_LITERAL ? before : once_changed(before);
+}
+
+static origin origin_of_literal(gb_bytes text)
+{
+    if (is_internal(text))
+        return FROM_INTERNAL_NAME;
+    return gb_text_has(text, "__") ? FROM_UNDERSCORES : FROM_LITERAL;
+}
+
+/* A table such as {'A': 0, 'B': 1} is there for its values. */
+static origin origin_of_dict(const tpl_node *dict)
+{
+    origin worst = FROM_DATA;
+    for (const tpl_node *key = dict->items; key; key = key->next->next) {
+        origin of_key = origin_of(key);
+        worst = worse(worse(worst, of_key > FROM_LITERAL ? of_key : FROM_DATA), origin_of(key->next));
+    }
+    return worst;
 }
 
 static origin origin_of(const tpl_node *node)
 {
     switch (node->kind) {
     case TPL_NODE_CONSTANT:
-        if (!tpl_is_string_node(node))
-            return FROM_DATA;
-        return is_internal(tpl_bytes(node->value)) ? FROM_INTERNAL_NAME : FROM_LITERAL;
+        return tpl_is_string_node(node) ? origin_of_literal(tpl_bytes(node->value)) : FROM_DATA;
     case TPL_NODE_CONCAT:
     case TPL_NODE_UNSUPPORTED:
         return FROM_PIECES;
     case TPL_NODE_LIST:
     case TPL_NODE_TUPLE:
-    case TPL_NODE_DICT:
         return origin_of_any(node->items);
+    case TPL_NODE_DICT:
+        return origin_of_dict(node);
     case TPL_NODE_ATTRIBUTE:
     case TPL_NODE_ITEM:
     case TPL_NODE_KEYWORD:
@@ -160,8 +181,7 @@ static void check_path(checker *check, const tpl_node *path, gb_bytes filter)
         report(check, LOOKUP, path, filter, "the attribute that this filter takes is not a constant");
     } else if (tpl_is_string_node(path)) {
         gb_bytes text = tpl_bytes(path->value);
-        if (is_internal(text) || memmem(text.data, text.size, ".__", 3) ||
-            memmem(text.data, text.size, ",__", 3))
+        if (is_internal(text) || gb_text_has(text, ".__") || gb_text_has(text, ",__"))
             report(check, INTERNAL, path, text, "as the attribute that a filter takes");
     }
 }

@@ -61,7 +61,7 @@ RULE = {
         "x|attr('a')", "x|map('attr', y)", "x|map('map', 'attr', y)", "x|map(y, z)", "x|map(attribute=y)",
         "x|rejectattr(y)", "x|sum(y)", "x|unique(false, y)", "x|min(attribute='a' ~ y)", "x|sort(*y)",
         "x|map(**y)", "x['a' ~ y]", "x['_' + y]", "x['_' * 2]", "x['%c' % 95]", "x[y|join]",
-        "x['{}'.format(y)]", "x['ssalc'|reverse]", "x['abc'[::-1]]", "x['A'.lower()]",
+        "x['{}'.format(y)]", "x['ssalc'|reverse]", "x['abc'[::-1]]", "x[' __a'|trim]",
         "x[y|replace('a', '__class__')]", r"x['\N{LOW LINE}_class__']",
     ],
     "code_exec.template_format": [
@@ -71,6 +71,7 @@ RULE = {
     ],
     "code_exec.template_global": ["self", "cycler", "joiner()", "[lipsum]"],
     None: [
+        "x[y|default('User')|lower]", "x[y.get('role', 'user').strip()]", "x[{'A': 1, 'B': 2}[y] - 1]",
         "x[y]", "x[y + 1]", "x[y.z]['role']", "x._id", "x['_id']", "x['a__b']", "'__class__'",
         "x.split('__')", "x[y.split('__')[0]]", "x['a' if y else 'b']", "x[y|default('a')]", "x[y|lower]",
         "x[['A', 'B'].index(y)]", "x['ABCD'[y]]", "x[y[1:]]", "x[('1' ~ y)|int]", "x.format", "x['format']",
