@@ -102,7 +102,7 @@ static bool read_length(header *from, uint64_t *ret_length)
 }
 
 /* After an item: steps over its comma, and says whether the list goes on. */
-static bool goes_on(header *from, char closer)
+static bool goes_on(header *from, uint8_t closer)
 {
     return take(from, ",") && peek(from) != closer;
 }
@@ -158,7 +158,7 @@ static bool read_field_name(header *from, gb_bytes *ret_name)
 
 static bool read_field(header *from, unsigned *depth, gb_element *ret_member)
 {
-    gb_bytes name;
+    gb_bytes name = {0};
     if (!take(from, "(") || !read_field_name(from, &name) || !close_with(from, ","))
         return fail(from, "a field is not a tuple of a name and a type");
     if (!read_shaped_type(from, depth, ret_member))
@@ -199,7 +199,7 @@ static bool read_fields(header *from, unsigned *depth, gb_element *ret_struct)
 /* `depth` comes in as the levels around the type, and goes out with the levels inside it added. */
 static bool read_type(header *from, unsigned *depth, gb_element *ret_element)
 {
-    gb_bytes descr;
+    gb_bytes descr = {0};
     if (++*depth > GB_MAX_ELEMENT_DEPTH)
         return refuse_type(from, GB_LITERAL(""), "the type is nested too deeply");
     if (take(from, "["))
@@ -243,7 +243,7 @@ bool gb_npy_header_read(gb_stored_array *stored, gb_bytes text, bool is_utf8)
     if (!take(&from, "{"))
         return fail(&from, "it is not a dict");
     for (bool more = peek(&from) != '}'; more; more = goes_on(&from, '}')) {
-        gb_bytes name;
+        gb_bytes name = {0};
         if (!read_string(&from, &name))
             return false;
         int key = gb_word_index(keys, name);

@@ -27,6 +27,7 @@ static uint64_t length_along(const gb_slab *slab, unsigned axis, uint64_t start)
     uint64_t good = GB_MIN(GOOD_SLAB_BYTES, array->max_slab_bytes) / index_bytes;
     uint64_t most = array->max_slab_bytes / index_bytes;
     uint64_t tile = slab->tile ? GB_MIN(slab->tile[axis], array->shape[axis]) : 1;
+    tile = GB_MAX(tile, 1);
     uint64_t length = good >= tile ? good - good % tile - start % tile : GB_MIN(most, tile - start % tile);
     if (axis + 1 < array->rank && (length == 0 || (tile == 1 && good == 0)))
         return 0;

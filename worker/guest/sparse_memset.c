@@ -1,6 +1,6 @@
 /* libhdf5 clears a hash table of half a megabyte for each file that it opens, which in a fresh fork is more
- * page faults than all the rest of a small job. Its table is left over from the zygote and is zero already, so
- * for a block of about that size, this memset writes only to the pages that need it. */
+ * page faults than all the rest of a small job. Its table is left over from the zygote and is zero already,
+ * so for a block of about that size, this memset writes only to the pages that need it. */
 #include "worker/wire/bytes.h"
 
 #define PAGE_BYTES (4 * GB_KIB)

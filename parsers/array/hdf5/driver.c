@@ -120,7 +120,8 @@ static herr_t read_file(H5FD_t *common, H5FD_mem_t type, hid_t transfer, haddr_t
     if (type == H5FD_MEM_DRAW &&
         is_damaged_heap(gb_bytes_slice(((const memory_file *)common)->bytes, address, SIZE_MAX), size))
         return fail_read("the objects of a global heap do not fit it");
-    memcpy(to, part.data, part.size);
+    if (part.size > 0)
+        memcpy(to, part.data, part.size);
     memset((uint8_t *)to + part.size, 0, size - part.size);
     /* The blocks of a fractal heap come as those of a local one. */
     if (!H5_VERSION_GE(1, 12, 0) && (type == H5FD_MEM_OHDR || type == H5FD_MEM_LHEAP))
