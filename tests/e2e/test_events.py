@@ -1,5 +1,6 @@
 """The event log and the kill switch."""
 
+import fcntl
 import hashlib
 import signal
 import subprocess
@@ -153,3 +154,11 @@ def test_a_log_of_version_1_still_verifies_and_grows(gb):
     gb.scan(gb.file("a.json", "{}"), "--events", log)
     assert before["intact"]
     assert verify(log, "--head", before["head"])["events"] == before["events"] + 2
+
+
+def test_a_log_that_stays_locked_fails_jobs_and_does_not_hold_them(gb, log):
+    with log.open() as held:
+        fcntl.flock(held, fcntl.LOCK_SH)
+        done = gb.run("scan", *[gb.file("a.json", "{}")] * 50, "--events", log)
+    assert [report["verdict"] for report in json_lines(done.stdout)] == ["error"] * 50
+    assert verify(log)["events"] == 6

@@ -42,12 +42,14 @@ static void *watch_signals(void *unused)
     int caught;
     sigwait(&session.signals, &caught);
     session.caught = caught;
+    pthread_sigmask(SIG_UNBLOCK, &session.signals, NULL);
     pthread_mutex_lock(&session.lock);
     if (session.pool)
         gb_pool_halt(session.pool);
     pthread_mutex_unlock(&session.lock);
-    while (sigtimedwait(&session.signals, NULL, &(struct timespec){.tv_sec = 1}) < 0 && !output_is_stuck())
-        continue;
+    do
+        sleep(1);
+    while (!output_is_stuck());
     session_die_if_interrupted();
     return unused;
 }

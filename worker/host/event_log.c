@@ -12,6 +12,7 @@
 #include "worker/wire/cursor.h"
 
 #define BLOCK_BYTES (16 * GB_KIB)
+#define PATIENCE_US 10000000
 
 static bool read_chain_field(gb_cursor *cursor, const char *opening, gb_digest *ret_digest)
 {
@@ -36,7 +37,7 @@ bool gb_chain_link_read(gb_bytes line, gb_chain_link *ret_link)
 static gb_status open_file(gb_event_log *log)
 {
     gb_fd_clear(&log->file);
-    log->file = open(log->path, O_RDWR | O_APPEND | O_CREAT | O_NOCTTY | O_CLOEXEC, 0640);
+    log->file = open(log->path, O_RDWR | O_APPEND | O_CREAT | O_NOCTTY | O_NONBLOCK | O_CLOEXEC, 0640);
     return log->file >= 0 ? GB_SUCCESS : gb_system_error("cannot open the event log %s", log->path);
 }
 
@@ -178,6 +179,41 @@ static bool catch_up(gb_event_log *log, gb_buffer *lines, gb_digest *head)
 
 /* ---- Appending ---- */
 
+/* Whoever holds the lock, or has stopped reading a pipe, must not hold up the kill switch. So a wait is
+ * bounded, and after one that was in vain there is no waiting until a write succeeds. False with errno. */
+static bool wait_a_little(gb_event_log *log, uint64_t since_us)
+{
+    uint64_t waited_us = gb_now_us() - since_us;
+    if (errno != EAGAIN && errno != EINTR)
+        return false;
+    log->is_stuck |= waited_us > PATIENCE_US;
+    if (!log->is_stuck)
+        usleep((useconds_t)GB_MIN(waited_us / 8 + 20, 5000));
+    errno = ETIMEDOUT;
+    return !log->is_stuck;
+}
+
+static bool lock_file(gb_event_log *log)
+{
+    for (uint64_t since_us = gb_now_us(); flock(log->file, LOCK_EX | LOCK_NB) < 0;) {
+        if (!wait_a_little(log, since_us))
+            return false;
+    }
+    return true;
+}
+
+static bool write_lines(gb_event_log *log, gb_bytes lines)
+{
+    for (uint64_t since_us = gb_now_us(); lines.size > 0;) {
+        ssize_t written = write(log->file, lines.data, lines.size);
+        if (written < 0 && !wait_a_little(log, since_us))
+            return false;
+        lines = gb_bytes_slice(lines, (size_t)GB_MAX(written, 0), SIZE_MAX);
+    }
+    log->is_stuck = false;
+    return !log->syncs || fdatasync(log->file) == 0;
+}
+
 static gb_status follow_rotation(gb_event_log *log)
 {
     struct stat named;
@@ -196,8 +232,7 @@ static gb_status write_events(gb_event_log *log, gb_value events, gb_buffer *lin
         add_line(lines, event, &head);
     if (lines->failed)
         return gb_no_memory();
-    if (log->path &&
-        (!gb_write_all(log->file, gb_buffer_bytes(lines)) || (log->syncs && fdatasync(log->file) < 0)))
+    if (log->path && !write_lines(log, gb_buffer_bytes(lines)))
         return gb_system_error("cannot write to the event log %s", log->path);
     log->head = head;
     return GB_SUCCESS;
@@ -220,7 +255,7 @@ static gb_status append_alone(gb_event_log *log, gb_value events)
     GB_AUTO(gb_buffer) lines = {0};
     if (log->path) {
         GB_TRY(follow_rotation(log));
-        if (TEMP_FAILURE_RETRY(flock(log->file, LOCK_EX)) < 0)
+        if (!lock_file(log))
             return gb_system_error("cannot lock the event log %s", log->path);
     }
     gb_status status = write_events(log, events, &lines);

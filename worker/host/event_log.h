@@ -21,6 +21,7 @@ typedef struct {
     char *path; /* absolute; NULL if there is no file */
     gb_fd file;
     bool syncs;
+    bool is_stuck;
     gb_digest head;
     gb_event_callback callback;
     void *context;

@@ -29,7 +29,8 @@ struct gb_pool {
     gb_job_list steps;
     gb_job_list queued;
     gb_job_list running;
-    uint64_t busy; /* running jobs that have not stepped aside */
+    uint64_t busy;    /* running jobs that have not stepped aside */
+    unsigned tidying; /* running jobs that came from `stopped` */
     uint64_t charged_bytes;
     unsigned runners;
     unsigned idle_runners;

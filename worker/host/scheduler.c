@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <sys/eventfd.h>
 
+#define MAX_TIDYING 2
 #define RUNNER_STACK_BYTES (8 * GB_MIB)
 
 typedef struct {
@@ -38,7 +39,7 @@ static uint64_t bytes_needed(const gb_job *job)
 
 static gb_job *next_job(gb_pool *pool)
 {
-    if (!TAILQ_EMPTY(&pool->stopped))
+    if (!TAILQ_EMPTY(&pool->stopped) && pool->tidying < MAX_TIDYING)
         return TAILQ_FIRST(&pool->stopped);
     gb_job *job = TAILQ_EMPTY(&pool->steps) ? TAILQ_FIRST(&pool->queued) : TAILQ_FIRST(&pool->steps);
     if (!job || pool->busy == 0)
@@ -59,6 +60,8 @@ static void end_job(gb_job *job)
 static void run_job(const runner *self, gb_job *job)
 {
     gb_pool *pool = self->pool;
+    bool is_tidying = job->list == &pool->stopped;
+    pool->tidying += is_tidying;
     job->bell = self->bell;
     move_to(job, &pool->running);
     gb_schedule_charge(job, bytes_needed(job));
@@ -70,6 +73,7 @@ static void run_job(const runner *self, gb_job *job)
     gb_job_run(job);
     pthread_mutex_lock(&pool->lock);
 
+    pool->tidying -= is_tidying;
     pool->idle_runners++;
     pool->busy--;
     end_job(job);
