@@ -3,9 +3,11 @@
 import datetime
 import hashlib
 import json
+import pickle
 import tarfile
 
 import pytest
+from support import uploads
 from support.command import ROOT, code_of, finding_codes, json_lines
 from support.wire import LIAR, answer, finding, script
 
@@ -171,3 +173,35 @@ def test_a_full_quarantine_keeps_what_it_has_and_logs_the_rest(gb):
     outcomes = [event["outcome"] for event in json_lines(log.read_bytes()) if event["event"] == "quarantine"]
     assert outcomes == ["kept", "full", "full"]
     assert sum(path.stat().st_size for path in kept.iterdir()) <= 1024
+
+
+# ---- Uploads ----
+
+
+def upload_judged(gb, files, text):
+    return gb.report("dataset", uploads.write(gb, {"train.csv": "a,b\n1,2\n", **files}), *policy(gb, text))
+
+
+def test_an_approval_of_one_file_does_not_cover_another_that_shows_the_same_path(gb):
+    approved, other = pickle.dumps("seen"), pickle.dumps("unseen")
+    assert code_of(upload_judged(gb, {"m\udcfe.pkl": approved}, approval(approved, PICKLE))) is None
+    assert code_of(upload_judged(gb, {"m\udcff.pkl": other}, approval(approved, PICKLE))) == PICKLE
+
+
+def test_an_approval_of_an_upload_does_not_cover_another_link(gb):
+    link = gb.file("tides/train.csv", "").with_name("notes")
+    link.symlink_to("train.csv")
+    report = upload_judged(gb, {}, "")
+    text = approval(b"", code_of(report)).replace(hashlib.sha256(b"").hexdigest(), report["sha256"])
+    assert code_of(upload_judged(gb, {}, text)) is None
+    link.unlink()
+    link.symlink_to("../canary")
+    assert code_of(upload_judged(gb, {}, text)) == "unsafe_path.upload_entry"
+
+
+def test_hooks_and_formats_are_judged_within_an_upload(gb):
+    package = {"tool.tgz": (ROOT / "corpus/ordinary/demo-1.0.0.tgz").read_bytes()}
+    assert code_of(upload_judged(gb, package, "")) is None
+    assert code_of(upload_judged(gb, {}, "install_hooks: reject\n")) == "policy.install_hook"
+    rejection = upload_judged(gb, {"README.md": "# Tides"}, "formats: [dataset, csv, tar]\n")["rejection"]
+    assert (rejection["code"], rejection["where"]["member"]) == ("policy.format", ["README.md"])

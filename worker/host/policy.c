@@ -67,16 +67,19 @@ bool gb_policy_is_enforced(const gb_policy *policy)
     return !gb_value_is(gb_policy_get(policy, "mode"), "report-only");
 }
 
-void gb_policy_check_format(const gb_policy *policy, gb_outcome *outcome, gb_value format)
+bool gb_policy_rejects(const gb_policy *policy, const char *key)
+{
+    return gb_value_is(gb_policy_get(policy, key), "reject");
+}
+
+bool gb_policy_allows_format(const gb_policy *policy, const char *format)
 {
     gb_value allowed = gb_policy_get(policy, "formats");
-    if (!gb_value_present(allowed) || gb_value_kind(format) != GB_TEXT)
-        return;
     GB_EACH_ITEM (name, allowed) {
-        if (gb_value_is(name, gb_value_text(format)))
-            return;
+        if (gb_value_is(name, format))
+            return true;
     }
-    gb_outcome_find(outcome, GB_POLICY_FORMAT, gb_value_text(format));
+    return !gb_value_present(allowed);
 }
 
 static void find_hook(gb_outcome *outcome, gb_value hook)
@@ -107,9 +110,11 @@ void gb_policy_apply(const gb_policy *policy, gb_outcome *outcome)
 {
     if (gb_outcome_fault(outcome))
         return;
-    gb_policy_check_format(policy, outcome, gb_outcome_format(outcome));
-    if (gb_value_is(gb_policy_get(policy, "incomplete"), "reject") && !gb_outcome_is_complete(outcome))
+    const char *format = gb_value_text(gb_outcome_format(outcome));
+    if (!gb_policy_allows_format(policy, format))
+        gb_outcome_find(outcome, GB_POLICY_FORMAT, format);
+    if (gb_policy_rejects(policy, "incomplete") && !gb_outcome_is_complete(outcome))
         gb_outcome_find(outcome, GB_POLICY_INCOMPLETE, NULL);
-    if (gb_value_is(gb_policy_get(policy, "install_hooks"), "reject"))
+    if (gb_policy_rejects(policy, "install_hooks"))
         find_hooks(outcome, gb_tape_root(&outcome->result));
 }

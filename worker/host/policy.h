@@ -21,7 +21,8 @@ void gb_policy_release(gb_policy *policy);
 
 gb_value gb_policy_get(const gb_policy *policy, const char *key);
 bool gb_policy_is_enforced(const gb_policy *policy);
+/* `key` is "incomplete" or "install_hooks". */
+bool gb_policy_rejects(const gb_policy *policy, const char *key);
+bool gb_policy_allows_format(const gb_policy *policy, const char *format);
 /* Adds a finding for each demand on format, completeness and install hooks that the outcome misses. */
 void gb_policy_apply(const gb_policy *policy, gb_outcome *outcome);
-/* The part on format alone, for one file of an upload. */
-void gb_policy_check_format(const gb_policy *policy, gb_outcome *outcome, gb_value format);

@@ -132,17 +132,15 @@ static gb_status find_schemas(gb_upload *upload)
 
 static gb_status take_format(gb_upload *upload, const gb_upload_step *step, gb_value result)
 {
-    GB_AUTO(gb_outcome) policy = {0};
-    gb_value format = gb_value_get(result, "format");
-    int index = gb_word_index(gb_format_rule.words, gb_value_bytes(format));
+    int index = gb_word_index(gb_format_rule.words, gb_value_bytes(gb_value_get(result, "format")));
     if (!step->file || index < 0)
         return GB_SUCCESS;
-    step->file->format = gb_format_rule.words[index];
-    gb_policy_check_format(upload->job->policy, &policy, format);
-    if (policy.finding_count > 0)
-        gb_upload_find(upload, (gb_finding){.code = policy.findings->code, .source = step->file->digest},
-                       step->file->path, step->file->format);
-    return policy.out_of_memory ? gb_no_memory() : GB_SUCCESS;
+    gb_upload_identify(upload, step->file, gb_format_rule.words[index]);
+    if (gb_value_uint(gb_value_get(result, "hooks")) > 0 &&
+        gb_policy_rejects(upload->job->policy, "install_hooks"))
+        gb_upload_find(upload, (gb_finding){.code = GB_POLICY_HOOK, .source = step->file->digest},
+                       step->file->path, NULL);
+    return GB_SUCCESS;
 }
 
 static bool add_counts(gb_upload_split *split, gb_value result)

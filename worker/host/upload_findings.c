@@ -2,13 +2,13 @@
 #include "worker/host/upload_state.h"
 #include "worker/wire/utf8.h"
 
-/* A file may be read by several steps. */
+/* A file may be read by several steps. Two files may show the same path, once it is repaired and cut. */
 static bool is_known(const gb_outcome *outcome, const gb_finding *finding, gb_value said)
 {
     for (size_t i = 0; i < outcome->finding_count; i++) {
         const gb_finding *known = &outcome->findings[i];
         if (known->code == finding->code && known->fatal == finding->fatal &&
-            known->contained == finding->contained &&
+            known->contained == finding->contained && strcmp(known->source.hex, finding->source.hex) == 0 &&
             gb_bytes_equal(gb_buffer_bytes(&known->said.buffer), gb_value_encoding(said)))
             return true;
     }
@@ -52,8 +52,10 @@ static void add(gb_upload *upload, gb_finding finding, const char *path, gb_valu
     put_all_but(&placed, said, "where");
     gb_tape_end(&placed);
     outcome->out_of_memory |= placed.buffer.failed;
-    if (!placed.buffer.failed && !is_known(outcome, &finding, gb_tape_root(&placed)))
-        gb_outcome_add(outcome, finding, gb_tape_root(&placed));
+    if (placed.buffer.failed || is_known(outcome, &finding, gb_tape_root(&placed)))
+        return;
+    if (gb_outcome_add(outcome, finding, gb_tape_root(&placed)))
+        gb_upload_keep(upload, placed.buffer.size);
 }
 
 void gb_upload_find(gb_upload *upload, gb_finding finding, const char *path, const char *detail)
@@ -64,6 +66,14 @@ void gb_upload_find(gb_upload *upload, gb_finding finding, const char *path, con
         gb_put_string(&said, "detail", detail);
     gb_tape_end(&said);
     add(upload, finding, path, gb_tape_root(&said));
+}
+
+void gb_upload_identify(gb_upload *upload, gb_upload_file *file, const char *format)
+{
+    file->format = format;
+    if (!gb_policy_allows_format(upload->job->policy, format))
+        gb_upload_find(upload, (gb_finding){.code = GB_POLICY_FORMAT, .source = file->digest}, file->path,
+                       format);
 }
 
 void gb_upload_adopt(gb_upload *upload, const gb_upload_step *step)

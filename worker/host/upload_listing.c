@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "worker/host/upload_state.h"
 
@@ -85,6 +86,21 @@ static int by_path(const void *left, const void *right)
     return strcmp(((const entry *)left)->path, ((const entry *)right)->path);
 }
 
+/* An approval names the upload's digest, so that must change with every link. */
+static gb_status add_oddity(gb_upload *upload, const entry *odd)
+{
+    char target[PATH_MAX] = "";
+    GB_AUTO(gb_fd) link = S_ISLNK(odd->mode) ? gb_upload_open(upload, odd->path, O_PATH) : -1;
+    if (S_ISLNK(odd->mode) && readlinkat(link, "", target, sizeof target - 1) < 0)
+        return gb_system_error("cannot read the link %s", odd->path);
+    GB_AUTO(gb_buffer) text = {0};
+    gb_buffer_printf(&text, "%s %o %s%c%s", upload->oddities.hex, odd->mode & S_IFMT, odd->path, 0, target);
+    upload->oddities = gb_digest_of(gb_buffer_bytes(&text));
+    gb_upload_find(upload, (gb_finding){.code = GB_UNSAFE_PATH_UPLOAD_ENTRY}, odd->path,
+                   S_ISLNK(odd->mode) ? "a symbolic link" : NULL);
+    return text.failed ? gb_no_memory() : GB_SUCCESS;
+}
+
 static gb_status keep_files(gb_upload *upload, entry *entries, size_t count)
 {
     uint64_t bytes_left = upload->job->request.limits.max_input_bytes;
@@ -100,8 +116,7 @@ static gb_status keep_files(gb_upload *upload, entry *entries, size_t count)
             bytes_left -= at->size;
             upload->files[upload->file_count++] = (gb_upload_file){.path = at->path, .size = at->size};
         } else if (!S_ISDIR(at->mode)) {
-            gb_upload_find(upload, (gb_finding){.code = GB_UNSAFE_PATH_UPLOAD_ENTRY}, at->path,
-                           S_ISLNK(at->mode) ? "a symbolic link" : NULL);
+            GB_TRY(add_oddity(upload, at));
         }
     }
     return GB_SUCCESS;

@@ -5,7 +5,7 @@
 
 static gb_status take_card(gb_upload *upload, const gb_upload_step *step, gb_value result)
 {
-    step->file->format = strcmp(step->file->path, "README.md") == 0 ? "card" : "yaml";
+    gb_upload_identify(upload, step->file, strcmp(step->file->path, "README.md") == 0 ? "card" : "yaml");
     if (gb_value_present(gb_value_get(result, "configs"))) {
         gb_tape_reset(&upload->card);
         gb_tape_value(&upload->card, result);
@@ -106,8 +106,11 @@ static void add_split(gb_upload *upload, gb_value config, gb_value plan)
     gb_tape_list(&split->preview);
     gb_tape_list(&split->preview_cut);
     gb_upload_keep(upload, sizeof *split + 4 * split->preview.buffer.capacity);
-    GB_EACH_ITEM (index, gb_value_get(plan, "files"))
-        gb_upload_file_at(upload, index)->is_used = true;
+    GB_EACH_ITEM (index, gb_value_get(plan, "files")) {
+        gb_upload_file *file = gb_upload_file_at(upload, index);
+        file->is_used = true;
+        gb_upload_keep(upload, strlen(file->path));
+    }
     GB_EACH_ITEM (index, gb_value_get(plan, "shards")) {
         gb_upload_file *file = gb_upload_file_at(upload, index);
         file->is_shard = true;

@@ -143,6 +143,7 @@ static void write_digest(const gb_upload *upload, gb_input *input)
         sha256_update(&hash, strlen(file->path) + 1, (const uint8_t *)file->path);
         size += file->size;
     }
+    sha256_update(&hash, strlen(upload->oddities.hex), (const uint8_t *)upload->oddities.hex);
     input->digest = gb_digest_finish(&hash);
     input->size = size;
     input->is_sized = true;

@@ -61,7 +61,8 @@ struct gb_upload {
     gb_region region;
     gb_upload_file *files; /* in byte order of paths */
     size_t file_count;
-    gb_tape card; /* the result of the card that has the configs */
+    gb_digest oddities; /* of its links and special files; empty if it has none */
+    gb_tape card;       /* the result of the card that has the configs */
     const char *card_path;
     gb_tape plan;
     gb_upload_split *splits;
@@ -85,6 +86,8 @@ GB_MUST_USE gb_status gb_upload_plan(gb_upload *upload);
 
 /* upload_findings.c. A finding of the supervisor's own; `path` and `detail` may be NULL. */
 void gb_upload_find(gb_upload *upload, gb_finding finding, const char *path, const char *detail);
+/* Sets a file's format, and holds it to the policy. */
+void gb_upload_identify(gb_upload *upload, gb_upload_file *file, const char *format);
 /* Takes a step's findings over, as those of its file. */
 void gb_upload_adopt(gb_upload *upload, const gb_upload_step *step);
 /* Ends the upload with a limit's code. No more steps are started. */

@@ -45,6 +45,7 @@ static const gb_rule cut_rule = GB_RECORD(cut_fields);
 
 static const gb_rule_field file_step_fields[] = {
     {"format", &gb_format_rule, GB_OPTIONAL | GB_NULLABLE, "The file's format"},
+    {"hooks", &gb_count_rule, GB_OPTIONAL, "The install hooks of the packages in it"},
     {"shape", &gb_any_rule, GB_OPTIONAL, "A schema, with the evidence for it"},
     {"rows", &gb_count_rule, GB_OPTIONAL, "The rows that were read"},
     {"nulls", GB_LIST_OF(&gb_count_rule), GB_OPTIONAL, "For each column"},
