@@ -56,6 +56,7 @@ LIES = {
     "absolute link": lambda site: link("s", site / "canary"),
     "dangling link outside": lambda site: link("s", "missing/../../canary"),
     "link outside by way of another": lambda site: link("d/up", "..") + link("d/out", "up/.."),
+    "link that may climb through a later one": lambda site: link("s", "missing/../canary"),
     "device": lambda site: entry("null", "special"),
     "name too long": lambda site: member("n" * 300 + "/a"),
 }
@@ -135,4 +136,29 @@ def test_an_interruption_leaves_nothing(gb, site, number):
         caller.send_signal(number)
         assert b"control.halted" in caller.stderr.read()
         assert caller.wait() == -number
+    assert os.listdir(site) == ["canary"]
+
+
+def test_a_link_may_climb_after_a_name_that_is_there(gb, site):
+    members = member("a/file"), link("s", "a/../a/file"), link("a/dangling", "../missing/file")
+    gb.data("extract", gb.file("a", answer(*members)), "-C", site / "out", *LIAR)
+    assert (site / "out/s").read_bytes() == b"planted"
+
+
+def test_a_named_ecosystem_decides_whether_links_may_lead_outside(gb, site):
+    package = {"ecosystem": "deb", "name": None, "version": None, "dependencies": None, "hooks": []}
+    result = said(wire.RESULT, {"kind": "package", "members": [], "package": package})
+    path = gb.file("a", script("exit", OPENING + link("s", site / "canary") + result + wire.ENDING))
+    rejection = gb.refusal("extract", path, "-C", site / "out", "--ecosystem=none", *LIAR)
+    assert rejection["code"] == "unsafe_path.extraction"
+    gb.data("extract", path, "-C", site / "out", *LIAR)
+    assert (site / "out/s").is_symlink()
+
+
+def test_the_deadline_holds_while_links_are_checked(gb, site):
+    chain = [link(f"c{i}", "a/../" * 800 + (f"c{i - 1}" if i else "a")) for i in range(38)]
+    many = [link(f"s{i}", "a/../c37") for i in range(5000)]
+    path = gb.file("a", answer(entry("a", "dir"), *chain, *many))
+    rejection = gb.refusal("extract", path, "-C", site / "out", "--limit=timeout_ms=1000", *LIAR)
+    assert rejection["code"] in ("limit.time", "unsafe_path.extraction")
     assert os.listdir(site) == ["canary"]

@@ -229,3 +229,10 @@ def test_text_that_grows_sixfold_as_json_is_not_held_whole(gb):
         first = caller.stdout.read(1)
         assert int(status_of(caller.pid)["VmHWM"].split()[0]) < 48 * 1024
         assert json_lines(first + caller.stdout.read()) == [document]
+
+
+def test_findings_count_against_the_reports_budget(gb):
+    large = said(wire.FINDING, {"code": "note.duplicate_key", "where": {"member": ["m" * 1024] * 60}})
+    path = gb.file("a", answer(large * 8))
+    assert gb.result(path, *LIAR, "--limit=max_report_bytes=512K")
+    assert gb.rejection(path, *LIAR, "--limit=max_report_bytes=256K")["code"] == "limit.report"

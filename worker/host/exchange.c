@@ -60,7 +60,10 @@ static bool take_finding(gb_exchange *exchange, gb_value said)
         output->muted = true;
     if (like.fatal)
         exchange->state = GB_STATE_FAILED;
-    return true;
+    /* Under any limit there is room to say what is wrong. */
+    exchange->finding_bytes += added ? exchange->body.size : 0;
+    return exchange->finding_bytes <= GB_MAX(output->task->limits.max_report_bytes, GB_MAX_FINDING_FRAME) ||
+           gb_output_stop(output, GB_LIMIT_REPORT);
 }
 
 static bool take_data(gb_exchange *exchange, gb_value value)

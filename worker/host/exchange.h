@@ -25,6 +25,7 @@ typedef struct {
     gb_exchange_state state;
     gb_frame_header header;
     size_t header_bytes;
+    size_t finding_bytes; /* of those that were kept */
     gb_buffer body;
 } gb_exchange;
 

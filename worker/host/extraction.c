@@ -286,37 +286,45 @@ static bool make_symlink(gb_extraction *extraction, gb_value entry)
            symlinkat(gb_value_text(gb_value_get(entry, "target")), extraction->parent, last_part(path)) == 0;
 }
 
-static bool reads_as_outside(gb_value entry)
+/* A target that only climbs, within the tree, and then only descends stays inside if every other link does. A
+ * climb after a name depends on what that name is. */
+static bool plainly_stays_inside(gb_value entry)
 {
     gb_bytes target = text_of(entry, "target");
-    long depth = 0;
-    for (gb_bytes folder = folder_of(text_of(entry, "path")); folder.size > 0; depth++)
-        take_part(&folder);
+    gb_bytes folder = folder_of(text_of(entry, "path"));
+    bool has_descended = false;
     if (target.data[0] == '/')
-        return true;
-    while (target.size > 0 && depth >= 0) {
+        return false;
+    while (target.size > 0) {
         gb_bytes part = take_part(&target);
-        depth += gb_bytes_is(part, "..") ? -1 : part.size > 0 && !gb_bytes_is(part, ".");
+        if (gb_bytes_is(part, "..") && (has_descended || take_part(&folder).size == 0))
+            return false;
+        has_descended |= part.size > 0 && !gb_bytes_is(part, ".") && !gb_bytes_is(part, "..");
     }
-    return depth < 0;
+    return true;
 }
 
-/* The kernel follows the finished tree's links, and stops at its edge. For a link that dangles, and on a
- * kernel without openat2, the text decides. */
-static bool leads_outside(const gb_extraction *extraction, gb_value entry)
+/* For any other, the kernel must follow it to an end within the finished tree. */
+static bool stays_inside(const gb_extraction *extraction, gb_value entry)
 {
     struct open_how how = {.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_BENEATH};
-    GB_AUTO(gb_fd)
-    end = (int)syscall(SYS_openat2, extraction->root, text_of(entry, "path").data, &how, sizeof how);
-    return end < 0 && (errno == EXDEV || reads_as_outside(entry));
+    if (plainly_stays_inside(entry))
+        return true;
+    GB_AUTO(gb_fd) end = -1;
+    /* A rename anywhere on the machine makes it ask for another try. */
+    for (int tries = 0; tries == 0 || (end < 0 && errno == EAGAIN && tries < 16); tries++)
+        end = (int)syscall(SYS_openat2, extraction->root, text_of(entry, "path").data, &how, sizeof how);
+    return end >= 0;
 }
 
-/* System packages link to absolute paths, and npm and conda packages carry stray links. */
-static bool may_link_outside(const gb_outcome *outcome)
+/* System packages link to absolute paths, and npm and conda packages carry stray links. Where the caller has
+ * named the ecosystem, the worker's word does not count. */
+static bool may_link_outside(const gb_output *output)
 {
     static const char *const ecosystems[] = {"deb", "rpm", "npm", "conda", NULL};
-    gb_value package = gb_value_get(gb_tape_root(&outcome->result), "package");
-    return gb_word_index(ecosystems, text_of(package, "ecosystem")) >= 0;
+    const char *named = gb_task_option(output->task, "ecosystem");
+    gb_value package = gb_value_get(gb_tape_root(&output->outcome->result), "package");
+    return gb_word_index(ecosystems, named ? gb_bytes_of(named) : text_of(package, "ecosystem")) >= 0;
 }
 
 bool gb_extraction_finish(gb_output *output)
@@ -326,13 +334,17 @@ bool gb_extraction_finish(gb_output *output)
         return gb_output_fail(output, gb_system_error("cannot write a member"));
     for (size_t end = extraction->symlinks.size; end > 0;) {
         gb_value entry = previous_symlink(extraction, &end);
+        if (!gb_output_holds(output))
+            return false;
         if (!make_symlink(extraction, entry))
             return fail_by_errno(output, entry);
     }
-    for (size_t end = may_link_outside(output->outcome) ? 0 : extraction->symlinks.size; end > 0;) {
+    for (size_t end = may_link_outside(output) ? 0 : extraction->symlinks.size; end > 0;) {
         gb_value entry = previous_symlink(extraction, &end);
-        if (leads_outside(extraction, entry))
-            return reject(output, entry, "it is a link that leads outside");
+        if (!gb_output_holds(output))
+            return false;
+        if (!stays_inside(extraction, entry))
+            return reject(output, entry, "it is a link that may lead outside");
     }
     return true;
 }

@@ -40,6 +40,11 @@ bool gb_output_fail(gb_output *output, gb_status status)
     return false;
 }
 
+bool gb_output_holds(gb_output *output)
+{
+    return !output->holds || output->holds(output->context);
+}
+
 static bool charge(gb_output *output, uint64_t *spent, uint64_t more)
 {
     if (more > output->task->limits.max_output_bytes - *spent)
@@ -176,7 +181,7 @@ bool gb_output_take(gb_output *output, gb_frame_kind kind, gb_buffer *frame, gb_
         output->opened_by = kind;
     switch (kind) {
     case GB_FRAME_DOCUMENT:
-        return gb_jsonl_write_document(output, value);
+        return output->muted || gb_jsonl_write_document(output, value);
     case GB_FRAME_SCHEMA:
         return take_schema(output, value);
     case GB_FRAME_BATCH:

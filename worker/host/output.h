@@ -27,6 +27,8 @@ typedef struct {
     bool (*emit)(void *context, gb_chunk_kind kind, gb_buffer *chunk);
     /* Whether this finding is sure to reject, so that no more data should leave. May be NULL. */
     bool (*dooms)(void *context, const gb_finding *finding);
+    /* False, with a fatal finding, once the job is stopped or out of time. May be NULL. */
+    bool (*holds)(void *context);
 
     gb_status status; /* a failure that is not the worker's */
     bool muted;
@@ -49,6 +51,7 @@ GB_MUST_USE bool gb_output_finish(gb_output *output);
 
 /* For the writers of each form. The first emits `text` once it holds a chunk's worth. */
 GB_MUST_USE bool gb_output_spill(gb_output *output);
+GB_MUST_USE bool gb_output_holds(gb_output *output);
 /* These three return false: worker.protocol, another code, and a failure of our own. */
 bool gb_output_refuse(gb_output *output, const char *detail, ...) GB_PRINTF(2, 3);
 bool gb_output_stop(gb_output *output, const gb_code *code);

@@ -92,6 +92,12 @@ static gb_status open_staging(run *self)
 
 /* ---- The worker ---- */
 
+static bool holds(void *context)
+{
+    run *self = context;
+    return gb_supervision_holds(&self->watch);
+}
+
 static bool emit(void *context, gb_chunk_kind kind, gb_buffer *chunk)
 {
     run *self = context;
@@ -151,6 +157,7 @@ static gb_status parse(run *self)
         .extraction = &self->extraction,
         .context = self,
         .emit = emit,
+        .holds = holds,
         .dooms = job->is_step || self->task.action == GB_TASK_SCAN ? NULL : dooms,
     };
     self->watch = (gb_supervision){.exchange = &self->exchange, .stop = &job->stop, .bell = job->bell};
@@ -182,13 +189,14 @@ static bool settle(run *self)
     return !gb_rejection_of(&self->subject, outcome);
 }
 
+/* This gets a deadline of its own, since the wait for the digest is no fault of the artifact. */
 static gb_status finish_output(run *self)
 {
     gb_output *output = &self->exchange.output;
-    self->watch.deadline_us = UINT64_MAX / 2;
+    self->watch.deadline_us = gb_now_us() + self->task.limits.timeout_ms * 1000;
     if (output->muted)
         return gb_error(GB_ERROR_SYSTEM, "data was withheld for a finding that did not reject");
-    return gb_output_finish(output) ? GB_SUCCESS : output->status;
+    return gb_output_finish(output) && holds(self) ? GB_SUCCESS : output->status;
 }
 
 static gb_status run_artifact(run *self)

@@ -34,8 +34,11 @@ static const gb_rule_field identity_fields[] = {
 };
 const gb_rule gb_identity_rule = GB_RECORD(identity_fields);
 
+/* A little more than the largest max_nesting. */
+static const gb_rule members_rule = {.kind = GB_RULE_LIST, .item = &name_rule, .max_size = 72};
+
 static const gb_rule_field where_fields[] = {
-    {"member", GB_LIST_OF(&name_rule), GB_OPTIONAL, "Paths of the members, outermost first"},
+    {"member", &members_rule, GB_OPTIONAL, "Paths of the members, outermost first"},
     {"object", &name_rule, GB_OPTIONAL, "An object, key or column, by name"},
     {"line", &gb_count_rule, GB_OPTIONAL, "Line, from 1"},
     {"row", &gb_count_rule, GB_OPTIONAL, "Row, from 1"},
