@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 
 #define BLOCK_BYTES (64 * GB_KIB)
+#define HEAD_START_US 2000
 
 typedef enum {
     CHANNEL_BUSY,
@@ -35,18 +36,18 @@ static channel_state receive(gb_supervision *watch)
     if (is_direct ? !gb_exchange_advance(watch->exchange, (size_t)size)
                   : !gb_exchange_feed(watch->exchange, gb_bytes_at(block, (size_t)size)))
         return CHANNEL_REFUSED;
-    return (size_t)size == capacity ? CHANNEL_BUSY : CHANNEL_QUIET;
+    return (size_t)size == capacity || watch->worker->has_ended ? CHANNEL_BUSY : CHANNEL_QUIET;
 }
 
 /* Returns whether the channel has something to read. */
-static bool await_news(gb_supervision *watch, bool channel_is_open)
+static bool await_news(gb_supervision *watch, bool channel_is_open, uint64_t until_us)
 {
     struct pollfd watched[] = {
         {channel_is_open ? watch->worker->channel : -1, POLLIN},
         {watch->launcher->control, POLLIN},
         {watch->bell, POLLIN},
     };
-    if (poll(watched, GB_COUNT(watched), gb_ms_until(watch->deadline_us)) <= 0)
+    if (poll(watched, GB_COUNT(watched), gb_ms_until(until_us)) <= 0)
         return false;
     if (watched[1].revents)
         gb_launcher_listen(watch->launcher);
@@ -55,14 +56,24 @@ static bool await_news(gb_supervision *watch, bool channel_is_open)
     return watched[0].revents != 0;
 }
 
+/* Most small jobs end within a moment, and their frames fit the socket. Waking once, for the end, costs much
+ * less than waking for each frame. */
+static void let_it_run(gb_supervision *watch)
+{
+    uint64_t until_us = gb_now_us() + HEAD_START_US;
+    while (!watch->worker->has_ended && gb_now_us() < until_us)
+        await_news(watch, false, until_us);
+}
+
 /* True if the worker ended by itself, and all that it sent was taken. */
 static bool follow(gb_supervision *watch)
 {
-    channel_state channel = CHANNEL_QUIET;
+    channel_state channel = CHANNEL_BUSY;
+    let_it_run(watch);
     while (channel != CHANNEL_CLOSED || !watch->worker->has_ended) {
         if (channel == CHANNEL_REFUSED || !gb_supervision_holds(watch))
             return false;
-        if (channel == CHANNEL_BUSY || await_news(watch, channel != CHANNEL_CLOSED))
+        if (channel == CHANNEL_BUSY || await_news(watch, channel != CHANNEL_CLOSED, watch->deadline_us))
             channel = receive(watch);
     }
     return true;
