@@ -42,12 +42,16 @@ static void exhaust_memory(void)
 
 static void crash(gb_bytes word, gb_bytes artifact)
 {
+    static char small[4];
+    volatile size_t size = artifact.size;
     if (gb_bytes_is(word, "write-to-artifact"))
         *(volatile uint8_t *)artifact.data = 0;
     if (gb_bytes_is(word, "abort"))
         abort();
     if (gb_bytes_is(word, "overflow-stack"))
         recurse(&(size_t){0});
+    if (gb_bytes_is(word, "overflow-buffer"))
+        __builtin___memcpy_chk(small, artifact.data, size, sizeof small);
     if (gb_bytes_is(word, "exit-3"))
         exit(3);
     assert(!gb_bytes_is(word, "assert"));

@@ -21,6 +21,7 @@ ENDS = {
     "abort": "worker.crash",
     "assert": "worker.crash",
     "overflow-stack": "worker.crash",
+    "overflow-buffer": "worker.crash",
     "exit-3": "worker.crash",
     "open": "worker.violation",
     "exit-group": "worker.violation",

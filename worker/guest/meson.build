@@ -12,5 +12,5 @@ worker_stand_ins = []
 worker_libraries = parser_shared
 if get_option('static_parsers')
   worker_stand_ins += files('no_icu.c', 'sparse_memset.c')
-  worker_libraries = parser_static + declare_dependency(link_args: '-Wl,--wrap=memset')
+  worker_libraries = parser_static + declare_dependency(link_args: ['-Wl,--wrap=memset', '-static-libgcc'])
 endif
