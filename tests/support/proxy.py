@@ -28,6 +28,7 @@ from support.service import PATIENCE_SECONDS, answer_of, wait_until
 
 SEARCH_PATH = os.environ["PATH"] + ":/usr/sbin"
 MODULE = BUILD / "worker/icap/srv_glovebox.so"
+SQUID_FILE = "00-glovebox.conf"
 ACCOUNT = pwd.getpwnam("nobody") if os.geteuid() == 0 else None
 
 
@@ -234,6 +235,12 @@ class Squid(Daemon):
         super().__init__(folder)
         # With every name at hand, Squid asks no name server.
         hosts = self.write("hosts", "127.0.0.1 localhost proxy.test registry.test registry.example.org\n")
+        # As on Debian, where an operator allows clients in debian.conf.
+        (folder / "conf.d").mkdir()
+        (folder / "conf.d").chmod(0o755)
+        self.write("conf.d/debian.conf", "http_access allow localhost\n")
+        shipped = deployed(f"squid/{SQUID_FILE}", {"127.0.0.1:1344": f"127.0.0.1:{icap.port}"})
+        self.write(f"conf.d/{SQUID_FILE}", shipped)
         lines = [
             f"hosts_file {hosts}",
             f"http_port 127.0.0.1:{self.port}",
@@ -244,9 +251,8 @@ class Squid(Daemon):
             "netdb_filename none",
             f"cache_log {folder}/cache.log",
             f"access_log stdio:{folder}/access.log",
-            deployed("squid/glovebox.conf", {"127.0.0.1:1344": f"127.0.0.1:{icap.port}"}),
+            f"include {folder}/conf.d/*.conf",
             more,
-            "http_access allow localhost\n",
         ]
         self.url = f"http://127.0.0.1:{self.port}"
         self.name = f"glovebox{self.port}"
