@@ -188,6 +188,18 @@ def test_a_full_spool_answers_507_and_recovers(serve):
     assert service.read("a.tgz", tarball({"m": bytes(1 << 19)}), member="m", to="raw").body == bytes(1 << 19)
 
 
+def test_a_report_that_waits_for_its_reader_counts_against_the_spool(serve):
+    service = serve("--spool-bytes", "3M")
+    listing = tarball({f"{number}-{'a' * 200}/{'b' * 200}": b"" for number in range(4000)})
+    with service.begin("/v1/scan?name=a.tgz", listing) as slow:
+        assert select.select([slow], [], [], 60)[0]
+        held = service.metric("spooled_bytes")
+        assert service.scan("a.tgz", listing).problem == (507, "spool_full")
+        answer = read_answer(slow)
+    assert (len(answer.body), len(answer.json["result"]["members"])) == (held, 4000)
+    service.wait_for_metric("spooled_bytes", 0)
+
+
 def test_large_bodies_and_data_take_little_memory_and_leave_no_file(serve, gb):
     service = serve()
     member = bytes(96 << 20)

@@ -2,6 +2,7 @@
 
 #include "worker/serve/text.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -106,23 +107,6 @@ static reply with_gist(reply answer, gb_value report)
     return answer;
 }
 
-/* Takes over `text`. */
-static char *with_newline(char *text)
-{
-    size_t size = text ? strlen(text) : 0;
-    char *line = text ? realloc(text, size + sizeof "\n") : NULL;
-    if (line)
-        memcpy(line + size, "\n", sizeof "\n");
-    else
-        free(text);
-    return line;
-}
-
-reply reply_report(unsigned status, gb_value report)
-{
-    return with_gist(reply_text(status, "application/json", with_newline(gb_value_json(report))), report);
-}
-
 static const char *data_type(const char *to)
 {
     for (size_t i = 0; to && i < sizeof data_types / sizeof *data_types; i++) {
@@ -144,6 +128,20 @@ static struct MHD_Response *response_of_spool(const spool *data)
     if (!response)
         close(fd);
     return response;
+}
+
+reply reply_report(unsigned status, gb_value report, spool *holder)
+{
+    spool_clear(holder);
+    char *json = gb_value_json(report);
+    bool is_held = json && spool_append(holder, json, strlen(json)) && spool_append(holder, "\n", 1);
+    int error = json ? errno : ENOMEM;
+    free(json);
+    if (is_held)
+        return with_gist(reply_of(status, "application/json", response_of_spool(holder)), report);
+    spool_clear(holder);
+    errno = error;
+    return (reply){0};
 }
 
 reply reply_data(const spool *data, const char *to, gb_value report)

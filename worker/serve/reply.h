@@ -34,7 +34,9 @@ typedef enum {
 __attribute__((format(printf, 2, 3))) reply reply_problem(problem kind, const char *format, ...);
 /* Takes over `text`, which comes from malloc and may be NULL. */
 reply reply_text(unsigned status, const char *content_type, char *text);
-reply reply_report(unsigned status, gb_value report);
+/* A report can be far larger than its artifact, so it waits for its reader in `holder`, which is emptied
+ * first. Gives no reply, and sets errno, if it cannot be held. */
+reply reply_report(unsigned status, gb_value report, spool *holder);
 /* The data of a read, with the gist of its report in headers. `to` is the form that was asked for, or NULL.
  */
 reply reply_data(const spool *data, const char *to, gb_value report);

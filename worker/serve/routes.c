@@ -27,18 +27,23 @@ static reply library_failure(gb_status status)
     return reply_problem(PROBLEM_INTERNAL, "the service failed; its log says why");
 }
 
+static reply answer_report(exchange *current, unsigned status)
+{
+    reply answer = reply_report(status, gb_job_report(current->job), &current->data);
+    return answer.status ? answer : route_failure(errno);
+}
+
 static reply answer_verdict(exchange *current)
 {
     gb_value report = gb_job_report(current->job);
     gb_verdict verdict = gb_job_wait(current->job);
     if (current->route->action == GB_SCAN)
-        return reply_report(MHD_HTTP_OK, report);
+        return answer_report(current, MHD_HTTP_OK);
     if (verdict == GB_ACCEPTED)
         return reply_data(&current->data,
                           MHD_lookup_connection_value(current->connection, MHD_GET_ARGUMENT_KIND, "to"),
                           report);
-    spool_clear(&current->data);
-    return reply_report(verdict == GB_REJECTED ? 422 : MHD_HTTP_INTERNAL_SERVER_ERROR, report);
+    return answer_report(current, verdict == GB_REJECTED ? 422 : MHD_HTTP_INTERNAL_SERVER_ERROR);
 }
 
 static reply answer_artifact(exchange *current)
