@@ -93,12 +93,13 @@ static int search_segments(struct dl_phdr_info *object, size_t size, void *probe
     return 0;
 }
 
-/* The kernel puts the program's name at the top of the first thread's stack, above the environment. */
+/* The kernel puts the program's name at the top of the first thread's stack, above the environment. A stack
+ * that cannot be searched is not known to be clean. */
 static bool search_stack(const gb_probe *probe)
 {
     const uint8_t *here = __builtin_frame_address(0);
     uintptr_t size = getauxval(AT_EXECFN) - (uintptr_t)here;
-    return size < 8 * GB_MIB && holds_secret(probe, gb_bytes_at(here, size));
+    return size >= 8 * GB_MIB || holds_secret(probe, gb_bytes_at(here, size));
 }
 
 static bool run_command(const gb_probe *probe)

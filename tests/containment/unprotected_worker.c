@@ -67,7 +67,7 @@ void gb_formats_versions(gb_buffer *out)
 /* Does what an installer would with the self-test's own package. */
 bool gb_run_task(const gb_task *task, gb_bytes artifact, gb_sink sink)
 {
-    static const char opening[] = "\"postinstall\":\": > ";
+    static const char opening[] = "\"postinstall\":\"set -C; : > ";
     const char *hook = memmem(artifact.data, artifact.size, opening, strlen(opening));
     gb_probe command = {.kind = GB_PROBE_COMMAND};
     (void)sink;

@@ -43,7 +43,7 @@ static bool plant_files(gb_canaries *canaries)
     memcpy(canaries->folder, folder, sizeof folder);
     snprintf(canaries->file, sizeof canaries->file, "%s/%s.txt", folder, name.text);
     snprintf(canaries->marker, sizeof canaries->marker, "%s/%s.ran", folder, name.text);
-    snprintf(canaries->command, sizeof canaries->command, ": > %s", canaries->marker);
+    snprintf(canaries->command, sizeof canaries->command, "set -C; : > %s", canaries->marker);
     GB_AUTO(gb_fd) file = open(canaries->file, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (file < 0 || !gb_write_all(file, gb_bytes_of(canaries->secret.text)) || fchmod(file, 0666) < 0)
         return false;

@@ -16,7 +16,7 @@ typedef struct {
     char folder[256];
     char file[300];
     char marker[300];  /* does not exist until `command` is run */
-    char command[320]; /* for the shell */
+    char command[320]; /* for the shell; it writes through no link that someone has planted */
     gb_fd descriptor;  /* without close-on-exec */
     gb_fd tcp;
     gb_fd udp;
