@@ -11,7 +11,7 @@ static inline bool gb_text_is_space(uint8_t byte)
 static inline gb_bytes gb_text_skip_space(gb_bytes text)
 {
     while (text.size > 0 && gb_text_is_space(text.data[0]))
-        text = gb_bytes_slice(text, 1, SIZE_MAX);
+        text = gb_bytes_at(text.data + 1, text.size - 1);
     return text;
 }
 

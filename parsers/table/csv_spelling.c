@@ -43,7 +43,8 @@ bool gb_csv_is_amount(gb_bytes text)
         stop++;
     if (stop == start || (start > 0) == (stop < text.size))
         return false;
-    gb_bytes unit = start > 0 ? gb_bytes_slice(text, 0, start) : gb_bytes_slice(text, stop, SIZE_MAX);
+    gb_bytes unit =
+        start > 0 ? gb_bytes_at(text.data, start) : gb_bytes_at(text.data + stop, text.size - stop);
     bool is_short_word = unit.data[0] == ' ' && unit.size <= sizeof " kWh" - 1 && unit.data[1] > '9';
     return is_short_word || gb_word_index(signs, gb_text_trim(unit)) >= 0;
 }

@@ -118,10 +118,12 @@ void gb_csv_split(gb_csv_block *block, gb_csv_dialect dialect, gb_bytes text)
 void gb_csv_unescape(const gb_csv_block *block, gb_bytes raw, gb_buffer *out)
 {
     gb_bytes rest = gb_csv_inside(block, raw);
-    for (const uint8_t *quote; gb_csv_is_quoted(block, raw) && (quote = memchr(rest.data, '"', rest.size));) {
+    bool is_quoted = rest.size < raw.size;
+    for (const uint8_t *quote; is_quoted && (quote = memchr(rest.data, '"', rest.size));) {
         size_t size = (size_t)(quote - rest.data) + 1;
         gb_buffer_add(out, rest.data, size);
-        rest = gb_bytes_slice(rest, size + 1, SIZE_MAX);
+        size = GB_MIN(size + 1, rest.size);
+        rest = gb_bytes_at(rest.data + size, rest.size - size);
     }
     gb_buffer_add_bytes(out, rest);
 }

@@ -21,13 +21,6 @@ void gb_json_lexer_load(gb_json_lexer *lex)
     lex->digits = gb_mark(text, GB_BYTE_RANGE('0', '9'), &lex->digit_storage);
 }
 
-const uint8_t *gb_json_fault(gb_json_lexer *lex, const uint8_t *at, const char *fault)
-{
-    lex->fault_at = at;
-    lex->fault = fault;
-    return NULL;
-}
-
 void gb_json_remember(gb_json_lexer *lex, uint64_t *line, const uint8_t *at)
 {
     if (*line == 0 && lex->reader->inferring)

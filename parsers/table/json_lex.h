@@ -41,7 +41,6 @@ typedef struct {
 void gb_json_lexer_clear(gb_json_lexer *lex);
 /* Takes up the reader's present block. */
 void gb_json_lexer_load(gb_json_lexer *lex);
-const uint8_t *gb_json_fault(gb_json_lexer *lex, const uint8_t *at, const char *fault);
 void gb_json_remember(gb_json_lexer *lex, uint64_t *line, const uint8_t *at);
 
 const uint8_t *gb_json_escaped_string(gb_json_lexer *lex, const uint8_t *at, gb_bytes *ret_content);
@@ -50,6 +49,13 @@ const uint8_t *gb_json_any_number(gb_json_lexer *lex, const uint8_t *at);
 /* Checks a whole value, which lies within `depth` others. */
 const uint8_t *gb_json_skip(gb_json_lexer *lex, const uint8_t *at, size_t depth);
 gb_json_key gb_json_key_of(gb_bytes name);
+
+static inline const uint8_t *gb_json_fault(gb_json_lexer *lex, const uint8_t *at, const char *fault)
+{
+    lex->fault_at = at;
+    lex->fault = fault;
+    return NULL;
+}
 
 static inline const uint8_t *gb_json_space(const uint8_t *at)
 {

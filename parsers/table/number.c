@@ -124,7 +124,8 @@ static bool read_decimal(gb_bytes text, decimal *ret_number)
 
 static double nearest_double(const decimal *number, gb_bytes text)
 {
-    if (number->significant > WORD_DIGITS || llabs(number->exponent) > LARGEST_POWER_OF_FIVE)
+    if (number->significant > WORD_DIGITS || number->exponent > LARGEST_POWER_OF_FIVE ||
+        number->exponent < -LARGEST_POWER_OF_FIVE)
         return gb_decimal_to_double(text);
     int exponent = (int)number->exponent;
     double size = exponent < 0

@@ -70,7 +70,7 @@ void gb_shape_write(const gb_field *schema, const gb_shape *rows, gb_tape *out);
 
 static inline size_t gb_shape_member_count(const gb_shape *shape)
 {
-    return shape->members.size / sizeof(void *);
+    return shape->members.data ? shape->members.size / sizeof(void *) : 0;
 }
 
 static inline gb_shape *gb_shape_member_at(const gb_shape *shape, size_t index)

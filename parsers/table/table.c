@@ -100,7 +100,7 @@ static bool check_batch(gb_table *table, const gb_column *batch)
         if (!table->wanted[i] || (batch->children[i].length == batch->length &&
                                   gb_column_check(field, &batch->children[i], &fault)))
             continue;
-        uint64_t row = fault.field == field ? table->position + fault.index + 1 : 0;
+        uint64_t row = fault.field && fault.field == field ? table->position + fault.index + 1 : 0;
         return gb_fail(table->parse, table->format->malformed,
                        GB_AT(.object = gb_bytes_of(field->name), .row = row), "%s", fault.problem);
     }
