@@ -19,6 +19,34 @@ static bool may_be_template(gb_bytes text)
     return gb_text_has(text, "{{") || gb_text_has(text, "{%");
 }
 
+static bool has_go_expression(gb_bytes text)
+{
+    static const char *const openings[] = {"{{ .", "{{.", "{{- .", "{{ $", "{{$", "{{- $"};
+    for (size_t i = 0; i < GB_COUNT(openings); i++) {
+        if (gb_text_has(text, openings[i]))
+            return true;
+    }
+    return false;
+}
+
+static bool is_within_print(gb_bytes source, size_t offset)
+{
+    for (size_t at = GB_MIN(offset, source.size); at >= 2; at--) {
+        if (source.data[at - 2] == '{' && (source.data[at - 1] == '{' || source.data[at - 1] == '%'))
+            return source.data[at - 1] == '{';
+    }
+    return false;
+}
+
+/* Helm and Prometheus use Go's templates. Jinja's extensions add only tags, so text that breaks its syntax
+ * between {{ and }} compiles nowhere, and none of it runs. */
+static bool is_go_template(const gb_parse *parse, gb_bytes text)
+{
+    GB_AUTO(tpl_tree) tree = {0};
+    return has_go_expression(text) && !tpl_parse(&tree, text, TPL_DIALECT_CHAT, parse->limits->max_depth) &&
+           gb_code_in_class(tree.fault.code, "malformed") && is_within_print(tree.source, tree.fault.offset);
+}
+
 /* Only a string that is chosen for the job of a template has to parse. */
 static bool check_string(gb_parse *parse, gb_bytes text, gb_bytes object, bool must_parse)
 {
@@ -41,7 +69,8 @@ bool gb_template_check_text(gb_parse *parse, gb_bytes text, gb_bytes object)
         return true;
     GB_AUTO(gb_buffer) repaired = {0};
     gb_utf8_repair(&repaired, text);
-    return check_string(parse, gb_buffer_bytes(&repaired), object, false);
+    text = gb_buffer_bytes(&repaired);
+    return is_go_template(parse, text) || check_string(parse, text, object, false);
 }
 
 /* A place is cut to length in a finding, so a long key need not be copied for every value beneath it. */

@@ -265,3 +265,17 @@ def test_text_that_merely_holds_braces_rejects_nothing(gb):
     assert code_of(gb.scan(gb.file("a.tar", tar_of(members)))) is None
     rejection = gb.rejection(gb.file("a.tar", tar_of({"a/b.j2": "{% bogus %}{{ self.a }}"})))
     assert (rejection["code"], rejection["where"]["member"]) == ("code_exec.template_global", ["a/b.j2"])
+
+
+@pytest.mark.parametrize(
+    ("text", "rejects"),
+    [
+        ("{{ .Labels.__name__ }}", False),
+        ("{{ $value }} of {{ self.name }}", False),
+        ("{# {{ .a }} #}{{ x.__class__ }}", True),
+        ('{% do "{{ .a }}" %}{{ x.__class__ }}', True),
+    ],
+)
+def test_a_go_template_in_yaml_is_text_and_no_disguise(gb, text, rejects):
+    report = gb.scan(gb.file("rules.yaml", f"summary: '{text}'\n"))
+    assert (report["verdict"] == "rejected") == rejects
