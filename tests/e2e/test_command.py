@@ -1,7 +1,10 @@
 """The command: inputs, outputs, exit statuses, and what people see."""
 
 import hashlib
+import json
+import math
 import os
+import random
 import subprocess
 import time
 
@@ -173,3 +176,16 @@ def test_text_from_an_artifact_cannot_steer_a_terminal(gb):
         shown = on_terminal(*args).replace("\r\x1b[K", "")
         assert "\\x1b" in shown
         assert not set(shown) & set("\x1b\x07\x9b\u202e")
+
+
+def test_doubles_are_printed_as_python_prints_them(gb):
+    rng = random.Random(5)
+    values = [rng.random() * 10.0 ** rng.randint(-18, 18) for _ in range(60_000)]
+    values += [round(rng.random() * 1000, rng.randint(0, 12)) for _ in range(20_000)]
+    values += [rng.getrandbits(53) / 2.0 ** rng.randint(1, 8) for _ in range(20_000)]
+    edges = [2.0**power for power in range(-60, 60)] + [float(f"1e{power}") for power in range(-20, 20)]
+    values += [near for edge in edges for near in (edge, math.nextafter(edge, 0), math.nextafter(edge, 1e99))]
+    text = json.dumps([*values, 0.0, -0.0, 5e-324], separators=(",", ":"))
+    assert gb.data("read", gb.file("a.json", text), "--format=json").decode().strip().split(
+        ","
+    ) == text.split(",")

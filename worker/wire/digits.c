@@ -37,23 +37,57 @@ void gb_digits_int(gb_buffer *out, int64_t value)
     gb_digits_uint(out, value < 0 ? -(uint64_t)value : (uint64_t)value);
 }
 
-/* Most data has few digits. Up to 15 of them name one double only, and the division below is exact. */
-static bool find_short_form(double value, decimal *ret)
+/* A double and the range of numbers that read back as it, all scaled to about eighteen digits. */
+typedef struct {
+    uint64_t low;
+    uint64_t high;
+    uint64_t middle;
+    bool has_fraction; /* the double is a little above `middle` */
+} range;
+
+/* Exact: in quarters of the last bit the ends are whole, and 128 bits hold them times 5^31. */
+static range scale_range(double value, int places)
 {
-    double scale = 1;
-    for (int places = 0; places <= 22 && value * scale < 1e15; places++) {
-        uint64_t whole = (uint64_t)llround(value * scale);
-        if ((double)whole / scale == value) {
-            ret->count = write_digits(ret->digits, whole);
-            ret->point = ret->count - places;
-            return true;
-        }
-        scale *= 10;
-    }
-    return false;
+    int exponent;
+    uint64_t bits = (uint64_t)(frexp(value, &exponent) * 0x1p53);
+    int shift = 55 - exponent - places;
+    unsigned __int128 fives = 1;
+    for (int i = 0; i < places; i++)
+        fives *= 5;
+    unsigned __int128 middle = 4 * bits * fives;
+    unsigned __int128 one = (unsigned __int128)1 << shift;
+    /* A tie reads as the even neighbour, and the gap below a power of two is half as wide. */
+    unsigned excluded = bits & 1;
+    unsigned below = bits == (uint64_t)1 << 52 ? 1 : 2;
+    return (range){
+        .low = (uint64_t)((middle - below * fives + excluded + one - 1) >> shift),
+        .high = (uint64_t)((middle + 2 * fives - excluded) >> shift),
+        .middle = (uint64_t)(middle >> shift),
+        .has_fraction = (middle & (one - 1)) != 0,
+    };
 }
 
-static void find_long_form(double value, decimal *ret)
+/* For the usual magnitudes: of the roundest numbers in the range, the one nearest to the double. */
+static bool find_usual_form(double value, decimal *ret)
+{
+    if (value < 2e-14 || value >= 1e15)
+        return false;
+    int places = 17 - (int)floor(log10(value));
+    range scaled = scale_range(value, places);
+    uint64_t step = 1;
+    for (; scaled.high / 10 >= (scaled.low + 9) / 10; step *= 10, places--) {
+        scaled.low = (scaled.low + 9) / 10;
+        scaled.high /= 10;
+    }
+    uint64_t nearest = scaled.middle / step;
+    uint64_t twice_rest = scaled.middle % step * 2;
+    nearest += twice_rest > step || (twice_rest == step && (scaled.has_fraction || nearest % 2 == 1));
+    ret->count = write_digits(ret->digits, GB_MIN(GB_MAX(nearest, scaled.low), scaled.high));
+    ret->point = ret->count - places;
+    return true;
+}
+
+static void find_any_form(double value, decimal *ret)
 {
     char text[48];
     for (int count = value < DBL_MIN ? 1 : DBL_DIG; count <= DBL_DECIMAL_DIG; count++) {
@@ -97,9 +131,9 @@ void gb_digits_double(gb_buffer *out, double value)
         gb_buffer_add_string(out, isnan(value) ? "nan" : "inf");
         return;
     }
-    decimal number = {0};
-    if (!find_short_form(fabs(value), &number))
-        find_long_form(fabs(value), &number);
+    decimal number = {"0", 1, 1};
+    if (value != 0 && !find_usual_form(fabs(value), &number))
+        find_any_form(fabs(value), &number);
     while (number.count > 1 && number.digits[number.count - 1] == '0')
         number.count--;
     if (number.point > 16 || number.point < -3)
