@@ -18,6 +18,8 @@ static bool read_base_256(gb_bytes field, uint64_t *ret_value)
 
 bool gb_tar_number(gb_bytes field, uint64_t *ret_value)
 {
+    if (!field.data)
+        return false;
     if (field.data[0] & 0x80)
         return read_base_256(field, ret_value);
     size_t at = gb_bytes_span(field, " ");

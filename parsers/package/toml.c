@@ -26,9 +26,8 @@ static gb_bytes rest_of(const reader *in)
 
 static gb_bytes take(reader *in, size_t size)
 {
-    gb_bytes taken = gb_bytes_slice(rest_of(in), 0, size);
-    in->cursor = gb_cursor_over(gb_bytes_from(rest_of(in), size));
-    return taken;
+    gb_bytes taken;
+    return gb_cursor_take(&in->cursor, size, &taken) ? taken : GB_LITERAL("");
 }
 
 static void skip(reader *in, const char *set)
@@ -98,7 +97,8 @@ static bool read_escape(reader *in, bool is_multiline)
 static bool closes(reader *in, const char *quote, bool is_multiline)
 {
     size_t needed = is_multiline ? 3 : 1;
-    size_t run = gb_bytes_span(gb_bytes_slice(rest_of(in), 0, is_multiline ? 5 : 1), quote);
+    size_t run =
+        gb_bytes_span(gb_bytes_at(in->cursor.at, GB_MIN(in->cursor.left, needed + 2 * is_multiline)), quote);
     if (run < needed)
         return false;
     gb_buffer_add_bytes(&in->scratch, take(in, run - needed));
@@ -108,7 +108,7 @@ static bool closes(reader *in, const char *quote, bool is_multiline)
 
 static bool is_at_string(const reader *in)
 {
-    return gb_bytes_span(gb_bytes_slice(rest_of(in), 0, 1), "\"'") > 0;
+    return in->cursor.left > 0 && (in->cursor.at[0] == '"' || in->cursor.at[0] == '\'');
 }
 
 static bool read_string(reader *in, gb_bytes *ret_text)
