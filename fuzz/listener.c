@@ -5,6 +5,7 @@
 #include "fuzz/fence.h"
 #include "fuzz/target.h"
 #include "worker/wire/families/upload.h"
+#include "worker/wire/policy_rule.h"
 
 static bool collect(void *context, gb_chunk_kind kind, gb_buffer *chunk)
 {
@@ -12,6 +13,14 @@ static bool collect(void *context, gb_chunk_kind kind, gb_buffer *chunk)
     gb_listener *listener = context;
     gb_buffer_add_bytes(&listener->data, gb_buffer_bytes(chunk));
     return !listener->data.failed;
+}
+
+/* NULL for a public format. */
+static const gb_rule *internal_rule(const char *format)
+{
+    if (strcmp(format, GB_STEP_SHARD) == 0 || strcmp(format, GB_STEP_INSPECT) == 0)
+        return &gb_file_step_rule;
+    return strcmp(format, "policy") == 0 ? &gb_policy_rule : NULL;
 }
 
 void gb_listener_open(gb_listener *listener, const gb_task *task)
@@ -22,9 +31,7 @@ void gb_listener_open(gb_listener *listener, const gb_task *task)
         gb_staging_open(&listener->staging, scratch ? scratch : "/tmp").code != GB_OK)
         gb_fuzz_fail("the harness has no scratch folder: %s", gb_last_error());
     listener->extraction = gb_extraction_into(listener->staging.tree);
-    if (task->format &&
-        (strcmp(task->format, GB_STEP_SHARD) == 0 || strcmp(task->format, GB_STEP_INSPECT) == 0))
-        listener->exchange.result_rule = &gb_file_step_rule;
+    listener->exchange.result_rule = task->format ? internal_rule(task->format) : NULL;
     listener->exchange.output = (gb_output){
         .task = task,
         .outcome = &listener->outcome,

@@ -39,7 +39,7 @@ foreach target : [
   'csv', 'jsonl', 'text', 'parquet', 'arrow',
   'hdf5', 'npy', 'npz', 'safetensors',
   'json', 'yaml', 'xml', 'card', 'pickle', 'planner', 'shard',
-  'jinja',
+  'policy', 'jinja',
 ]
   test(
     'replay/' + target,

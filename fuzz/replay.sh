@@ -6,4 +6,5 @@ shopt -s nullglob extglob
 fuzzer=$(readlink -f "$1")
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 read -r -a emulator <<<"${MESON_EXE_WRAPPER:-}"
-GLOVEBOX_FUZZ_TARGET=$2 "${emulator[@]}" "$fuzzer" corpus/{ordinary,hostile} fuzz/saved/@("$2") 2>&1 | tail -n 100
+GLOVEBOX_FUZZ_TARGET=$2 "${emulator[@]}" "$fuzzer" corpus/{ordinary,hostile} deploy/policies fuzz/saved/@("$2") 2>&1 |
+    tail -n 100

@@ -71,6 +71,7 @@ const gb_fuzz_target gb_fuzz_targets[] = {
            "read --reader metadata --name metadata.jsonl --to arrow", "scan --reader table --name a.json",
            "scan --format upload.inspect --name metadata.csv", "scan --format upload.inspect --name a.py"),
 
+    PARSER("policy", "scan --format policy"),
     PARSER("jinja", "scan --format jinja", "render --format jinja --dialect jinja",
            "render --format jinja --dialect chat"),
     {0},

@@ -85,6 +85,8 @@ class Target:
         saved = [path.read_bytes() for path in files_in(ROOT / "fuzz/saved" / self.name)]
         if self.name in DECODERS:
             return saved + [random.Random(size).randbytes(size) for size in range(1, 256)]
+        if self.name == "policy":
+            return saved + [path.read_bytes() for path in files_in(ROOT / "deploy/policies")]
         formats = SEED_FORMATS.get(self.name, {self.name})
         every_sample = files_in(ROOT / "corpus/ordinary") + files_in(ROOT / "corpus/hostile")
         return saved + [path.read_bytes() for path in samples_of(formats) or every_sample]
