@@ -1,11 +1,13 @@
 """Threads, signals, fork and pickle."""
 
+import io
 import multiprocessing
 import os
 import signal
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -82,6 +84,35 @@ def test_a_forked_child_leaves_the_parents_jobs_alone(pool):
     process.join(60)
     assert process.exitcode == 0
     assert [found.verdict for found in reports] == ["accepted"] * 5
+
+
+class Eventful(io.BytesIO):
+    """Something happens once the job has been submitted and before it has its input."""
+
+    def __init__(self, content, event):
+        super().__init__(content)
+        self.event = event
+
+    def read(self, size):
+        if self.tell() == 0:
+            self.event()
+        return super().read(size)
+
+
+@pytest.mark.parametrize(
+    ("content", "verdict"), [(b"{}", "accepted"), (b" " * 2**23, "rejected")], ids=["end", "limit"]
+)
+def test_a_fork_while_a_file_is_being_read_does_not_stall_the_scan(pool, content, verdict):
+    child = multiprocessing.get_context("fork").Process(target=time.sleep, args=[60])
+    found = pool.scan(Eventful(content, child.start), format="json", max_input_bytes="1M")
+    assert (found.verdict, child.is_alive()) == (verdict, True)
+    child.kill()
+    child.join()
+
+
+def test_close_ends_a_job_whose_file_is_still_being_read():
+    with glovebox.Pool() as pool:
+        assert pool.scan(Eventful(b"{}", pool.close), format="json").rejection.code == "control.halted"
 
 
 def test_descriptors_stay_flat(pool):

@@ -1,9 +1,11 @@
 import gzip
 import hashlib
+import http.client
 import io
 import json
 import math
 import pickle
+import socket
 import tarfile
 import typing
 
@@ -109,6 +111,33 @@ def test_a_file_that_fails_midway_is_not_judged_by_its_start(tmp_path):
     assert "accepted" not in events.read_text()
 
 
+def test_a_non_blocking_file_is_not_judged_by_its_start(pool):
+    ours, theirs = socket.socketpair()
+    with ours, theirs, ours.makefile("rb", buffering=0) as file:
+        theirs.sendall(CSV)
+        ours.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            pool.scan(file)
+
+
+def test_a_response_that_was_cut_is_not_judged_by_its_start(pool):
+    def scan_response(promised):
+        ours, theirs = socket.socketpair()
+        with ours, theirs, http.client.HTTPResponse(ours) as response:
+            theirs.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n" % promised + CSV)
+            theirs.close()
+            response.begin()
+            return pool.scan(response)
+
+    assert scan_response(len(CSV)).size == len(CSV)
+    with pytest.raises(http.client.IncompleteRead):
+        scan_response(len(CSV) + 1)
+
+
+def test_a_name_may_be_bytes(pool):
+    assert pool.scan(CSV, name=b"a.csv").name == "a.csv"
+
+
 def test_a_missing_file_is_an_error_and_not_a_rejection(pool, tmp_path):
     found = pool.scan(tmp_path / "missing")
     assert (found.verdict, found.accepted, found.rejection) == ("error", False, None)
@@ -117,7 +146,15 @@ def test_a_missing_file_is_an_error_and_not_a_rejection(pool, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "options", [{"colour": "red"}, {"format": "docx"}, {"timeout_ms": -1}, {"rows": range(0, 9, 2)}]
+    "options",
+    [
+        {"colour": "red"},
+        {"columns": ["id,name"]},
+        {"columns": {"id"}},
+        {"format": "docx"},
+        {"timeout_ms": -1},
+        {"rows": range(0, 9, 2)},
+    ],
 )
 def test_wrong_options_are_usage_errors(pool, options):
     with pytest.raises(glovebox.UsageError):

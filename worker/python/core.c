@@ -204,6 +204,12 @@ bool gb_python_await(gb_job *job)
     return false;
 }
 
+static PyObject *job_ready(PyObject *Py_UNUSED(module), PyObject *capsule)
+{
+    gb_job *job = object_of(capsule, JOB);
+    return job ? PyBool_FromLong(gb_job_ready(job)) : NULL;
+}
+
 static PyObject *job_read(PyObject *Py_UNUSED(module), PyObject *capsule)
 {
     const void *data;
@@ -274,6 +280,7 @@ static PyMethodDef functions[] = {
     {"pool_halt", pool_halt, METH_O},
     {"pool_describe", pool_describe, METH_O},
     {"submit", submit, METH_VARARGS},
+    {"job_ready", job_ready, METH_O},
     {"job_read", job_read, METH_O},
     {"job_report", job_report, METH_O},
     {"job_cancel", job_cancel, METH_O},

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import enum
+import errno
 import functools
 import io
 import os
+import socket
 import stat
-from collections.abc import Mapping, Sequence
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Protocol, TypeAlias
 
@@ -17,15 +20,16 @@ from glovebox.report import Report
 
 
 class Readable(Protocol):
-    def read(self, size: int, /) -> bytes: ...
+    def read(self, size: int, /) -> bytes | None: ...
 
 
 Path: TypeAlias = "str | os.PathLike[str]"
 Content: TypeAlias = "Path | bytes | bytearray | memoryview | Readable"
 Source: TypeAlias = "Content | tuple[str, Content]"
-Option: TypeAlias = "Path | int | bool | range | slice | Sequence[str] | None"
+Option: TypeAlias = "Path | bytes | int | bool | range | slice | Sequence[str] | None"
 
 PIECE_BYTES = 1 << 20
+JOB_CHECK_SECONDS = 0.05
 
 
 class Action(enum.IntEnum):
@@ -47,13 +51,19 @@ def spell(key: str, value: Option) -> str:
     """A value as the command line would have it."""
     if isinstance(value, bool):
         return "true" if value else "false"
-    if isinstance(value, str | os.PathLike):
-        return os.fspath(value)
+    if isinstance(value, str | bytes | os.PathLike):
+        return os.fsdecode(value)
     if isinstance(value, range | slice):
         if value.step not in (None, 1):
             raise UsageError(f"{key} takes no step")
         return ":".join("" if end is None else str(end) for end in (value.start, value.stop))
-    return ",".join(map(str, value)) if isinstance(value, Sequence) else str(value)
+    if isinstance(value, int):
+        return str(value)
+    if not isinstance(value, Sequence) or not all(
+        isinstance(item, str) and "," not in item for item in value
+    ):
+        raise UsageError(f"{key} takes text, an integer, a range, or a list of names that have no comma")
+    return ",".join(map(str, value))
 
 
 def settings_of(options: Mapping[str, Option]) -> dict[bytes, bytes]:
@@ -72,13 +82,16 @@ def descriptor_of(file: Readable) -> int | None:
     return raw.fileno() if isinstance(file, io.IOBase) and file.tell() == 0 else None
 
 
-def write_all(pipe: io.FileIO, piece: bytes) -> bool:
-    """False once the other end is closed."""
-    left = memoryview(piece)
-    with suppress(BrokenPipeError):
-        while left:
-            left = left[pipe.write(left) :]
-    return not left
+def pieces_of(file: Readable) -> Iterator[bytes]:
+    """Raises where a file object would pass a part off as the whole."""
+    while piece := file.read(PIECE_BYTES):
+        yield piece
+    if piece is None:
+        raise BlockingIOError(errno.EAGAIN, "a non-blocking file has no data yet, and has not ended")
+    # http.client counts down what the server promised, and says nothing when the connection ends early.
+    client = sys.modules.get("http.client")
+    if client and isinstance(file, client.HTTPResponse) and file.length:
+        raise client.IncompleteRead(b"", file.length)
 
 
 class Job:
@@ -86,7 +99,7 @@ class Job:
 
     def __init__(
         self,
-        pool: _core.PoolHandle,
+        pool: Callable[[], _core.PoolHandle],
         action: Action,
         source: Source,
         options: Mapping[str, Option],
@@ -95,9 +108,12 @@ class Job:
         name, content = source if isinstance(source, tuple) else (None, source)
         if isinstance(content, io.BufferedReader) and name is None and isinstance(content.name, str):
             name = content.name
-        submit = functools.partial(
-            _core.submit, pool, action, settings_of({"name": name, **options}), context
-        )
+        settings = settings_of({"name": name, **options})
+
+        # The pool is held for no longer than this, so that closing it never waits for a slow file.
+        def submit(what: int | str | bytes | bytearray | memoryview) -> _core.JobHandle:
+            return _core.submit(pool(), action, settings, context, what)
+
         if isinstance(content, str | os.PathLike):
             self.handle = submit(os.fspath(content))
         elif isinstance(content, bytes | bytearray | memoryview):
@@ -109,18 +125,28 @@ class Job:
         else:
             self._pour(content, submit)
 
-    def _pour(self, file: Readable, submit: functools.partial[_core.JobHandle]) -> None:
-        """Through a pipe, so that the library's budgets apply. It closes its end once it has had too much."""
-        reading, writing = os.pipe()
-        with open(writing, "wb", buffering=0) as pipe:
-            with open(reading, "rb", buffering=0):
-                self.handle = submit(reading)
+    def _pour(self, file: Readable, submit: Callable[[int], _core.JobHandle]) -> None:
+        """Through a socket, so that the library's budgets apply. A fork meanwhile copies both of its ends, so
+        nothing here depends on one being closed."""
+        theirs, ours = socket.socketpair()
+        with theirs, ours:
+            theirs.setblocking(True)
+            ours.settimeout(JOB_CHECK_SECONDS)
+            self.handle = submit(theirs.fileno())
             try:
-                while (piece := file.read(PIECE_BYTES)) and write_all(pipe, piece):
-                    pass
+                if all(self._send(ours, piece) for piece in pieces_of(file)):
+                    ours.shutdown(socket.SHUT_WR)
             except BaseException:
-                self.cancel()  # before the pipe closes, or the part would pass for the whole
+                self.cancel()  # before the socket closes, or the part would pass for the whole
                 raise
+
+    def _send(self, ours: socket.socket, piece: bytes) -> bool:
+        """False if the job has ended without its whole input, as at a limit."""
+        left = memoryview(piece)
+        while left and not _core.job_ready(self.handle):
+            with suppress(TimeoutError):
+                left = left[ours.send(left) :]
+        return not left
 
     def __enter__(self) -> Job:
         return self

@@ -79,7 +79,7 @@ class Pool:
 
     def scan(self, source: Source, **options: Option) -> Report:
         """The report on a path, bytes, a binary file, or a pair of a name and one of those."""
-        with Job(self._started(), Action.SCAN, source, options) as job:
+        with Job(self._started, Action.SCAN, source, options) as job:
             return job.report()
 
     def map(self, sources: Iterable[Source], **options: Option) -> Iterator[Report]:
@@ -90,7 +90,7 @@ class Pool:
         jobs: deque[Job] = deque()
         try:
             for source in sources:
-                jobs.append(Job(self._started(), Action.SCAN, source, options))
+                jobs.append(Job(self._started, Action.SCAN, source, options))
                 if len(jobs) >= window:
                     yield jobs[0].report()
                     jobs.popleft()
@@ -108,39 +108,39 @@ class Pool:
         **options: Option,
     ) -> bytes:
         """What `glovebox read` would write: documents, rows, an array, or the `member` of an archive."""
-        with Job(self._started(), Action.READ, source, {**options, "to": to}) as job:
+        with Job(self._started, Action.READ, source, {**options, "to": to}) as job:
             return bytes(job.data())
 
     def read_table(self, source: Source, **options: Option) -> Table:
         """A whole table, or its `rows` (a range) and `columns` (a list), in memory."""
-        with Job(self._started(), Action.READ, source, {**options, "to": "arrow"}) as job:
+        with Job(self._started, Action.READ, source, {**options, "to": "arrow"}) as job:
             return table_of(job)
 
     def read_batches(self, source: Source, **options: Option) -> Iterator[Batch]:
         """A table of any size, in provisional batches: the loop may still end in a rejection."""
-        return batches_of(Job(self._started(), Action.READ, source, {**options, "to": "arrow"}))
+        return batches_of(Job(self._started, Action.READ, source, {**options, "to": "arrow"}))
 
     def read_array(
         self, source: Source, object: str | None = None, **options: Option
     ) -> numpy.typing.NDArray[Any]:
         """One array, by its path in the report. A file with only one needs none."""
-        with Job(self._started(), Action.READ, source, {**options, "to": "npy", "object": object}) as job:
+        with Job(self._started, Action.READ, source, {**options, "to": "npy", "object": object}) as job:
             return array_of_npy(job.data())
 
     def extract(self, source: Source, folder: Path, **options: Option) -> Report:
         """Writes an archive's members into `folder`. A rejection leaves nothing there."""
-        with Job(self._started(), Action.EXTRACT, source, {**options, "output": folder}) as job:
+        with Job(self._started, Action.EXTRACT, source, {**options, "output": folder}) as job:
             return require_accepted(job.report())
 
     def render(self, template: Source, context: Mapping[str, Any], **options: Option) -> str:
         """A Jinja template over a context that JSON can hold. A `str` is a path, so give text as bytes."""
         text = json.dumps(dict(context), allow_nan=False).encode()
-        with Job(self._started(), Action.RENDER, template, options, text) as job:
+        with Job(self._started, Action.RENDER, template, options, text) as job:
             return job.data().decode(errors="replace")
 
     def dataset(self, folder: Path, output: Path | None = None, **options: Option) -> Report:
         """The report on an upload. With `output` it writes CONFIG/SPLIT.arrow, and raises a rejection."""
-        with Job(self._started(), Action.DATASET, folder, {**options, "output": output}) as job:
+        with Job(self._started, Action.DATASET, folder, {**options, "output": output}) as job:
             return job.report() if output is None else require_accepted(job.report())
 
 
