@@ -67,7 +67,9 @@ suite_current() {
     need e2e
     mkdir -p "$folder/pkgconfig"
     cp "$libraries"/lib/pkgconfig/{hdf5,libarchive,libxml-2.0,icu-uc}.pc "$folder/pkgconfig"
-    compile "$folder" -Dstatic_parsers=false "-Dpkg_config_path=$folder/pkgconfig" || die "the build failed"
+    # meson's own run path would be relative, and some tests copy the worker.
+    compile "$folder" -Dstatic_parsers=false "-Dpkg_config_path=$folder/pkgconfig" \
+        "-Dc_link_args=-Wl,-rpath,$libraries/lib" || die "the build failed"
     run_meson current-unit "$folder"
     GLOVEBOX_TEST_BUILD=$folder run_pytest current-e2e "$PYTHON" tests/e2e -n auto --dist loadfile
 }
