@@ -54,17 +54,17 @@ endif
 # Installed files find each other by relative paths, so the tree can be moved. A wheel has its programs
 # in its package, each with the library linked in.
 if is_wheel
-  helper_install = {'install': true, 'install_dir': python.get_install_dir() / 'glovebox'}
-  command_install = helper_install
+  worker_install = {'install': true, 'install_dir': python.get_install_dir() / 'glovebox'}
+  helper_install = worker_install
+  command_install = worker_install
   library_install = {}
 else
-  command_install = {'install': true, 'install_rpath': '$ORIGIN/..' / get_option('libdir')}
+  # meson pads a shorter run path with XXX, which the loader would look up in the working folder.
+  no_padding = {'build_rpath': meson.project_build_root() / 'room-for-the-path-to' / get_option('libdir')}
+  worker_install = {'install': true, 'install_dir': 'libexec/glovebox'}
+  helper_install = worker_install + no_padding + {'install_rpath': '$ORIGIN/../..' / get_option('libdir')}
+  command_install = no_padding + {'install': true, 'install_rpath': '$ORIGIN/..' / get_option('libdir')}
   library_install = {'install': true, 'version': meson.project_version(), 'soversion': '0'}
-  helper_install = {
-    'install': true,
-    'install_dir': 'libexec/glovebox',
-    'install_rpath': '$ORIGIN/../..' / get_option('libdir'),
-  }
 endif
 
 # These are declared here so that they are built side by side, which is where the library looks for the worker.
@@ -108,7 +108,7 @@ glovebox_worker = executable(
   dependencies: [sealed] + worker_libraries,
   pie: true,
   build_by_default: builds_worker,
-  kwargs: builds_worker ? helper_install : {},
+  kwargs: builds_worker ? worker_install : {},
 )
 
 subdir('worker/python')

@@ -48,3 +48,10 @@ def test_the_library_exports_its_header_and_no_more():
 
 def test_the_installed_worker_cannot_be_told_to_misbehave():
     assert b"MISBEHAVE" not in (BUILD / "glovebox-worker").read_bytes()
+
+
+@pytest.mark.parametrize("program", ["glovebox", "glovebox-serve", "glovebox-worker", "libglovebox.so"])
+def test_no_library_is_sought_in_the_working_folder(program):
+    dynamic = subprocess.check_output(["readelf", "-d", BUILD / program], text=True)
+    folders = [folder for path in re.findall(r"PATH\).*\[(.*)\]", dynamic) for folder in path.split(":")]
+    assert [folder for folder in folders if not folder.startswith(("/", "$ORIGIN"))] == []
