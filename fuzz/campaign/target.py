@@ -1,5 +1,6 @@
 """The builds of the harnesses, and the folders that a campaign keeps for each target."""
 
+import atexit
 import functools
 import hashlib
 import json
@@ -31,7 +32,13 @@ def fuzzer(variant: str) -> Path:
     if subprocess.run([ROOT / "tools/fuzz.sh", f"--build={variant}"], check=False).returncode != 0:
         raise SystemExit(2)
     suffix = "-instrumented" if os.environ.get("GLOVEBOX_FUZZ_LIBRARIES") else ""
-    return WORK / (variant + suffix) / "fuzz/fuzzer"
+    # The engines start it again and again, so they get a link that a later build leaves alone.
+    folder = tempfile.mkdtemp(prefix="running-", dir=WORK)
+    atexit.register(shutil.rmtree, folder)
+    program = Path(folder, "fuzz/fuzzer")
+    program.parent.mkdir()
+    program.hardlink_to(WORK / (variant + suffix) / "fuzz/fuzzer")
+    return program
 
 
 def target_names() -> list[str]:
