@@ -26,8 +26,8 @@ def test_the_package(venv, elsewhere):
 
 
 def test_the_command(venv, elsewhere):
-    assert strict_json(elsewhere("glovebox", "scan", "people.csv", PATH=venv / "bin"))["result"]["rows"] == 1
-    assert "--listen" in elsewhere("glovebox", "serve", "--help", PATH=venv / "bin")
+    assert strict_json(elsewhere("glovebox", "scan", "people.csv", PATH=f"{venv}/bin"))["result"]["rows"] == 1
+    assert "--listen" in elsewhere("glovebox", "serve", "--help", PATH=f"{venv}/bin")
 
 
 def test_the_wheel_is_typed_and_suits_later_pythons(venv):

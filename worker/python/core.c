@@ -35,8 +35,10 @@ static void free_handle(PyObject *capsule)
 static PyObject *new_handle(const char *kind, handle **ret_held)
 {
     handle *held = calloc(1, sizeof *held);
-    if (!held)
-        return PyErr_NoMemory();
+    if (!held) {
+        PyErr_NoMemory();
+        return NULL;
+    }
     held->process = getpid();
     PyObject *capsule = PyCapsule_New(held, kind, free_handle);
     if (!capsule) {
