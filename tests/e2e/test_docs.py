@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 from support.command import BUILD, PROGRAM, ROOT
+from support.processes import started
 from support.terminal import shown_on_terminal
 
 PAGES = [ROOT / "README.md", ROOT / "SECURITY.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -107,3 +108,16 @@ def test_the_table_of_limits_is_current(gb):
 def test_the_example_policy_loads(gb):
     (example,) = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/policy.md").read_text(), re.DOTALL)
     assert gb.result(gb.file("a.csv", "a,b\n1,2\n"), "--policy", gb.file("policy.yaml", example))
+
+
+def shell_blocks(page):
+    return re.findall(r"^```sh\n(.*?)^```", (ROOT / page).read_text(), re.MULTILINE | re.DOTALL)
+
+
+def test_the_services_first_steps_work_as_written(tmp_path):
+    serve, requests, *_ = shell_blocks("docs/service.md")
+    with started(["bash", "-c", f"exec {serve}"], cwd=tmp_path, env={"PATH": f"{BUILD}:/usr/bin"}) as service:
+        assert b"glovebox.sock" in service.stderr.readline()
+        printed = printed_by(requests, tmp_path, on_terminal=False)
+    assert '"verdict":"accepted"' in printed
+    assert '{"id":1,"word":"one"}' in printed
