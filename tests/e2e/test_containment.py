@@ -125,7 +125,9 @@ def test_strace_shows_a_process_per_artifact_and_four_calls(gb):
     workers = [calls for calls in map(calls_after_the_seal, traces) if "write" in calls]
     assert len(workers) == len(files)
     assert {call for calls in workers for call in calls} <= {"read", "write", "exit", "rt_sigreturn"}
-    paths = {path for trace in traces for path in re.findall(r'"([^"\n]*)"', trace.read_text(errors="replace"))}
+    paths = {
+        path for trace in traces for path in re.findall(r'"([^"\n]*)"', trace.read_text(errors="replace"))
+    }
     assert str(files[0]) in paths
     assert [path for path in paths - set(map(str, files)) if "canary" in path] == []
 

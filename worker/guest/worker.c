@@ -53,8 +53,8 @@ static uint8_t *reserve(size_t size)
     return start == MAP_FAILED ? NULL : start;
 }
 
-/* In huge pages where the kernel gives them: clearing one costs less than a small job's faults would. The first
- * is touched here, which for the usual budget is while the worker waits. */
+/* In huge pages where the kernel gives them: clearing one costs less than a small job's faults would. The
+ * first is touched here, which for the usual budget is while the worker waits. */
 static uint8_t *reserve_arena(size_t size)
 {
     uint8_t *start = reserve(size + HUGE_PAGE_BYTES);
