@@ -10,6 +10,7 @@ ROWS_PER_SHARD = 20
 SETUP = """\
 import os, tempfile
 os.environ["HF_HUB_OFFLINE"] = "1"
+os.environ["HF_DATASETS_DISABLE_PROGRESS_BARS"] = "1"
 import datasets
 cache = tempfile.TemporaryDirectory()
 """
