@@ -56,7 +56,7 @@ static inline gb_bytes gb_bytes_split(gb_bytes *rest, uint8_t separator)
 static inline size_t gb_bytes_span(gb_bytes bytes, const char *set)
 {
     size_t count = 0;
-    while (count < bytes.size && bytes.data[count] != 0 && strchr(set, bytes.data[count]))
+    while (bytes.data && count < bytes.size && bytes.data[count] != 0 && strchr(set, bytes.data[count]))
         count++;
     return count;
 }

@@ -28,7 +28,8 @@ void gb_shape_write(const gb_field *schema, const gb_shape *rows, gb_tape *out)
     gb_field_write(schema, out);
     gb_put_list(out, "evidence");
     for (size_t i = 0; i < schema->child_count; i++)
-        write_evidence(&schema->children[i], rows ? gb_shape_member_at(rows, i) : NULL, out);
+        write_evidence(&schema->children[i], rows && rows->members.data ? gb_shape_member_at(rows, i) : NULL,
+                       out);
     gb_tape_end(out);
     gb_tape_end(out);
 }

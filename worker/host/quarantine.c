@@ -74,7 +74,7 @@ const char *gb_quarantine_keep(const gb_quarantine *quarantine, const gb_input *
     DIR *listing = !json.failed && own >= 0 ? fdopendir(own) : NULL;
     if (!listing)
         return "failed";
-    own = -1;
+    gb_fd_take(&own);
     bool is_locked = flock(dirfd(listing), LOCK_EX) == 0;
     const char *outcome =
         is_locked ? keep_alone(quarantine, listing, input, gb_buffer_bytes(&json)) : "failed";

@@ -21,7 +21,7 @@ static bool list_folder(int folder, gb_buffer *names)
     DIR *listing = own >= 0 ? fdopendir(own) : NULL;
     if (!listing)
         return false;
-    own = -1;
+    gb_fd_take(&own);
     errno = 0;
     for (const struct dirent *entry; (entry = readdir(listing));) {
         if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)

@@ -39,7 +39,7 @@ static inline uint8_t *gb_buffer_extend(gb_buffer *buffer, size_t size)
 static inline void gb_buffer_add(gb_buffer *buffer, const void *data, size_t size)
 {
     uint8_t *to = gb_buffer_extend(buffer, size);
-    if (to && size > 0)
+    if (to && data && size > 0)
         memcpy(to, data, size);
 }
 

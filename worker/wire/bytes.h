@@ -43,15 +43,15 @@ static inline gb_bytes gb_bytes_of(const char *text)
 /* At most `size` bytes from `start`; empty when `start` is past the end. */
 static inline gb_bytes gb_bytes_slice(gb_bytes bytes, size_t start, size_t size)
 {
-    if (!bytes.data)
-        return gb_bytes_at(NULL, 0);
+    if (bytes.size == 0)
+        return bytes;
     start = GB_MIN(start, bytes.size);
     return gb_bytes_at(bytes.data + start, GB_MIN(size, bytes.size - start));
 }
 
 static inline bool gb_bytes_equal(gb_bytes a, gb_bytes b)
 {
-    return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
+    return a.size == b.size && (a.size == 0 || (a.data && b.data && memcmp(a.data, b.data, a.size) == 0));
 }
 
 static inline bool gb_bytes_is(gb_bytes bytes, const char *text)

@@ -115,10 +115,10 @@ static void read_strings(tpl_parser *parser, tpl_node *node)
         gb_bytes quoted = tpl_advance(parser).text;
         gb_bytes text = tpl_between(quoted, 1, quoted.size - 1);
         size_t needed = reader.size + 2 * text.size + 1;
-        if (needed > capacity) {
+        if (!reader.content || needed > capacity) {
             capacity = needed + reader.size;
             uint8_t *larger = gb_region_alloc(&parser->tree->region, capacity, 1);
-            reader.content = reader.size > 0 ? memcpy(larger, reader.content, reader.size) : larger;
+            reader.content = reader.content ? memcpy(larger, reader.content, reader.size) : larger;
         }
         for (size_t at = 0; at < text.size;) {
             if (text.data[at++] == '\\')
