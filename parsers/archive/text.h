@@ -64,7 +64,7 @@ static inline size_t gb_bytes_span(gb_bytes bytes, const char *set)
 static inline size_t gb_bytes_span_not(gb_bytes bytes, const char *set)
 {
     size_t count = 0;
-    while (count < bytes.size && (bytes.data[count] == 0 || !strchr(set, bytes.data[count])))
+    while (bytes.data && count < bytes.size && (bytes.data[count] == 0 || !strchr(set, bytes.data[count])))
         count++;
     return count;
 }

@@ -58,7 +58,7 @@ static bool looks_like_text(gb_bytes head)
         return true;
     head = gb_bytes_slice(head, 0, GB_KIB);
     size_t controls = 0;
-    for (size_t i = 0; i < head.size; i++) {
+    for (size_t i = 0; head.data && i < head.size; i++) {
         uint8_t byte = head.data[i];
         if (byte == 0)
             return false;

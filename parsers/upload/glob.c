@@ -10,7 +10,7 @@ gb_bytes gb_glob_prefix(gb_bytes pattern)
 
 static uint32_t take_character(gb_bytes *text)
 {
-    uint32_t character = text->data[0];
+    uint32_t character = text->data ? text->data[0] : 0;
     size_t size = gb_utf8_decode(*text, &character);
     *text = gb_bytes_slice(*text, GB_MAX(size, 1), SIZE_MAX);
     return character;

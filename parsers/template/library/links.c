@@ -116,6 +116,8 @@ static bool is_domain_char(uint32_t c)
 
 static bool is_mail_address(gb_bytes text)
 {
+    if (!text.data)
+        return false;
     size_t domain = tpl_skip_back(text, text.size, is_domain_char);
     size_t top = tpl_skip_back(text, text.size, tpl_is_word);
     return domain >= 2 && text.data[domain - 1] == '@' && tpl_skip(text, domain, tpl_is_word) > domain &&
