@@ -286,9 +286,10 @@ static bool parse_xml(gb_parse *parse, gb_source *source)
     return true;
 }
 
+/* A default attribute can put an element in XInclude's namespace, however that is spelled. */
 static bool points_outside(gb_bytes text)
 {
-    return gb_text_has(text, "<!ENTITY") || gb_text_has(text, "/XInclude");
+    return gb_text_has(text, "<!ENTITY") || gb_text_has(text, "<!ATTLIST") || gb_text_has(text, "/XInclude");
 }
 
 /* Without its NULs, the ASCII in UTF-16 or UTF-32 reads as it does in UTF-8. */

@@ -8,6 +8,7 @@ parser_sources += files(
   'onnx_json.c',
   'reference_spec.c',
   'xml.c',
+  'xml_dtd.c',
   'xml_encoding.c',
   'xml_tree.c',
   'xml_vocabulary.c',

@@ -12,7 +12,7 @@
 
 #include "parsers/core/format.h"
 #include "parsers/core/open.h"
-#include "parsers/core/path_rule.h"
+#include "parsers/document/xml_dtd.h"
 #include "parsers/document/xml_encoding.h"
 #include "parsers/document/xml_vocabulary.h"
 #include "parsers/text/text.h"
@@ -47,6 +47,7 @@ typedef struct {
     xmlParserCtxt *parser;
     gb_xml_tree tree; /* not built if its `out` is NULL */
     gb_xml_summary summary;
+    gb_xml_ties ties;
     size_t depth;
     uint64_t entity_bytes;
     size_t defaults; /* attributes that the DTD gives a value */
@@ -54,8 +55,7 @@ typedef struct {
     bool is_svg; /* by the name of its root, whatever its namespace */
     bool has_script;
     bool may_be_dtd;
-    bool is_dtd;       /* the text is declarations alone, and is read as the external subset of DTD_HOLDER */
-    bool lacks_module; /* it has named a further part, which was not read */
+    bool is_dtd; /* the text is declarations alone, and is read as the external subset of DTD_HOLDER */
     bool stopped;
 } reader;
 
@@ -133,7 +133,7 @@ static void on_error(void *context, library_error *error)
     else if (needs_version_1_1(xml, error, detail))
         stop(xml, GB_UNSUPPORTED_XML, where,
              "it is XML 1.1, and uses what 1.0 forbids; --format text reads its lines");
-    else if (xml->lacks_module)
+    else if (xml->ties.names_module)
         stop(xml, GB_UNSUPPORTED_XML, where,
              "this DTD cannot be checked without the other files that it names");
     else
@@ -142,8 +142,11 @@ static void on_error(void *context, library_error *error)
 
 static void on_doctype(void *context, const xmlChar *name, const xmlChar *public_id, const xmlChar *system_id)
 {
-    if (system_id && !reader_of(context)->is_dtd)
-        find(reader_of(context), GB_NOTE_XML_REFERENCE, GB_LITERAL("DOCTYPE"), bytes_of(system_id));
+    reader *xml = reader_of(context);
+    if (system_id && !xml->is_dtd) {
+        find(xml, GB_NOTE_XML_REFERENCE, GB_LITERAL("DOCTYPE"), bytes_of(system_id));
+        gb_xml_ties_add_dtd(&xml->ties, bytes_of(system_id));
+    }
     xmlSAX2InternalSubset(context, name, public_id, system_id);
 }
 
@@ -156,13 +159,12 @@ static void on_entity(void *context, const xmlChar *name, int type, const xmlCha
     if (type != XML_INTERNAL_GENERAL_ENTITY && type != XML_INTERNAL_PARAMETER_ENTITY) {
         reader *xml = reader_of(context);
         gb_bytes target = bytes_of(system_id ? system_id : public_id);
-        /* A DTD names its modules as a document names its DTD. */
-        bool is_module = xml->is_dtd && is_parameter && gb_path_stays_inside(target) &&
-                         !gb_text_has(target, ":") && !gb_text_has(target, "%");
-        xml->lacks_module |= is_module;
+        bool is_module = xml->is_dtd && is_parameter && gb_xml_may_be_module(target);
+        xml->ties.names_module |= is_module;
         find(xml, is_module ? GB_NOTE_XML_REFERENCE : GB_EXTERNAL_REF_XML_ENTITY, bytes_of(name), target);
         content = nothing;
     }
+    gb_xml_ties_add_entity(&reader_of(context)->ties, is_parameter, bytes_of(content));
     xmlSAX2EntityDecl(context, name,
                       is_parameter ? XML_INTERNAL_PARAMETER_ENTITY : XML_INTERNAL_GENERAL_ENTITY, NULL, NULL,
                       content);
@@ -219,7 +221,10 @@ static xmlEntity *get_parameter_entity(void *context, const xmlChar *name)
 
 static void on_instruction(void *context, const xmlChar *target, const xmlChar *data)
 {
-    if (xmlStrEqual(target, BAD_CAST "xml-stylesheet") || xmlStrEqual(target, BAD_CAST "xml-model"))
+    bool is_catalog = xmlStrEqual(target, BAD_CAST "oasis-xml-catalog");
+    reader_of(context)->ties.names_catalog |= is_catalog;
+    if (is_catalog || xmlStrEqual(target, BAD_CAST "xml-stylesheet") ||
+        xmlStrEqual(target, BAD_CAST "xml-model"))
         find(reader_of(context), GB_NOTE_XML_REFERENCE, bytes_of(target), bytes_of(data));
 }
 
@@ -279,6 +284,7 @@ static void on_start(void *context, const xmlChar *name, const xmlChar *prefix _
         if (gb_xml_root_lists_files(bytes_of(name)))
             find(xml, GB_NOTE_XML_REFERENCE, bytes_of(name), (gb_bytes){0});
     }
+    xml->ties.has_include |= xmlStrEqual(name, BAD_CAST "include");
     check_references(xml, space, name, attributes, (size_t)count);
     if (xml->tree.out)
         add_element(&xml->tree, space, name, attributes, (size_t)count);
@@ -436,6 +442,7 @@ bool gb_xml_scan(gb_parse *parse, gb_source *source, gb_xml_summary *ret_summary
     xml.may_be_dtd = gb_name_has_suffix(parse->name, GB_DTD_SUFFIXES);
     if (!read_source(&xml, source))
         return false;
+    gb_xml_ties_report(parse, &xml.ties, xml.is_dtd);
     *ret_summary = xml.is_dtd ? (gb_xml_summary){0} : xml.summary;
     return true;
 }

@@ -3,6 +3,7 @@
 import gzip
 
 import pytest
+from support.archives import is_doubted
 from support.command import finding_codes
 from support.uploads import zipped
 
@@ -203,3 +204,44 @@ def test_a_dtd_that_starts_with_a_parameter_entity(gb, start):
     assert gb.rejection(outside)["code"] == "external_ref.xml_entity"
     assert gb.scan(gb.file("b.dtd", start + '<!ENTITY e "text">'))["verdict"] == "accepted"
     assert gb.scan(gb.file("a.mod", "% a comment\nvar x;\n"))["format"] == "text"
+
+
+def with_dtd(target, subset="", body="&e;"):
+    return f'<!DOCTYPE a SYSTEM "{target}" [{subset}]><a>{body}</a>'
+
+
+OUTSIDE = '<!ENTITY e SYSTEM "../canary.txt">'
+SWITCHED = f'<!ENTITY % on "IGNORE"><![%on;[{OUTSIDE}]]>'
+SWITCH = '<!ENTITY % on "INCLUDE">'
+INCLUSION = f'<i:include xmlns:i="{XINCLUDE}" href="../canary.txt"/>'
+TIED = {
+    "section": {"a.xml": with_dtd("b.dtd", SWITCH), "b.dtd": SWITCHED},
+    "module": {"b.dtd": SWITCH + '<!ENTITY % m SYSTEM "c.ent">%m;', "c.ent": SWITCHED},
+    "default": {
+        "a.xml": with_dtd("b.dtd", body='<include href="../canary.txt"/>'),
+        "b.dtd": f'<!ATTLIST include xmlns CDATA "{XINCLUDE}">',
+    },
+    "entity": {"a.xml": with_dtd("b.dtd"), "b.dtd": f"<!ENTITY e '{INCLUSION}'>"},
+    "own entity": {"a.xml": with_dtd("b.dtd", f"<!ENTITY f '{INCLUSION}'>"), "b.dtd": "<!ENTITY e '&f;'>"},
+    "name": {"a.xml": with_dtd("b.txt"), "b.txt": "%x;" + OUTSIDE},
+    "query": {"a.xml": with_dtd("b.txt?.dtd"), "b.txt": "%x;" + OUTSIDE},
+    "catalog": {"a.xml": '<?oasis-xml-catalog catalog="c.xml"?>' + with_dtd("urn:b.dtd")},
+}
+UNTIED = {
+    "beside": {"a.xml": with_dtd("../b.dtd", '<!ENTITY f "<b/>">'), "b.dtd": SWITCH + '<!ENTITY e "text">'},
+    "remote": {"a.xml": with_dtd("https://example.org/b", SWITCH, "<include/>")},
+    "no dtd": {"a.xml": f"<!DOCTYPE a [{SWITCH}]><a><include/></a>"},
+}
+
+
+@pytest.mark.parametrize("case", TIED | UNTIED)
+def test_xml_whose_meaning_depends_on_a_file_beside_it(gb, case):
+    assert is_doubted(gb, "a.zip", zipped((TIED | UNTIED)[case])) == (case in TIED)
+
+
+@pytest.mark.parametrize("padding", [0, 70_000])
+def test_a_default_namespace_is_found_under_any_name(gb, padding):
+    spelled = XINCLUDE.replace("X", "&#88;")
+    subset = f"<!--{' ' * padding}--><!ATTLIST include xmlns CDATA '{spelled}' href CDATA 'canary.txt'>"
+    rejection = gb.rejection(gb.file("a.dat", f"<!DOCTYPE a [{subset}]><a><include/></a>"))
+    assert (rejection["code"], rejection["target"]) == ("external_ref.xinclude", "canary.txt")
