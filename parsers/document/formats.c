@@ -4,6 +4,7 @@
 #include <ctype.h>
 
 #include "parsers/core/open.h"
+#include "parsers/document/json_cells.h"
 #include "parsers/document/json_comments.h"
 #include "parsers/document/model_config.h"
 #include "parsers/document/onnx_json.h"
@@ -119,7 +120,7 @@ static bool parse_json_text(gb_parse *parse, gb_bytes text, bool non_finite)
         return false;
     if (parse->action == GB_TASK_RENDER)
         return gb_template_render_document(parse, root);
-    if (!gb_template_check_document(parse, root))
+    if (!gb_template_check_document(parse, root) || !gb_json_cells_check(parse, text))
         return false;
     gb_document_send(parse, root);
     return write_result(parse, 1);

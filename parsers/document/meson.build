@@ -2,6 +2,7 @@ parser_sources += files(
   'card.c',
   'family.c',
   'formats.c',
+  'json_cells.c',
   'json_comments.c',
   'keras.c',
   'model_config.c',

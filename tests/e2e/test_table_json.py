@@ -198,6 +198,17 @@ def test_a_reference_spec_does_not_pass_as_one_row(gb):
     assert gb.rejection(gb.file("a.jsonl", json.dumps(spec)))["code"] == "code_exec.reference_spec"
 
 
+@pytest.mark.parametrize("key", ["path", r"p\u0061th"], ids=["plain", "escaped"])
+def test_cells_are_checked_when_a_table_is_read_as_a_document(gb, key):
+    text = '[{"v": {"bytes": null, "%s": "%s"}}]'
+    outside = gb.file("a.json", text % (key, "../canary.png"))
+    assert gb.rejection(outside)["code"] == "external_ref.cell_path"
+    assert gb.rejection(outside, "--format", "json")["code"] == "external_ref.cell_path"
+    assert gb.refusal("read", outside, "--to", "json")["code"] == "external_ref.cell_path"
+    inside = text % (key, "a.png")
+    assert gb.values(gb.file("b.json", inside), "json") == [json.loads(inside)]
+
+
 def test_text_has_a_row_for_each_line(gb):
     table = Table(gb, "a.txt", "one\r\n\r\n 2 \rthré\n" * 20_000 + "last")
     assert table.column("text") == ["one", "", " 2 ", "thré"] * 20_000 + ["last"]
