@@ -172,7 +172,7 @@ static gb_match detect_json(const gb_sample *sample)
     gb_bytes start = start_of(sample, &storage);
     if (gb_model_config_may_be_list(parse))
         return GB_MATCH_WEAK_MAGIC;
-    if (gb_name_has_suffix(parse->name, JSON_SUFFIXES)) {
+    if (gb_name_has_suffix(parse->name, JSON_SUFFIXES) || gb_reference_spec_is_named(parse->name)) {
         /* An array of objects is a table, unless the caller asks for the document itself. */
         bool is_asked_for = reads_json(parse) && gb_parse_option(parse, "to");
         return is_asked_for && gb_bytes_starts(start, GB_LITERAL("[")) ? GB_MATCH_WEAK_MAGIC : GB_MATCH_NAME;

@@ -2,26 +2,39 @@
 
 #include "parsers/template/embedded.h"
 #include "parsers/text/text.h"
+#include "worker/base/suffix.h"
 #include "worker/wire/families/document.h"
+
+static bool leaves_folder(gb_bytes path)
+{
+    return gb_bytes_starts(path, GB_LITERAL("/")) || gb_text_has(path, "../") ||
+           (gb_bytes_starts(path, GB_LITERAL("~")) && gb_text_has(path, "/"));
+}
 
 static bool names_storage(gb_bytes url)
 {
     static const char *const schemes[] = {
-        "file", "local",  "s3",      "s3a", "gs",        "gcs",         "az",        "abfs",       "abfss",
-        "adl",  "hdfs",   "webhdfs", "hf",  "sftp",      "ssh",         "smb",       "dbfs",       "oss",
-        "oci",  "memory", "zip",     "tar", "reference", "simplecache", "filecache", "blockcache", NULL};
+        "file",      "local",      "s3",     "s3a",        "gs",  "gcs",  "az",        "abfs",
+        "abfss",     "adl",        "hdfs",   "webhdfs",    "hf",  "sftp", "ssh",       "smb",
+        "dbfs",      "oss",        "oci",    "memory",     "zip", "tar",  "reference", "simplecache",
+        "filecache", "blockcache", "cached", "asynclocal", NULL};
     gb_bytes after_scheme = gb_text_after(url, ":");
-    return (gb_bytes_starts(after_scheme, GB_LITERAL("/")) ||
-            gb_bytes_starts(after_scheme, GB_LITERAL(":"))) &&
-           gb_word_index(schemes, gb_text_before(url, ":")) >= 0;
+    /* A word and a colon alone may be a permission, as in file:read. */
+    bool goes_on_as_path = leaves_folder(after_scheme) || gb_bytes_starts(after_scheme, GB_LITERAL(":"));
+    return goes_on_as_path && gb_word_index(schemes, gb_text_before(url, ":")) >= 0;
 }
 
 bool gb_reference_spec_needs(gb_bytes key, gb_bytes rest)
 {
-    static const char *const keys[] = {"version", "refs", "templates", "gen", NULL};
+    static const char *const keys[] = {"version", "refs", "templates", "gen", "record_size", NULL};
     gb_bytes first_item = gb_text_skip_space(gb_bytes_slice(rest, 1, SIZE_MAX));
     return gb_word_index(keys, key) >= 0 ||
            (gb_bytes_starts(rest, GB_LITERAL("[")) && gb_bytes_starts(first_item, GB_LITERAL("\"")));
+}
+
+bool gb_reference_spec_is_named(gb_bytes name)
+{
+    return gb_name_has_suffix(name, ".zmetadata");
 }
 
 bool gb_reference_spec_starts(gb_bytes start)
@@ -46,6 +59,12 @@ static bool has_zarr_keys(gb_value map)
     return false;
 }
 
+/* Python counts with True and False too. */
+static bool is_count(gb_value value)
+{
+    return gb_value_kind(value) == GB_INT || gb_value_kind(value) == GB_BOOL;
+}
+
 /* [url, offset, length]: little else looks like it. A whole file is [url], which ordinary JSON has too, with
  * addresses of the web and with routes. So that counts for the schemes that only a file system has. */
 static bool is_reference(gb_value value)
@@ -54,10 +73,8 @@ static bool is_reference(gb_value value)
     bool has_text_after = gb_value_kind(gb_value_item(value, 1)) == GB_TEXT;
     if (names_storage(url) && (gb_value_size(value) == 1 || (gb_value_size(value) == 3 && !has_text_after)))
         return true;
-    return gb_value_size(value) == 3 && gb_value_kind(gb_value_item(value, 1)) == GB_INT &&
-           gb_value_kind(gb_value_item(value, 2)) == GB_INT &&
-           (gb_text_has(url, "://") || gb_bytes_starts(url, GB_LITERAL("/")) || gb_text_has(url, "../") ||
-            gb_bytes_starts(url, GB_LITERAL("~/")));
+    return gb_value_size(value) == 3 && is_count(gb_value_item(value, 1)) &&
+           is_count(gb_value_item(value, 2)) && (gb_text_has(url, "://") || leaves_folder(url));
 }
 
 static void check_references(gb_parse *parse, gb_value refs, bool is_surely_spec)
@@ -115,5 +132,8 @@ bool gb_reference_spec_check(gb_parse *parse, gb_value root)
     }
     check_references(parse, refs, is_version_1 || has_templates || has_gen);
     check_references(parse, root, false);
+    if (gb_reference_spec_is_named(parse->name) && gb_value_present(gb_value_get(root, "record_size")))
+        gb_add_finding(parse, GB_EXTERNAL_REF_REFERENCE_SPEC, GB_AT(.object = GB_LITERAL("/record_size")),
+                       "its references lie in the Parquet files beside it");
     return !has_templates || gb_template_check_strings(parse, refs, GB_LITERAL("/refs"));
 }

@@ -11,5 +11,7 @@
 GB_MUST_USE bool gb_reference_spec_check(gb_parse *parse, gb_value root);
 /* Whether the check looks at this top-level entry, whose value starts `rest`. */
 bool gb_reference_spec_needs(gb_bytes key, gb_bytes rest);
+/* Whether it is the index of a spec whose references lie in Parquet files beside it. */
+bool gb_reference_spec_is_named(gb_bytes name);
 /* Whether the start of some JSON suggests a spec. */
 bool gb_reference_spec_starts(gb_bytes start);

@@ -7,6 +7,7 @@ import random
 import pytest
 import yaml
 from support.command import finding_codes
+from support.uploads import zipped
 
 
 def random_value(rng, depth=0):
@@ -145,6 +146,32 @@ def test_reference_specs_are_rejected_under_any_name(gb, name, spec, code):
 )
 def test_what_only_resembles_a_reference_is_data(gb, document):
     assert gb.values(gb.file("a.json", json.dumps(document)), "json") == [document]
+
+
+@pytest.mark.parametrize(
+    "reference",
+    [
+        ["../canary.txt", False, 3],
+        ["../canary.txt", 0, True],
+        ["~me/canary.txt", 0, 3],
+        ["file:../canary.txt"],
+    ],
+    ids=["false", "true", "home", "scheme"],
+)
+def test_a_reference_in_an_odd_spelling(gb, reference):
+    spec = gb.file("a.json", json.dumps({"a": reference}))
+    assert gb.rejection(spec)["code"] == "external_ref.reference_spec"
+
+
+def test_settings_with_a_lone_path_or_permission_are_data(gb):
+    assert gb.scan(gb.file("a.json", '{"include": ["../src"], "may": ["file:read"]}'))["findings"] == []
+
+
+def test_a_reference_spec_in_parquet_is_known_by_its_index(gb):
+    spec = zipped({"a.parq/.zmetadata": '{"metadata": {}, "record_size": 1}'})
+    assert gb.rejection(gb.file("a.zip", spec))["code"] == "external_ref.reference_spec"
+    store = zipped({"a.zarr/.zmetadata": '{"metadata": {}, "zarr_consolidated_format": 1}'})
+    assert gb.scan(gb.file("b.zip", store))["findings"] == []
 
 
 def test_yaml_values_come_back_as_pyyaml_wrote_them(gb):
