@@ -13,9 +13,10 @@ static const struct {
     const char *suffix;
     gb_way way;
 } suffixes[] = {
-    {"csv", GB_WAY_CSV},     {"tsv", GB_WAY_TSV},       {"json", GB_WAY_JSON},
-    {"jsonl", GB_WAY_JSON},  {"ndjson", GB_WAY_JSON},   {"txt", GB_WAY_LINES},
-    {"xml", GB_WAY_FOREIGN}, {"conll", GB_WAY_FOREIGN}, {"conllu", GB_WAY_FOREIGN},
+    {"csv", GB_WAY_CSV},      {"tsv", GB_WAY_TSV},       {"json", GB_WAY_JSON},
+    {"jsonl", GB_WAY_JSON},   {"ndjson", GB_WAY_JSON},   {"txt", GB_WAY_LINES},
+    {"xml", GB_WAY_FOREIGN},  {"conll", GB_WAY_FOREIGN}, {"conllu", GB_WAY_FOREIGN},
+    {"eval", GB_WAY_FOREIGN}, {"lance", GB_WAY_FOREIGN}, {"tsfile", GB_WAY_FOREIGN},
 };
 
 /* Every suffix in a name counts. */

@@ -11,7 +11,7 @@ typedef enum {
     GB_WAY_TSV,
     GB_WAY_JSON,
     GB_WAY_LINES,
-    GB_WAY_FOREIGN, /* XML and CoNLL, which we do not read as rows */
+    GB_WAY_FOREIGN, /* XML, CoNLL and the like, which we do not read as rows */
     GB_WAY_BINARY,  /* whatever is not text */
     GB_WAYS,
 } gb_way;

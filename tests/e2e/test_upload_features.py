@@ -231,6 +231,7 @@ RARE_PICTURES = (
     "grib",
 )
 SOUND, ESCAPING = "v,w\na.png,x\n", "v,w\n/canary.png,x\n"
+EVAL_LOG = uploads.zipped({"samples/1_epoch_1.json": lines({"v": "../canary.png"})})
 
 
 def configs(*patterns):
@@ -254,8 +255,22 @@ def configs(*patterns):
         {"README.md": declared(txt="image"), "b.tar.md5": uploads.tar({"0.txt": b"/canary.png"})},
         {"README.md": declared(msg="image"), "b.tar": uploads.tar({"0.msg": b"\xab/canary.png"})},
         {"README.md": declared(v="image"), "b.jsonl.txt": lines({"v": "/canary.png"})},
+        {"README.md": declared(v="image")} | dict.fromkeys(["a.eval", "b.eval"], EVAL_LOG),
+        {"README.md": declared(v="image")} | dict.fromkeys(["a.lance", "b.lance"], b"\0\1"),
     ],
-    ids=["config", "pattern", "zip", "conll", "mesh", "spread", "stray tar", "msgpack", "two suffixes"],
+    ids=[
+        "config",
+        "pattern",
+        "zip",
+        "conll",
+        "mesh",
+        "spread",
+        "stray tar",
+        "msgpack",
+        "two suffixes",
+        "eval",
+        "lance",
+    ],
 )
 def test_a_file_that_a_loader_reads_otherwise_does_not_look_clean(gb, files):
     report = report_on(gb, files | {"a.png": PNG})
