@@ -226,10 +226,28 @@ static void note_difference(gb_parse *parse, const char *column, const char *dif
     gb_add_finding(parse, GB_NOTE_FEATURES, GB_AT(.object = gb_bytes_of(column)), "%s", difference);
 }
 
+/* A partition, or a column that stands alone only once others are left out, gets its feature late. */
+static void check_as_files(gb_reshape *reshape, outlet *out, const gb_feature *declared)
+{
+    size_t count = 0;
+    for (; out->files && out->files[count]; count++) {
+        if (strcmp(out->files[count]->field.name, declared->field.name) == 0)
+            return;
+    }
+    const gb_feature **files = gb_region_alloc(&reshape->region, count + 2, sizeof(gb_feature *));
+    for (size_t i = 0; i < count; i++)
+        files[i] = out->files[i];
+    files[count] = declared;
+    out->files = files;
+}
+
 static void add_declared(gb_reshape *reshape, gb_parse *parse, const gb_feature *declared, outlet out,
                          bool is_text)
 {
     out.name = declared->field.name;
+    bool is_late = out.is_in_file ? strcmp(out.given.name, out.name) != 0 : out.constant.data != NULL;
+    if (is_late && gb_feature_has(declared, GB_FEATURE_MEDIA))
+        check_as_files(reshape, &out, declared);
     out.feature = gb_feature_fit(&reshape->region, declared, &out.given, is_text && out.is_in_file);
     if (out.feature.kind == GB_FEATURE_AS_IS)
         note_difference(parse, out.name,

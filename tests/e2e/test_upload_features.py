@@ -156,6 +156,21 @@ def test_a_declared_file_must_be_one_of_the_upload(gb, dtype, cell):
 
 
 @pytest.mark.parametrize(
+    ("path", "code"), [("a.png", None), ("../a.png", "external_ref.cell_path")], ids=["in", "out"]
+)
+def test_a_partition_that_is_declared_a_file_is_checked(gb, path, code):
+    shard = f"data/v={path.replace('/', '%2F')}/train.csv"
+    files = {"README.md": declared(v="image", n="int64"), shard: "n\n1\n", "a.png": PNG}
+    assert report_on(gb, files).get("rejection", {}).get("code") == code
+
+
+def test_a_column_that_stands_alone_once_chosen_is_checked(gb):
+    config = {"config_name": "a", "usecols": ["text"], "features": [{"name": "v", "dtype": "image"}]}
+    files = {"README.md": card(config), "a.csv": "text,n\n../canary.png,1\n"}
+    assert report_on(gb, files)["rejection"]["code"] == "external_ref.cell_path"
+
+
+@pytest.mark.parametrize(
     "files",
     [
         {"a.txt": "/canary.png\n"},
