@@ -2,10 +2,13 @@
 
 #include "parsers/pickle/calls.h"
 #include "parsers/pickle/opcodes.h"
+#include "parsers/text/text.h"
 
 #define KEY "_instantiator"
+#define CLASS_KEY "class_path"
 #define LONGEST_WORD 32
 #define CODE_POINT_SIZE 4
+#define TEXT_PER_STEP 16
 /* From a list of pairs down to a pair's key. */
 #define PAIR_DEPTH 2
 
@@ -52,9 +55,6 @@ static void refuse_unlisted(gb_pickle *machine)
 
 static void add_import(gb_pickle *machine, gb_py value)
 {
-    if (value.kind == GB_PY_NONE || gb_py_is(value, "lightning.pytorch.cli.instantiate_module") ||
-        gb_py_is(value, "pytorch_lightning.cli.instantiate_module"))
-        return;
     const uint8_t *dot = gb_py_is_text(value) && value.size > 0 ? memrchr(value.data, '.', value.size) : NULL;
     if (!dot) {
         refuse_unlisted(machine);
@@ -70,6 +70,99 @@ static void add_import(gb_pickle *machine, gb_py value)
         global.import->misuse = "Lightning would call it to make the model";
 }
 
+static void check_instantiator(gb_pickle *machine, gb_py value)
+{
+    if (value.kind != GB_PY_NONE && !gb_py_is(value, "lightning.pytorch.cli.instantiate_module") &&
+        !gb_py_is(value, "pytorch_lightning.cli.instantiate_module"))
+        add_import(machine, value);
+}
+
+/* A longer path could lead through a module to anything that it has imported. */
+static bool is_part_of_torch(gb_bytes path)
+{
+    static const char *const modules[] = {"torch.nn.", "torch.optim.", "torch.optim.lr_scheduler."};
+    for (size_t i = 0; i < GB_COUNT(modules); i++) {
+        gb_bytes name = gb_bytes_slice(path, strlen(modules[i]), SIZE_MAX);
+        bool is_class = name.size > 0 && name.data[0] >= 'A' && name.data[0] <= 'Z';
+        if (gb_bytes_starts(path, gb_bytes_of(modules[i])) && is_class && !gb_text_has(name, "."))
+            return true;
+    }
+    return false;
+}
+
+/* LightningCLI looks for a name with no dot among the classes that are loaded. */
+static void check_class(gb_pickle *machine, gb_py value)
+{
+    if (gb_py_is_text(value)) {
+        gb_bytes path = gb_py_bytes(value);
+        if (gb_pickle_spend(machine, path.size / TEXT_PER_STEP) && gb_text_has(path, ".") &&
+            gb_is_python_name(path) && !is_part_of_torch(path))
+            add_import(machine, value);
+    } else if (value.kind == GB_PY_OTHER && value.size > 0) {
+        refuse_unlisted(machine);
+    }
+}
+
+/* LightningCLI takes a key with dots for a path of keys. */
+static bool is_class_key(gb_py key)
+{
+    return gb_py_is(key, CLASS_KEY) || gb_py_is(key, "_" CLASS_KEY) ||
+           (gb_py_is_text(key) && gb_bytes_ends(gb_py_bytes(key), GB_LITERAL("." CLASS_KEY)));
+}
+
+/* The key may be half of a pair, NumPy's text, or in text that LightningCLI reads as YAML. */
+static bool hides_class_key(gb_pickle *machine, gb_py value)
+{
+    if (value.kind == GB_PY_NDARRAY && value.object->array) {
+        const gb_storage *storage = value.object->array->storage;
+        return has_code_points(machine, gb_bytes_at(storage->data, storage->size), CLASS_KEY);
+    }
+    if (value.kind == GB_PY_OTHER)
+        return has_code_points(machine, gb_py_bytes(value), CLASS_KEY);
+    if (!gb_py_is_text(value) || !gb_pickle_spend(machine, value.size / TEXT_PER_STEP))
+        return false;
+    return is_class_key(value) || gb_text_has(gb_text_after(gb_py_bytes(value), CLASS_KEY), ":");
+}
+
+static void visit(gb_pickle *machine, gb_py value, gb_buffer *waiting)
+{
+    bool has_object = value.kind >= GB_PY_TUPLE;
+    if (has_object && value.object->is_among_settings)
+        return;
+    if (hides_class_key(machine, value))
+        refuse_unlisted(machine);
+    if (has_object) {
+        value.object->is_among_settings = true;
+        gb_buffer_add(waiting, &value, sizeof value);
+    }
+}
+
+static void visit_items(gb_pickle *machine, gb_py value, gb_buffer *waiting)
+{
+    const gb_py_object *object = value.object;
+    bool has_keys = value.kind == GB_PY_DICT || value.kind == GB_PY_RECORD;
+    for (size_t i = 0; i < object->count; i++) {
+        if (has_keys && i % 2 == 0 && is_class_key(object->items[i]))
+            check_class(machine, object->items[i + 1]);
+        else
+            visit(machine, object->items[i], waiting);
+    }
+    visit(machine, object->state, waiting);
+}
+
+/* LightningCLI makes an object of each class that the settings name, at any depth. */
+static void check_classes(gb_pickle *machine, gb_py settings)
+{
+    GB_AUTO(gb_buffer) waiting = {0};
+    visit(machine, settings, &waiting);
+    while (waiting.size > 0 && !machine->fault.code) {
+        gb_py next;
+        waiting.size -= sizeof next;
+        memcpy(&next, waiting.data + waiting.size, sizeof next);
+        visit_items(machine, next, &waiting);
+    }
+}
+
 /* They go through dict.update, which takes any pairs. The checkpoint may have a dict's keys made a list
  * first. */
 static void check_settings(gb_pickle *machine, gb_py settings)
@@ -82,7 +175,7 @@ static void check_settings(gb_pickle *machine, gb_py settings)
     const gb_py *items = settings.object->items;
     for (size_t i = 0; i < settings.object->count && gb_pickle_spend(machine, 1); i += 2) {
         if (gb_py_is(items[i], KEY))
-            add_import(machine, items[i + 1]);
+            check_instantiator(machine, items[i + 1]);
         else if (holds_key(machine, items[i], PAIR_DEPTH - 1))
             refuse_unlisted(machine);
     }
@@ -103,8 +196,10 @@ bool gb_lightning_check(gb_pickle *machine, gb_py root)
 {
     size_t count = root.kind == GB_PY_DICT ? root.object->count : 0;
     for (size_t i = 0; i < count && !machine->fault.code; i += 2) {
-        if (names_settings(machine, root.object->items[i]))
-            check_settings(machine, root.object->items[i + 1]);
+        if (!names_settings(machine, root.object->items[i]))
+            continue;
+        check_settings(machine, root.object->items[i + 1]);
+        check_classes(machine, root.object->items[i + 1]);
     }
     return !machine->fault.code;
 }

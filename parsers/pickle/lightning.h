@@ -1,7 +1,8 @@
-/* Lightning imports and calls the name that a checkpoint's settings give as `_instantiator`. */
+/* Lightning imports and calls the name that a checkpoint's settings give as `_instantiator`, and
+ * LightningCLI each `class_path` in them. */
 #pragma once
 
 #include "parsers/pickle/machine.h"
 
-/* Adds that name to the machine's imports, unless it is Lightning's own. */
+/* Adds those names to the machine's imports, except Lightning's own and torch's layers and optimizers. */
 GB_MUST_USE bool gb_lightning_check(gb_pickle *machine, gb_py root);
