@@ -192,6 +192,7 @@ static bool use_yaml_document(void *context, gb_value document)
 {
     yaml_stream *stream = context;
     stream->count++;
+    gb_model_config_check_yaml(stream->parse, document);
     if (!gb_template_check_strings(stream->parse, document, GB_LITERAL("")))
         return false;
     gb_document_send(stream->parse, document);

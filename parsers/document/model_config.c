@@ -211,6 +211,33 @@ static void check_entries(gb_parse *parse, gb_value config, bool is_root)
     }
 }
 
+/* Hydra can make a map of text, with a resolver such as oc.create. */
+static void check_interpolation(gb_parse *parse, gb_bytes key, gb_bytes text)
+{
+    if (gb_text_has(gb_text_after(text, "${"), "_target_:"))
+        report_import(parse, key, text);
+}
+
+static void check_targets(gb_parse *parse, gb_bytes key, gb_value value)
+{
+    if (gb_bytes_is(key, "_target_")) {
+        check_texts(parse, key, value, report_import);
+        return;
+    }
+    if (gb_value_kind(value) == GB_TEXT)
+        check_interpolation(parse, key, gb_value_bytes(value));
+    GB_EACH_ITEM (item, gb_value_kind(value) == GB_LIST ? value : (gb_value){0})
+        check_targets(parse, key, item);
+    GB_EACH_ENTRY (entry, item, gb_value_kind(value) == GB_MAP ? value : (gb_value){0})
+        check_targets(parse, gb_value_bytes(entry), item);
+}
+
+void gb_model_config_check_yaml(gb_parse *parse, gb_value root)
+{
+    if (gb_rejects_custom_code(parse))
+        check_targets(parse, GB_LITERAL(""), root);
+}
+
 /* diffusers looks among its own pipelines for a part's library, and imports it if it is not there. */
 static bool is_pipeline_library(gb_bytes name)
 {
