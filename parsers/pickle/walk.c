@@ -151,10 +151,22 @@ static void check_number(gb_pickle_walk *walk, gb_bytes text)
     }
 }
 
+/* The module's name may come in pieces, and be longer than what is kept of it. */
+static void look_for_main(gb_pickle_walk *walk, uint8_t byte)
+{
+    uint8_t *end = walk->op.module_end;
+    size_t size = sizeof walk->op.module_end;
+    memmove(end, end + 1, size - 1);
+    end[size - 1] = byte;
+    walk->op.names_main |= gb_bytes_is(gb_bytes_at(end, size), ".__main__");
+}
+
 /* Any folder on Python's path is a package, so "site-packages" and "lib-dynload" lead to real modules. */
 static void check_module(gb_pickle_walk *walk, gb_bytes text)
 {
     for (size_t i = 0; i < text.size && !walk->op.is_cut && !walk->op.is_odd; i++) {
+        look_for_main(walk, text.data[i]);
+        walk->op.has_package |= text.data[i] == '.' && walk->op.line_size + i > 0;
         walk->op.is_cut = text.data[i] == 0;
         if (walk->op.is_cut)
             walk->op.is_odd = walk->op.line_size + i < GB_SHORTEST_FROZEN_MODULE;
@@ -196,25 +208,41 @@ static gb_bytes kept_start(const gb_pickle_walk *walk)
     return gb_bytes_at(walk->op.start, strnlen((const char *)walk->op.start, kept));
 }
 
+/* To import one of these is to run it, whatever name follows. */
+static bool is_program(const gb_pickle_walk *walk, gb_bytes module)
+{
+    static const char *const programs[] = {"antigravity", "idlelib.idle", "test.autotest"};
+    for (size_t i = 0; i < GB_COUNT(programs); i++) {
+        if (gb_bytes_starts(module, gb_bytes_of(programs[i])))
+            return true;
+    }
+    return walk->op.names_main && walk->op.module != GB_MODULE_OTHER;
+}
+
 /* After the opcode "c", some modules spell a word or a header of C++. */
 static void note_module(gb_pickle_walk *walk)
 {
     static const char *const words[] = {"ast",    "errno",  "locale", "math",  "os",
                                         "signal", "string", "time",   "types", NULL};
     gb_bytes module = kept_start(walk);
-    if (gb_word_index(gb_common_modules, gb_text_before(module, ".")) < 0)
-        return;
-    walk->seen.common_module = true;
-    walk->op.module = gb_word_index(words, module) >= 0 ? GB_MODULE_WORD : GB_MODULE_COMMON;
+    if (gb_word_index(gb_common_modules, gb_text_before(module, ".")) >= 0) {
+        walk->seen.common_module = true;
+        walk->op.module = gb_word_index(words, module) >= 0 ? GB_MODULE_WORD : GB_MODULE_COMMON;
+    }
+    /* A loader imports the module, or its package, before it finds that the rest is no name. */
+    bool imports = !walk->op.is_odd || walk->op.has_package;
+    if (imports && (walk->is_promised || is_program(walk, module)))
+        walk->verdict = GB_WALK_PICKLE;
 }
 
-/* Those modules hold nothing else whose change would have an effect. Any module leads to __builtins__. */
+/* Those modules hold nothing else whose change would have an effect. Any module leads to __builtins__, and
+ * many have taken the environment from os. */
 static void note_name(gb_pickle_walk *walk)
 {
-    static const char *const settings[] = {"environ", "environb", "locale_alias", NULL};
+    static const char *const shared[] = {"environ", "environb", NULL};
     gb_bytes name = kept_start(walk);
-    bool has_effect = gb_bytes_starts(name, GB_LITERAL("_")) || gb_word_index(settings, name) >= 0;
-    bool is_shared = gb_bytes_starts(name, GB_LITERAL("__"));
+    bool has_effect = gb_bytes_starts(name, GB_LITERAL("_")) || gb_bytes_is(name, "locale_alias");
+    bool is_shared = gb_bytes_starts(name, GB_LITERAL("__")) || gb_word_index(shared, name) >= 0;
     if (is_shared || walk->op.module == GB_MODULE_COMMON || (walk->op.module == GB_MODULE_WORD && has_effect))
         walk->seen.common_object |= !walk->op.is_odd;
 }

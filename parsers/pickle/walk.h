@@ -45,7 +45,10 @@ typedef struct {
             GB_MODULE_COMMON,
             GB_MODULE_WORD
         } module;
-        bool is_cut; /* a NUL has ended the number or the module */
+        uint8_t module_end[sizeof ".__main__" - 1];
+        bool names_main;
+        bool has_package; /* a sound name and a dot begin the module */
+        bool is_cut;      /* a NUL has ended the number or the module */
     } op;
 } gb_pickle_walk;
 
