@@ -2,6 +2,7 @@
 #include "parsers/model/formats.h"
 #include "parsers/model/tensors.h"
 #include "parsers/pickle/detect.h"
+#include "parsers/pickle/joblib_old.h"
 #include "parsers/pickle/joblib_zlib.h"
 #include "parsers/pickle/judge.h"
 #include "parsers/pickle/torch.h"
@@ -74,6 +75,8 @@ static bool parse_plain(gb_parse *parse, gb_source *source)
     gb_py root;
     bool loaded = (is_checkpoint ? load_checkpoint : load_pickles)(&machine, &cursor, &root) &&
                   gb_tensors_gather(&tensors, root);
+    if (loaded)
+        gb_joblib_check_old_reading(&machine, whole);
     return gb_tensors_finish(&tensors, source) && loaded;
 }
 

@@ -44,6 +44,7 @@ bool gb_pickle_import(gb_pickle *machine, gb_bytes module, gb_bytes name, unsign
         gb_region *region = gb_pickle_region(machine);
         gb_bytes kept = gb_bytes_at(gb_region_copy(region, gb_buffer_bytes(&key)), key.size);
         gb_import *import = gb_region_alloc(region, 1, sizeof *import);
+        import->key = kept;
         import->module = gb_bytes_slice(kept, sizeof module.size, module.size);
         import->name = gb_bytes_slice(kept, sizeof module.size + module.size, name.size);
         import->known = find_known(module, name);

@@ -72,9 +72,9 @@ bool gb_pickle_judge(const gb_pickle *machine)
     if (machine->other_reading && mode != GB_PICKLES_REJECT)
         gb_add_finding(parse, mode == GB_PICKLES_DATA ? GB_CODE_EXEC_PICKLE : GB_NOTE_PICKLE_IMPORT,
                        GB_AT(.member = machine->member), "%s", machine->other_reading);
-    if (machine->kept_memo_imports_other && mode != GB_PICKLES_REJECT) {
-        gb_add_finding(parse, GB_NOTE_SECOND_READING, GB_AT(.member = machine->member),
-                       "as pickles that one Unpickler loads in turn, which could import other names");
+    if (machine->unchecked_reading && mode != GB_PICKLES_REJECT) {
+        gb_add_finding(parse, GB_NOTE_SECOND_READING, GB_AT(.member = machine->member), "%s",
+                       machine->unchecked_reading);
         parse->session->incomplete = true;
     }
     const gb_code *code = machine->fault.code;

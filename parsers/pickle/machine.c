@@ -114,8 +114,10 @@ static bool add(load *run, uint8_t byte, operands popped)
     if (byte == GB_OP_SETITEM || byte == GB_OP_SETITEMS)
         kind = GB_PY_DICT;
     if (kind == GB_PY_DICT && popped.count % 2 == 0)
-        return malformed(run, "a key has no value");
+        return gb_pickle_fail_all(run->machine, "a key has no value");
     gb_py target = popped.items[0];
+    if (kind == GB_PY_LIST && popped.count > 1 && gb_py_is_plain_dict(target))
+        return gb_pickle_fail_all(run->machine, "it appends to a dict");
     return gb_pickle_add(run->machine, target, kind, popped.items + 1, popped.count - 1) && push(run, target);
 }
 
@@ -123,6 +125,8 @@ static bool import(load *run, const gb_instruction *next, operands popped, gb_py
 {
     if (next->byte != GB_OP_STACK_GLOBAL)
         return gb_pickle_import(run->machine, next->text, next->name, run->protocol, ret_global);
+    if (popped.items[1].kind == GB_PY_NDARRAY)
+        return gb_pickle_fail_all(run->machine, "the name of an import is an array");
     if (!gb_py_is_text(popped.items[0]) || !gb_py_is_text(popped.items[1]))
         return malformed(run, "the name of an import is not plain text");
     return gb_pickle_import(run->machine, gb_py_bytes(popped.items[0]), gb_py_bytes(popped.items[1]),
@@ -149,6 +153,10 @@ static bool call(load *run, const gb_instruction *next, gb_py callee, operands p
 
 static bool build(load *run, gb_py target, gb_py state)
 {
+    /* Old joblib meets this by chance. An array of numbers is no state, so it stops or changes nothing. */
+    if (run->machine->ignores_padding && target.kind != GB_PY_WRAPPER && state.kind == GB_PY_NDARRAY &&
+        state.object->array)
+        return push(run, target);
     if (target.kind != GB_PY_WRAPPER)
         return gb_pickle_build(run->machine, target, state) && push(run, target);
     if (run->frame_end)
@@ -279,7 +287,9 @@ static bool execute(load *run, const gb_instruction *next)
     case GB_DO_ADD:
         return add(run, next->byte, popped);
     case GB_DO_IMPORT:
-        run->machine->kept_memo_imports_other |= run->took_other_text && next->byte == GB_OP_STACK_GLOBAL;
+        if (run->took_other_text && next->byte == GB_OP_STACK_GLOBAL)
+            run->machine->unchecked_reading =
+                "as pickles that one Unpickler loads in turn, which could import other names";
         return import(run, next, popped, &value) && push(run, value);
     case GB_DO_CALL:
         return call(run, next, value, popped);

@@ -13,6 +13,7 @@
 #include "worker/wire/families/model.h"
 
 typedef struct gb_import {
+    gb_bytes key;    /* in the machine's index */
     gb_bytes module; /* after the renaming of Python 2's names */
     gb_bytes name;
     const struct gb_known_import *known; /* NULL if we do not know what it does */
@@ -28,27 +29,29 @@ typedef struct {
     gb_buffer list; /* of pointers to gb_storage */
 } gb_storages;
 
-/* The first four fields are the caller's to set. One machine may load several pickles, and gathers their
+/* The first five fields are the caller's to set. One machine may load several pickles, and gathers their
  * imports. */
 typedef struct {
     gb_parse *parse;
     gb_bytes member;       /* for the place of findings, if the pickle is a member with no parse of its own */
     gb_storages *storages; /* NULL unless torch is the loader */
     bool is_joblib;        /* arrays may lie in the stream */
-    bool has_raw_arrays;   /* one did */
+    bool ignores_padding;  /* before them, as joblib did until 1.2 */
+    bool has_raw_arrays;   /* an array did lie there */
+    uint64_t early_end;    /* of the first padded array, if its padding is taken for values; or 0 */
     bool has_guarded_dict; /* one that is frozen, or whose items are attributes */
     bool has_several;      /* one pickle has followed another */
     gb_memo kept_memo;     /* what one Unpickler would hold that loaded all of them in turn */
-    bool kept_memo_imports_other; /* that one could import a name that is not listed */
     gb_name_index import_index;
     gb_buffer imports; /* pointers to gb_import, in the order of their first use */
     const uint8_t *start;
     uint64_t size; /* of all that was given to it */
     uint64_t work;
     unsigned nesting;
-    uint64_t offset;           /* of the latest opcode */
-    uint64_t unnumbered_gets;  /* after a MEMOIZE, whose place depends on what else is in the memo */
-    const char *other_reading; /* why another loader could import what this one does not; or NULL */
+    uint64_t offset;               /* of the latest opcode */
+    uint64_t unnumbered_gets;      /* after a MEMOIZE, whose place depends on what else is in the memo */
+    const char *other_reading;     /* why another loader could import what this one does not; or NULL */
+    const char *unchecked_reading; /* the same, where a sound file may give the sign by chance */
     struct {
         const gb_code *code;
         const char *reason;

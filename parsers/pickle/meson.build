@@ -3,6 +3,7 @@ parser_sources += files(
   'containers.c',
   'detect.c',
   'dtype.c',
+  'joblib_old.c',
   'joblib_zlib.c',
   'judge.c',
   'lightning.c',

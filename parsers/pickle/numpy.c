@@ -3,7 +3,6 @@
 #include "parsers/pickle/calls.h"
 #include "parsers/pickle/opcodes.h"
 #include "parsers/text/text.h"
-#include "worker/base/utf8.h"
 
 /* The layout of an array whose elements lie one after another. NULL if the type or the shape is not one. */
 static gb_py_array *lay_out(gb_pickle *machine, gb_py dtype, gb_py shape, bool is_fortran,
@@ -146,16 +145,6 @@ static bool is_wrapper_state(gb_py state)
     return gb_py_get(state, "subclass").kind == GB_PY_GLOBAL && gb_py_is_flag(gb_py_get(state, "allow_mmap"));
 }
 
-/* A package is imported before its module is found to be missing. */
-static bool may_be_module(gb_bytes name)
-{
-    gb_bytes package = gb_text_before(name, ".");
-    const uint8_t *nul = package.data ? memchr(package.data, 0, package.size) : NULL;
-    gb_bytes start = gb_bytes_slice(package, 0, nul ? (size_t)(nul - package.data) : 0);
-    bool may_be_frozen = start.size >= GB_SHORTEST_FROZEN_MODULE && gb_is_python_name(start);
-    return (!nul || may_be_frozen) && gb_utf8_valid(name);
-}
-
 /* torch's loader answers such a name without looking at the module, and goes on. */
 static bool may_be_storage(gb_bytes name)
 {
@@ -179,15 +168,13 @@ static bool hides_opcodes(const gb_pickle *machine, gb_cursor cursor)
         if (machine->has_guarded_dict && (next.byte == GB_OP_SETITEM || next.byte == GB_OP_SETITEMS))
             return true;
         if (op->argument == GB_ARGUMENT_NAME_LINES)
-            return may_be_module(next.text) || may_be_storage(next.name);
+            return gb_may_be_module(next.text) || may_be_storage(next.name);
         if ((!is_first || next.byte == GB_OP_OBJ) &&
             (op->action == GB_DO_IMPORT || op->action == GB_DO_CALL || op->action == GB_DO_BUILD))
             return true;
         rest = gb_cursor_rest(&cursor);
     }
-    /* The loader that is written in Python takes the end of the file for the end of a line. */
-    return gb_opcodes[next.byte].argument == GB_ARGUMENT_NAME_LINES &&
-           may_be_module(gb_text_before(gb_bytes_slice(rest, 1, rest.size - 2), "\n"));
+    return gb_imports_at_end(&next, rest);
 }
 
 /* An array of objects is a pickle of its own. pickle.load runs it too, but with the memo of the outer one. */
@@ -220,7 +207,10 @@ bool gb_joblib_read(gb_pickle *machine, gb_cursor *cursor, gb_py state, gb_py *r
     machine->has_raw_arrays = true;
     uint8_t padding = 0;
     gb_bytes bytes;
-    bool is_padded = gb_py_get(state, "numpy_array_alignment_bytes").kind != GB_PY_NONE;
+    bool is_padded =
+        !machine->ignores_padding && gb_py_get(state, "numpy_array_alignment_bytes").kind != GB_PY_NONE;
+    if (is_padded && machine->early_end == 0)
+        machine->early_end = (uint64_t)(cursor->at - machine->start) + array->storage->size;
     if ((is_padded && !gb_cursor_u8(cursor, &padding)) || !gb_cursor_skip(cursor, padding) ||
         !gb_cursor_take(cursor, array->storage->size, &bytes))
         return gb_pickle_fail(machine, GB_MALFORMED_TRUNCATED, "in one of joblib's arrays");

@@ -1,6 +1,7 @@
 #include "parsers/pickle/opcodes.h"
 
 #include "parsers/text/text.h"
+#include "worker/base/utf8.h"
 
 #define ROW(name, byte, action, to_mark, pops, pushes, argument, size) \
     [byte] = {GB_DO_##action, to_mark, pops, pushes, GB_ARGUMENT_##argument, size},
@@ -35,4 +36,20 @@ bool gb_is_python_name(gb_bytes text)
             return false;
     }
     return true;
+}
+
+/* A package is imported before its module is found to be missing. */
+bool gb_may_be_module(gb_bytes name)
+{
+    gb_bytes package = gb_text_before(name, ".");
+    const uint8_t *nul = package.data ? memchr(package.data, 0, package.size) : NULL;
+    gb_bytes start = gb_bytes_slice(package, 0, nul ? (size_t)(nul - package.data) : 0);
+    bool may_be_frozen = start.size >= GB_SHORTEST_FROZEN_MODULE && gb_is_python_name(start);
+    return (!nul || may_be_frozen) && gb_utf8_valid(name);
+}
+
+bool gb_imports_at_end(const gb_instruction *cut, gb_bytes rest)
+{
+    return gb_opcodes[cut->byte].argument == GB_ARGUMENT_NAME_LINES &&
+           gb_may_be_module(gb_text_before(gb_bytes_slice(rest, 1, rest.size - 2), "\n"));
 }

@@ -132,6 +132,11 @@ typedef struct {
 GB_MUST_USE bool gb_instruction_read(gb_cursor *cursor, gb_instruction *ret_instruction);
 /* Whether the text has only what the names of modules and their attributes have. */
 bool gb_is_python_name(gb_bytes text);
+/* Whether a loader could import anything by this name. */
+bool gb_may_be_module(gb_bytes name);
+/* The loader that is written in Python takes the end of the file for the end of a line. `rest` starts at the
+ * instruction that could not be read. */
+bool gb_imports_at_end(const gb_instruction *cut, gb_bytes rest);
 
 /* Python ignores a NUL and all after it when it looks among its frozen modules, such as "os". */
 #define GB_SHORTEST_FROZEN_MODULE 2
