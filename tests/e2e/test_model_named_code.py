@@ -1,0 +1,104 @@
+"""Code that a file names outside the imports of a sound pickle. None of these files is ever loaded."""
+
+import collections
+import pickle
+
+import model_maker as make
+import numpy as np
+import pytest
+from support.command import code_of, finding_codes
+
+DATA = ("--pickles", "data")
+IMPORT = "code_exec.pickle_import"
+UNLISTED = "code_exec.pickle"
+NET = {"class_path": "demo.Net"}
+SETTINGS = {
+    "model": ({"_class_path": "demo.Net"}, IMPORT),
+    "part": ({"encoder": NET}, IMPORT),
+    "deep": (
+        {"a": [({"class_path": "torch.nn.ReLU", "init_args": collections.OrderedDict(b=NET)},)]},
+        IMPORT,
+    ),
+    "dotted": ({"encoder.class_path": "demo.Net"}, IMPORT),
+    "beyond": ({"a": {"class_path": "torch.optim.optimizer.demo.Net"}}, IMPORT),
+    "pair": ([("_class_path", "demo.Net")], UNLISTED),
+    "yaml": ({"a": "{class_path: demo.Net}"}, UNLISTED),
+    "scalar_key": ({"a": {np.str_("class_path"): "demo.Net"}}, UNLISTED),
+    "scalar_name": ({"a": {"class_path": np.str_("demo.Net")}}, UNLISTED),
+    "array": (np.array([["_class_path", "demo.Net"]]), UNLISTED),
+    "layer": ({"a": {"class_path": "torch.nn.ReLU"}}, None),
+    "schedule": ({"a": {"class_path": "torch.optim.lr_scheduler.StepLR"}}, None),
+    "loaded": ({"_class_path": "Net"}, None),
+    "labels": ({"class_path": "data/classes.txt", "train_class_path": "a.txt"}, None),
+}
+
+
+@pytest.mark.parametrize(("settings", "code"), SETTINGS.values(), ids=SETTINGS)
+def test_a_class_in_lightnings_settings_is_an_import(gb, settings, code):
+    path = gb.file("a.ckpt", pickle.dumps({"hyper_parameters": settings, "notes": NET}, 2))
+    assert code_of(gb.scan(path, *DATA)) == code
+
+
+def test_the_caller_can_allow_lightnings_class(gb):
+    path = gb.file("a.ckpt", pickle.dumps({"hyper_parameters": {"_class_path": "demo.Net"}}, 2))
+    imports = gb.result(path, *DATA, "--allow-imports", "demo.Net")["imports"]
+    assert imports == [{"module": "demo", "name": "Net", "called": True, "allowed": True}]
+
+
+CODE = "code_exec.custom_code"
+YAML = {
+    "top": ("_target_: demo.Net\n", CODE),
+    "deep": ("a:\n- b: {_target_: demo.Net}\n", CODE),
+    "escaped": ('"\\x5ftarget_": demo.Net\n', CODE),
+    "later": ("a: 1\n---\n_target_: demo.Net\n", CODE),
+    "resolver": ("a: ${oc.create:{_target_:demo.Net}}\n", CODE),
+    "mention": ("target: price\nname: ${model._target_}\n", None),
+}
+
+
+@pytest.mark.parametrize(("text", "code"), YAML.values(), ids=YAML)
+def test_hydras_target_in_yaml(gb, text, code):
+    path = gb.file("repository/net.yaml", text)
+    assert code_of(gb.report("model", gb.folder / "repository")) == code
+    assert code_of(gb.scan(path)) is None
+
+
+ARRAY_ENDS = {
+    "import": (b"cdemo\nNet\n", False),
+    "stack": (b"Vdemo\nVNet\n\x93", False),
+    "later": (b"I+1\ncdemo\nNet\n", False),
+    "misuse": (b"cnumpy\nndarray\n)R", False),
+    "numbers": (bytes(8), True),
+    "state": (b"b\0\0", True),
+    "call": (b"R\0\0", True),
+    "name": (b"\x93\0\0", True),
+    "no_module": (b"c\xff\nNet\n", True),
+}
+
+
+@pytest.mark.parametrize(("end", "complete"), ARRAY_ENDS.values(), ids=ARRAY_ENDS)
+def test_old_joblib_takes_an_arrays_end_for_opcodes(gb, end, complete):
+    notice = make.joblib_array(make.numpy_dtype("u1"), (32,), b"").removesuffix(b"\2\xff\xff")
+    padding = bytes([len(end) - 1]).ljust(len(end), b"\xff")
+    array = notice + padding + end.rjust(32, b"\0")
+    report = gb.scan(gb.file("a.joblib", b"\x80\3" + make.entries(a=array) + b"."), *DATA)
+    assert (code_of(report), report["complete"]) == (None, complete)
+    assert ("note.second_reading" in finding_codes(report)) != complete
+
+
+BROKEN = {
+    "main": ("a.txt", "cunittest.__main__\nsome words\n", UNLISTED),
+    "within": ("a.txt", "cunittest.__main__.a b\nsome words\n", UNLISTED),
+    "long": ("a.txt", "cpip._vendor.a_package_with_a_long_name.__main__\nsome words\n", UNLISTED),
+    "program": ("a.txt", "cidlelib.idle\nsome words\n", UNLISTED),
+    "environment": ("a.txt", "cdemo\nenviron\nVa\nVb\ns and words\n", UNLISTED),
+    "no_name": ("a.pkl", "cdemo\nsome words\n", UNLISTED),
+    "package": ("a.pkl", "cdemo.a b\nsome words\n", UNLISTED),
+    "modules": ("a.txt", "cli.__main__\ncli.core\n", None),
+    "prose": ("a.txt", "ctypes.util and demo.__main__\nare modules\n", None),
+}
+
+
+@pytest.mark.parametrize(("name", "text", "code"), BROKEN.values(), ids=BROKEN)
+def test_a_pickle_that_acts_before_it_breaks(gb, name, text, code):
+    assert code_of(gb.scan(gb.file(name, text))) == code
