@@ -1,6 +1,9 @@
 #include "parsers/package/ecosystem.h"
 
+#include <ctype.h>
+
 #include "parsers/archive/node.h"
+#include "parsers/archive/tree.h"
 #include "parsers/text/json.h"
 #include "worker/base/utf8.h"
 #include "worker/wire/purl.h"
@@ -61,6 +64,25 @@ void gb_refuse_working_names(const gb_listing *payload, const char *installer, b
             (entry->type == GB_ENTRY_HARDLINK && has_part(entry->target, test)))
             gb_add_finding(payload->parse, GB_AMBIGUOUS_MEMBER_NAME, GB_AT(.member = entry->path),
                            "%s uses this name for another file while it unpacks", installer);
+    }
+}
+
+/* Symlinks are made last, so the package's own file is found only by the path that it is stored under. */
+static bool names_own_file(const gb_listing *payload, gb_record *link)
+{
+    const gb_record *origin = gb_record_origin(link);
+    gb_bytes target = link->entry.target;
+    return origin != link && origin->entry.type != GB_ENTRY_SYMLINK && !gb_path_has_parent_part(target) &&
+           gb_bytes_equal(gb_path_clean(&payload->parse->region, target, false), origin->name);
+}
+
+void gb_refuse_foreign_hard_links(const gb_listing *payload, const char *installer)
+{
+    GB_EACH_RECORD (record, payload) {
+        if (record->entry.type == GB_ENTRY_HARDLINK && !names_own_file(payload, record))
+            gb_add_finding(payload->parse, GB_UNSAFE_PATH_LINK,
+                           GB_AT(.member = record->entry.path, .target = record->entry.target),
+                           "%s would link to a file of the system, and change its mode", installer);
     }
 }
 
@@ -145,6 +167,28 @@ void gb_node_add_licenses(gb_package *package, gb_value manifest)
         add_node_license(package, license);
 }
 
+typedef struct {
+    const gb_listing *part;
+    gb_file_reader *read;
+    void *context;
+    size_t next;
+} second_walk;
+
+static bool visit_again(gb_walk *walk, const gb_visit *member)
+{
+    second_walk *state = walk->context;
+    const gb_record *record = &state->part->records[state->next++];
+    walk->stop = state->next == state->part->count;
+    return !member->content || state->read(state->context, record, member->content);
+}
+
+bool gb_read_files_again(const gb_listing *part, gb_file_reader *read, void *context)
+{
+    second_walk state = {part, read, context};
+    return part->count == 0 ||
+           part->walk(&(gb_walk){part->parse, visit_again, &state, .is_repeat = true}, part);
+}
+
 gb_bytes gb_only_folder(const gb_listing *listing)
 {
     gb_bytes folder = GB_NO_TEXT;
@@ -204,6 +248,14 @@ gb_value gb_go_field(const gb_listing *part, const gb_record *manifest, gb_value
                            "some readers take %.*s for %s", GB_SHOW(spelling), key);
     }
     return gb_value_get(map, key);
+}
+
+gb_bytes gb_name_in_lower_case(gb_region *region, gb_bytes name)
+{
+    uint8_t *copy = gb_region_alloc(region, name.size + 1, 1);
+    for (size_t i = 0; i < name.size; i++)
+        copy[i] = (uint8_t)tolower(name.data[i]);
+    return gb_bytes_at(copy, name.size);
 }
 
 gb_bytes gb_take_line(gb_bytes *rest)

@@ -43,6 +43,9 @@ void gb_package_refuse_command(const gb_listing *part, const gb_record *manifest
 
 /* A finding for each member with a part of its path, or of a hard link's target, that passes the test. */
 void gb_refuse_working_names(const gb_listing *payload, const char *installer, bool (*test)(gb_bytes part));
+/* A finding for each hard link to anything but the package's own file. The installer gives the link's owner
+ * and mode to whatever the target leads to. */
+void gb_refuse_foreign_hard_links(const gb_listing *payload, const char *installer);
 
 /* Settles the ecosystem, after which the package can be added to. */
 void gb_package_choose(gb_package *package, const gb_ecosystem *ecosystem, gb_bytes root);
@@ -78,6 +81,9 @@ GB_MUST_USE bool gb_read_json_manifest(const gb_listing *part, const gb_record *
 /* Adds the licences of a package.json. */
 void gb_node_add_licenses(gb_package *package, gb_value manifest);
 bool gb_fail_manifest(const gb_listing *part, const gb_record *manifest, const char *reason);
+/* Goes through the files again, for content that was not kept. */
+typedef bool gb_file_reader(void *context, const gb_record *file, gb_source *content);
+GB_MUST_USE bool gb_read_files_again(const gb_listing *part, gb_file_reader *read, void *context);
 
 /* The folder that all members but stray files lie in, with its slash. Empty if there is no such folder. */
 gb_bytes gb_only_folder(const gb_listing *listing);
@@ -95,6 +101,8 @@ gb_bytes gb_path_decoded(const gb_package *package, gb_bytes path);
 /* The value of a key in a manifest that Go reads. Go also takes the key in another case, which is a finding.
  */
 gb_value gb_go_field(const gb_listing *part, const gb_record *manifest, gb_value map, const char *key);
+
+gb_bytes gb_name_in_lower_case(gb_region *region, gb_bytes name);
 
 /* Takes the next line, which ends in CR, LF or both. */
 gb_bytes gb_take_line(gb_bytes *rest);
