@@ -3,7 +3,11 @@
 #include "parsers/archive/tree.h"
 #include "parsers/package/ecosystem.h"
 
-static const char *const scripts[] = {"preinst", "postinst", "prerm", "postrm", "config", NULL};
+#define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+-._"
+
+/* The last two are run by the menu of Debian's installer. */
+static const char *const scripts[] = {"preinst", "postinst",      "prerm",    "postrm",
+                                      "config",  "isinstallable", "menutest", NULL};
 
 static bool is_control_part(gb_bytes name)
 {
@@ -71,6 +75,28 @@ static void check_control_types(const gb_listing *part)
     }
 }
 
+/* Any other member is filed beside the scripts, where some program may seek it by name. */
+static const char *hook_kind(const gb_record *record)
+{
+    static const char *const data[] = {"changelog", "clilibs",    "conffiles", "control",  "copyright",
+                                       "md5sums",   "sha256sums", "shlibs",    "starlibs", "symbols",
+                                       "templates", "triggers",   NULL};
+    int script = gb_word_index(scripts, gb_path_last_part(record->name));
+    if (script >= 0)
+        return scripts[script];
+    return record->entry.type == GB_ENTRY_DIR || gb_word_index(data, record->name) >= 0 ? NULL : "unknown";
+}
+
+/* dpkg refuses any other name, but debconf comes first. It takes the name's third and fourth words for files
+ * to read, run and delete. */
+static void check_name(const gb_listing *part, const gb_record *control, gb_bytes name)
+{
+    if (gb_bytes_span(name, NAME_LETTERS) < name.size)
+        gb_add_finding(part->parse, GB_AMBIGUOUS_MANIFEST,
+                       GB_AT(.member = control->entry.path, .target = name),
+                       "installers may take part of this name for a path or a command");
+}
+
 static bool read_control(gb_package *package, const gb_listing *part)
 {
     static const char *const relations[][2] = {{"Pre-Depends", "runtime"},
@@ -86,14 +112,14 @@ static bool read_control(gb_package *package, const gb_listing *part)
                        "readers differ on where its lines end");
     gb_package_identify(package, gb_fields_get(part, control, "Package"),
                         gb_fields_get(part, control, "Version"));
+    check_name(part, control, package->name);
     gb_package_add_license(package, gb_fields_get(part, control, "License"));
     package->knows_dependencies = true;
     for (size_t i = 0; i < GB_COUNT(relations); i++)
         add_relations(package, gb_fields_get(part, control, relations[i][0]), relations[i][1]);
     GB_EACH_RECORD (record, part) {
-        int script = gb_word_index(scripts, gb_path_last_part(record->name));
-        if (script >= 0)
-            gb_package_add_hook(package, scripts[script], record, GB_NO_TEXT);
+        if (hook_kind(record))
+            gb_package_add_hook(package, hook_kind(record), record, GB_NO_TEXT);
     }
     return true;
 }
@@ -154,26 +180,6 @@ static bool is_working_name(gb_bytes part)
     return gb_name_has_suffix(part, ".dpkg-new .dpkg-tmp");
 }
 
-/* dpkg makes symlinks last, so it finds the package's own file only by the path that this is stored under. */
-static bool names_own_file(const gb_listing *payload, gb_record *link)
-{
-    const gb_record *origin = gb_record_origin(link);
-    gb_bytes target = link->entry.target;
-    return origin != link && origin->entry.type != GB_ENTRY_SYMLINK && !gb_path_has_parent_part(target) &&
-           gb_bytes_equal(gb_path_clean(&payload->parse->region, target, false), origin->name);
-}
-
-/* dpkg links to whatever the system has at the target, and gives that the link's owner and mode. */
-static void check_hard_links(const gb_listing *payload)
-{
-    GB_EACH_RECORD (record, payload) {
-        if (record->entry.type == GB_ENTRY_HARDLINK && !names_own_file(payload, record))
-            gb_add_finding(payload->parse, GB_UNSAFE_PATH_LINK,
-                           GB_AT(.member = record->entry.path, .target = record->entry.target),
-                           "dpkg would link to a file of the system, and change its mode");
-    }
-}
-
 /* dpkg goes by a layer's suffix and we by its content, and one stream can be both LZMA and zstd. */
 static void check_compression(gb_parse *layer)
 {
@@ -198,7 +204,7 @@ static bool read_deb(gb_package *package, const gb_listing *part, gb_layer_kind 
     if (kind == GB_LAYER_MANIFEST)
         return read_control(package, part);
     gb_refuse_working_names(part, "dpkg", is_working_name);
-    check_hard_links(part);
+    gb_refuse_foreign_hard_links(part, "dpkg");
     add_planted_scripts(package, part);
     return true;
 }

@@ -1,4 +1,4 @@
-"""Links in a deb, by which dpkg would reach files that the package does not hold."""
+"""Links, scripts and names in a deb, by which an installer would reach beyond what the report lists."""
 
 import archive_maker as make
 import package_maker as package
@@ -46,3 +46,33 @@ def test_hard_link_must_name_a_file_of_the_payload(gb, case):
 def test_setuid_bit_of_a_hard_link_is_noted(gb):
     content = package.deb(tar_entry("./a"), tar_entry("./b", kind="1", target="./a", mode=0o4755))
     assert outcome(gb, "a.deb", content) == {"note.special_member"}
+
+
+SCRIPTS = {
+    "isinstallable": ["isinstallable"],
+    "menutest": ["menutest"],
+    "other.postinst": ["unknown"],
+    "templates": [],
+}
+
+
+@pytest.mark.parametrize("name", SCRIPTS)
+def test_control_member_that_is_no_known_data_is_a_hook(gb, name):
+    hooks = gb.result(gb.file("a.udeb", package.deb(scripts={name: b"1"})))["package"]["hooks"]
+    assert [hook["kind"] for hook in hooks] == SCRIPTS[name]
+
+
+NAMES = {
+    "words": ("a 1 b c", "ambiguous.manifest"),
+    "lines": ("a\n b", "ambiguous.manifest"),
+    "command": ("a;b", "ambiguous.manifest"),
+    "usual": ("libA_b++-1.0", set()),
+}
+
+
+@pytest.mark.parametrize("case", NAMES)
+def test_name_is_one_plain_word(gb, case):
+    name, expected = NAMES[case]
+    version, (layer, _), payload = package.deb_members()
+    control = make.tar_of({"./control": f"Package: {name}\nVersion: 1\n".encode()})
+    assert outcome(gb, "a.deb", make.ar(version, (layer, make.gz(control)), payload)) == expected
