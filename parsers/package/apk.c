@@ -63,6 +63,34 @@ static void read_manifest(gb_package *package, const gb_listing *part, gb_bytes 
     package->knows_dependencies = true;
 }
 
+/* apk keeps its settings, its records and every package's scripts in these, and writes a script there to run
+ * it. What lies in "uvol" it hands to a program of that name. */
+static bool is_installers_own(gb_bytes path)
+{
+    static const char *const folders[] = {"etc/apk/", "lib/apk/", "var/cache/apk/", "var/cache/misc/"};
+    bool found = gb_bytes_starts(path, GB_LITERAL("uvol/"));
+    for (size_t i = 0; i < GB_COUNT(folders); i++)
+        found |= gb_text_has(path, folders[i]);
+    return found;
+}
+
+/* Sound packages add to these two folders. */
+static bool is_key_or_protected_path(gb_bytes path)
+{
+    gb_bytes folder = gb_bytes_slice(path, 0, path.size - gb_path_last_part(path).size);
+    return gb_bytes_is(folder, "etc/apk/keys/") || gb_bytes_is(folder, "etc/apk/protected_paths.d/");
+}
+
+static bool steers_installer(const gb_record *record)
+{
+    GB_AUTO(gb_region) region = {0};
+    const gb_bytes paths[] = {record->name, gb_path_clean(&region, record->entry.path, false)};
+    bool found = gb_path_has_parent_part(record->entry.path);
+    for (size_t i = 0; i < GB_COUNT(paths); i++)
+        found |= is_installers_own(paths[i]) && !is_key_or_protected_path(paths[i]);
+    return found;
+}
+
 static const char *hook_kind(const gb_record *record)
 {
     static const char *const scripts[] = {"pre-install",   "post-install",   "pre-upgrade", "post-upgrade",
@@ -73,7 +101,9 @@ static const char *hook_kind(const gb_record *record)
         return scripts[script];
     /* apk puts links in place last, so a member passes only through those that were there before. */
     bool is_hook = gb_text_has(name, "commit_hooks.d") || gb_text_has(record->entry.path, "commit_hooks.d");
-    return is_hook ? "commit-hook" : NULL;
+    if (is_hook)
+        return "commit-hook";
+    return steers_installer(record) ? "unknown" : NULL;
 }
 
 /* apk takes a header without a name for an end mark, and skips one of a type that it does not know. A prefix
@@ -140,6 +170,7 @@ static bool read_apk(gb_package *package, const gb_listing *part, gb_layer_kind 
     if (!gb_require_manifest(part, manifest, ".PKGINFO"))
         return false;
     read_manifest(package, part, manifest->kept);
+    gb_refuse_foreign_hard_links(part, "apk");
     gb_resolve_names(part);
     GB_EACH_RECORD (record, part) {
         if (hook_kind(record) && record->entry.type != GB_ENTRY_DIR)

@@ -58,3 +58,33 @@ def test_setuid_bit_of_a_hard_link_is_noted(gb):
     entries = make.tar_entry("a"), make.tar_entry("b", kind="1", target="a", mode=0o4755)
     assert outcome(gb, "a.apk", package.apk(*entries), *APK) == SOUND | {"note.special_member"}
     assert outcome(gb, "a.tar", make.tar(*entries)) == {"note.special_member"}
+
+
+HARD_LINKS = {
+    "own file": (make.tar_entry("a"), SOUND),
+    "symlink": (make.symlink("a", "/etc/canary"), "unsafe_path.link"),
+}
+
+
+@pytest.mark.parametrize("case", HARD_LINKS)
+def test_hard_link_must_name_a_file(gb, case):
+    target, expected = HARD_LINKS[case]
+    assert outcome(gb, "a.apk", package.apk(target, make.hardlink("b", "a")), *APK) == expected
+
+
+OWN_FILES = {
+    "lib/apk/db/scripts.tar.gz": ["unknown"],
+    "usr/lib//apk/exec/a": ["unknown"],
+    "etc/apk/config": ["unknown"],
+    "var/cache/misc/a": ["unknown"],
+    "uvol/a": ["unknown"],
+    "etc/apk/keys/a.pub": [],
+    "etc/apk/protected_paths.d/a.list": [],
+    "usr/share/apk/keys/a.pub": [],
+}
+
+
+@pytest.mark.parametrize("path", OWN_FILES)
+def test_file_of_the_installer_is_a_hook(gb, path):
+    hooks = gb.result(gb.file("a.apk", package.apk(make.tar_entry(path))), *APK)["package"]["hooks"]
+    assert [hook["kind"] for hook in hooks] == OWN_FILES[path]
