@@ -103,6 +103,9 @@ static const char *hook_kind(gb_bytes name)
     /* A shortcut's definition can have a command that runs when the shortcut is made. */
     if (gb_bytes_starts_caseless(name, "Menu/") && gb_name_has_suffix(name, ".json"))
         return "menu";
+    /* A planted record names files, anywhere, that the installer deletes when it replaces that package. */
+    if (gb_bytes_starts_caseless(name, "conda-meta/"))
+        return "unknown";
     return gb_bytes_starts_caseless(name, "etc/conda/deactivate.d/") ? "deactivate" : NULL;
 }
 

@@ -130,6 +130,23 @@ static bool is_working_name(gb_bytes part)
            gb_bytes_span(gb_bytes_from(end, 1), "0123456789abcdef") == TIME_DIGITS;
 }
 
+/* The database holds every package's scriptlets and triggers. Debian's rpm keeps it in a home folder. */
+static bool is_in_database(gb_bytes path)
+{
+    return gb_text_has(path, "var/lib/rpm/") || gb_text_has(path, "sysimage/rpm/") ||
+           gb_text_has(path, ".rpmdb/");
+}
+
+static void add_planted_records(gb_package *package, const gb_listing *payload)
+{
+    gb_resolve_names(payload);
+    GB_EACH_RECORD (record, payload) {
+        if (record->entry.type != GB_ENTRY_DIR &&
+            (is_in_database(record->name) || is_in_database(record->entry.path)))
+            gb_package_add_hook(package, "unknown", record, GB_NO_TEXT);
+    }
+}
+
 static bool read_rpm(gb_package *package, const gb_listing *part, gb_layer_kind kind)
 {
     (void)kind;
@@ -145,7 +162,10 @@ static bool read_rpm(gb_package *package, const gb_listing *part, gb_layer_kind 
         add_scriptlets(package, header, i);
     add_accounts(package, header);
     gb_refuse_working_names(part, "rpm", is_working_name);
-    return gb_rpm_check_files(part);
+    if (!gb_rpm_check_files(part))
+        return false;
+    add_planted_records(package, part);
+    return true;
 }
 
 const gb_ecosystem gb_rpm_ecosystem = {

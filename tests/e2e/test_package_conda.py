@@ -51,3 +51,8 @@ def test_outside_file_may_not_be_compiled(gb, case, listing):
     content = package.old_conda(make.tar_entry(listing, text.encode()), make.symlink(path, target))
     report = gb.scan(gb.file("demo-1.0-0.tar.bz2", content))
     assert (report.get("rejection") or {}).get("code") == code
+
+
+def test_record_of_another_package_is_a_hook(gb):
+    path = "conda-meta/other-1-0.json"
+    assert hooks_of(gb, make.tar_entry(path, b"{}")) == [("unknown", path)]

@@ -59,3 +59,13 @@ def test_source_package_may_have_no_macro_in_its_identity(gb, tag):
     tags = {1000: "demo", 1001: "1.0", 1002: "1", 1106: [1], tag: "%(true)"}
     content = make.rpm(list(tags.items()), make.gz(make.cpio()))
     assert outcome(gb, "a.rpm", content) == "ambiguous.manifest"
+
+
+@pytest.mark.parametrize(
+    ("folder", "kinds"),
+    [("/var/lib/rpm/", ["unknown"]), ("/var/lib/rpm-state/", [])],
+    ids=["database", "beside"],
+)
+def test_file_in_the_database_is_a_hook(gb, folder, kinds):
+    hooks = gb.result(gb.file("a.rpm", one_file(folder, "rpmdb.sqlite")))["package"]["hooks"]
+    assert [hook["kind"] for hook in hooks] == kinds
