@@ -27,9 +27,14 @@ static bool is_processor_list(gb_bytes name)
            is_plugin_list(name);
 }
 
+static bool declares_hooks(gb_bytes name)
+{
+    return is_manifest(name) || is_processor_list(name) || gb_jar_is_module_descriptor(name);
+}
+
 static bool keeps(gb_bytes name)
 {
-    return is_manifest(name) || is_index(name) || is_processor_list(name) || gb_jar_is_properties(name) ||
+    return declares_hooks(name) || is_index(name) || gb_jar_is_properties(name) ||
            gb_jar_is_in_maven_folder(name, "pom.xml");
 }
 
@@ -194,16 +199,26 @@ static void add_processors(gb_package *package, const gb_record *list)
     }
 }
 
+static bool add_hooks(gb_package *package, const gb_listing *part, const gb_record *file)
+{
+    if (!gb_require_manifest(part, file, "manifest"))
+        return false;
+    if (is_manifest(file->name))
+        read_manifest(package, file);
+    else if (is_processor_list(file->name))
+        add_processors(package, file);
+    else
+        gb_jar_add_module_services(package, file);
+    return true;
+}
+
 static bool read_jar(gb_package *package, const gb_listing *part, gb_layer_kind kind)
 {
     (void)kind;
     GB_EACH_RECORD (record, part) {
-        bool declares_hooks = record->entry.type != GB_ENTRY_DIR &&
-                              (is_manifest(record->name) || is_processor_list(record->name));
-        if (declares_hooks && !gb_require_manifest(part, record, "manifest"))
+        if (record->entry.type != GB_ENTRY_DIR && declares_hooks(record->name) &&
+            !add_hooks(package, part, record))
             return false;
-        if (declares_hooks)
-            (is_manifest(record->name) ? read_manifest : add_processors)(package, record);
         if (is_index(record->name))
             note_indexed_jars(package, record);
     }

@@ -14,3 +14,6 @@ gb_bytes gb_jar_name(gb_buffer *out, gb_bytes properties);
 gb_bytes gb_jar_version(gb_bytes properties);
 /* Lists the jars inside this one, and the libraries that were shaded into it. `own` may be NULL. */
 GB_MUST_USE bool gb_jar_add_bundled(gb_package *package, const gb_listing *part, const gb_record *own);
+
+bool gb_jar_is_module_descriptor(gb_bytes name);
+void gb_jar_add_module_services(gb_package *package, const gb_record *descriptor);

@@ -16,6 +16,7 @@ parser_sources += files(
   'jar.c',
   'jar_bundled.c',
   'jar_maven.c',
+  'jar_module.c',
   'npm.c',
   'npm_commands.c',
   'npm_hooks.c',

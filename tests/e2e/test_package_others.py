@@ -139,3 +139,19 @@ def test_jar_too_deep_to_name_leaves_the_report_incomplete(gb):
         content = make.zip_of({"a.jar": content})
     report = gb.scan(gb.file("a.jar", content), "--limit", "max_nesting=2")
     assert (report["verdict"], report["complete"]) == ("accepted", False)
+
+
+MODULES = {
+    "processor": ("", b"javax/annotation/processing/Processor", ["annotation-processor"]),
+    "plugin": ("META-INF/versions/9/", b"com/sun/source/util/Plugin", ["compiler-plugin"]),
+    "long letters": ("", b"\xc1\xa3om.sun/source/util/Plugi\xe0\x81\xae", ["compiler-plugin"]),
+    "other service": ("", b"java/sql/Driver", []),
+    "test data": ("data/", b"com/sun/source/util/Plugin", []),
+}
+
+
+@pytest.mark.parametrize("case", MODULES)
+def test_compiler_service_of_a_module_is_a_hook(gb, case):
+    folder, service, kinds = MODULES[case]
+    content = package.jar(ZipEntry(folder + "module-info.class", b"\xca\xfe\xba\xbe" + service))
+    assert [hook["kind"] for hook in gb.result(gb.file("a.jar", content))["package"]["hooks"]] == kinds
