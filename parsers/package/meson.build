@@ -23,6 +23,7 @@ parser_sources += files(
   'npm_lock.c',
   'npm_manifest.c',
   'npm_paths.c',
+  'npm_workspaces.c',
   'npm_yarn.c',
   'nupkg.c',
   'oci.c',

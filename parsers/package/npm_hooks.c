@@ -5,6 +5,7 @@
 #include "parsers/package/npm_lock.h"
 #include "parsers/package/npm_manifest.h"
 #include "parsers/package/npm_paths.h"
+#include "parsers/package/npm_workspaces.h"
 #include "parsers/package/npm_yarn.h"
 #include "parsers/table/names.h"
 #include "parsers/text/json.h"
@@ -171,6 +172,9 @@ bool gb_npm_add_hooks(gb_package *package, const gb_listing *part, const gb_reco
     bool links_files = gb_npm_has_folder_of_commands(root);
     bool is_bundle = has_bundle(part);
     gb_bytes name;
+    GB_AUTO(gb_npm_folders) folders = {0};
+    gb_npm_folders_fill(&folders, part);
+    gb_npm_add_workspaces(package, &folders, own, root);
     add_overrides(package, own, root, own && is_bundle);
     if (own && gb_npm_add_scripts(package, part, own, root))
         add_self_building(&self_building, own);
@@ -183,6 +187,7 @@ bool gb_npm_add_hooks(gb_package *package, const gb_listing *part, const gb_reco
         if (!read_leniently(part, record, &tape))
             return false;
         links_files |= gb_npm_has_folder_of_commands(gb_tape_root(&tape));
+        gb_npm_add_workspaces(package, &folders, record, gb_tape_root(&tape));
         add_overrides(package, record, gb_tape_root(&tape), is_bundle && gb_path_depth(name) == 0);
         if (gb_npm_is_called(name, GB_NPM_MANIFEST) && gb_path_depth(name) > 0)
             gb_npm_add_refetched(package, record, gb_tape_root(&tape));

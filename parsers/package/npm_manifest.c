@@ -148,7 +148,7 @@ static void add_sources(gb_package *package, const gb_record *manifest, gb_value
 }
 
 /* When npm looks for a package's bundled dependencies, it takes its workspaces for packages too. */
-static bool has_workspaces_in_bundle(gb_value root)
+bool gb_npm_has_workspaces_in_bundle(gb_value root)
 {
     return gb_value_present(gb_value_get(root, "workspaces")) &&
            (gb_value_present(gb_value_get(root, "bundleDependencies")) ||
@@ -168,7 +168,7 @@ bool gb_npm_add_scripts(gb_package *package, const gb_listing *part, const gb_re
         gb_value_present(gb_value_get(scripts, "__proto__")))
         gb_package_add_hook(package, "unknown", manifest, GB_NO_TEXT);
     add_sources(package, manifest, root);
-    if (has_workspaces_in_bundle(root))
+    if (gb_npm_has_workspaces_in_bundle(root))
         gb_package_add_hook(package, "local-dependency", manifest, GB_LITERAL("workspaces"));
     gb_npm_check_commands(part, manifest, gb_value_get(root, "bin"));
     gb_npm_add_interpreters(package, manifest, root);

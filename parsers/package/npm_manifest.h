@@ -17,3 +17,4 @@ bool gb_npm_is_collection(gb_value value);
 bool gb_npm_hides_folder(gb_bytes resolved);
 void gb_npm_add_refetched(gb_package *package, const gb_record *manifest, gb_value root);
 void gb_npm_add_overrides(gb_package *package, const gb_record *manifest, gb_value rules);
+bool gb_npm_has_workspaces_in_bundle(gb_value root);

@@ -206,3 +206,22 @@ def test_overrides_of_a_bundle_are_sources(gb, case):
 def test_overrides_without_a_bundle_are_no_hook(gb):
     content = package.npm(overrides={"b": "file:b", "c": "$c"})
     assert gb.result(gb.file("a.tgz", content))["package"]["hooks"] == []
+
+
+WORKSPACES = {
+    "held": (["tools/*"], "Tools/a", True),
+    "in a map": ({"packages": ["./tools"]}, "tools", True),
+    "negated twice": (["!!tools"], "tools", True),
+    "any folder": (["*"], "tools", True),
+    "braces": (["{a,tools}"], "tools", True),
+    "outside": (["../a"], "dist", True),
+    "left out": (["tools/*", "."], "dist", False),
+}
+
+
+@pytest.mark.parametrize("case", WORKSPACES)
+def test_workspace_is_a_hook_although_no_bundle_is_declared(gb, case):
+    patterns, folder, is_hook = WORKSPACES[case]
+    content = package.npm(tar_entry(f"package/{folder}/package.json", b"{}"), workspaces=patterns)
+    hooks = gb.result(gb.file("a.tgz", content))["package"]["hooks"]
+    assert [hook["command"] for hook in hooks] == ["workspaces"] * is_hook
