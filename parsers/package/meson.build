@@ -29,6 +29,7 @@ parser_sources += files(
   'oci.c',
   'oci_blobs.c',
   'oci_image.c',
+  'oci_lazy.c',
   'package.c',
   'python.c',
   'python_startup.c',

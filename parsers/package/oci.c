@@ -3,6 +3,7 @@
 #include "parsers/archive/node.h"
 #include "parsers/archive/tree.h"
 #include "parsers/package/oci_image.h"
+#include "parsers/package/oci_lazy.h"
 #include "worker/wire/purl.h"
 
 #define WHITEOUT GB_LITERAL(".wh.")
@@ -188,6 +189,7 @@ static bool read_oci(gb_package *package, const gb_listing *part, gb_layer_kind 
         return true;
     if ((is_image(part) || may_hide_an_image(part)) && !gb_oci_read_image(package, part))
         return false;
+    gb_oci_note_lazy_artifact(part->parse);
     add_old_image(package, part);
     if (package->name.size == 0)
         check_expected_digest(package);

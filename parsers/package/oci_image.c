@@ -5,6 +5,7 @@
 #include "parsers/archive/anomaly.h"
 #include "parsers/archive/tree.h"
 #include "parsers/package/oci_blobs.h"
+#include "parsers/package/oci_lazy.h"
 #include "parsers/text/json.h"
 
 #define MAX_INDEX_DEPTH 8
@@ -209,6 +210,8 @@ static bool read_layer_descriptor(const image *whole, const document *manifest, 
     gb_bytes type = gb_value_bytes(field(whole, manifest, descriptor, "mediaType"));
     if (!find_blob(whole, manifest, descriptor, &record))
         return false;
+    gb_oci_note_lazy_descriptor(whole->listing->parse, manifest->record,
+                                field(whole, manifest, descriptor, "annotations"));
     if (gb_value_present(url))
         gb_package_note_url(whole->listing, manifest->record, gb_text_of(descriptor, "digest"),
                             gb_value_bytes(url));
@@ -357,7 +360,7 @@ bool gb_oci_read_image(gb_package *package, const gb_listing *listing)
         return false;
     index_digests(&whole);
     if (!check_names(&whole) || (index && !read_layout(&whole, index)) ||
-        (saved && !read_saved_images(&whole, saved)))
+        (saved && !read_saved_images(&whole, saved)) || !gb_oci_note_lazy_layers(package, listing))
         return false;
     return whole.manifests > 0 ||
            gb_fail(listing->parse, GB_MALFORMED_PACKAGE, NULL, "it holds no image's manifest");

@@ -271,3 +271,23 @@ def test_blob_that_is_both_a_tar_and_compressed_rejects(gb):
     config = layout.blob({"os": "linux"}, "config.v1+json")
     manifest = layout.manifest(config=config, layers=[layout.blob(both, "other")])
     assert outcome(gb, "a.tar", layout.pack(manifest), *OCI) == "ambiguous.polyglot"
+
+
+STARGZ_FOOTER = (
+    b"\x1f\x8b\x08\x04\0\0\0\0\0\xff\x1a\0SG\x16\0" + b"0" * 16 + b"STARGZ\x01\0\0\xff\xff" + bytes(8)
+)
+STARGZ = make.gz(BASE) + STARGZ_FOOTER
+RAW_ZSTD = b"\x28\xb5\x2f\xfd\0\x58" + (len(BASE) << 3 | 1).to_bytes(3, "little") + BASE
+TABLES = {
+    "eStargz": STARGZ,
+    "zstd:chunked": RAW_ZSTD + b"\x50\x2a\x4d\x18\x40\0\0\0" + bytes(56) + b"GNUlInUx",
+    "in an image": changed(lambda layout, _: {"layers": [layout.blob(STARGZ, "layer.v1.tar+gzip")]}),
+    "annotation": with_layer(annotations={"io.github.containers.zstd-chunked.manifest-position": "1:1:1:1"}),
+}
+
+
+@pytest.mark.parametrize("case", TABLES)
+def test_table_of_contents_is_a_second_reading(gb, case):
+    report = gb.scan(gb.file("a", TABLES[case]), *OCI)
+    assert (report["verdict"], report["complete"]) == ("accepted", False)
+    assert "note.second_reading" in [finding["code"] for finding in report["findings"]]
