@@ -1,6 +1,7 @@
 /* Ruby gems. */
 #include "parsers/archive/node.h"
 #include "parsers/package/ecosystem.h"
+#include "parsers/package/gem_rdoc.h"
 #include "parsers/package/gem_specification.h"
 
 static bool is_specification(gb_bytes name)
@@ -77,6 +78,8 @@ static void add_outside_plugins(gb_package *package, const gb_record *manifest, 
         gb_bytes path = gb_value_bytes(folder);
         if (may_leave(folder) || gb_bytes_span_not(path, "{},[*?\\") < path.size)
             gb_package_add_hook(package, "plugin", manifest, path);
+        else
+            gb_rdoc_add_argument(package, manifest, folder);
     }
 }
 
@@ -123,6 +126,8 @@ static bool read_specification(gb_package *package, const gb_listing *part, cons
         add_dependency(package, dependency);
     add_extensions(package, manifest, gb_value_get(root, "extensions"));
     add_outside_plugins(package, manifest, gb_value_get(root, "require_paths"));
+    gb_rdoc_add_arguments(package, manifest, gb_value_get(root, "rdoc_options"));
+    gb_rdoc_add_arguments(package, manifest, gb_value_get(root, "extra_rdoc_files"));
     check_executables(part, manifest, root);
     return true;
 }
@@ -201,7 +206,7 @@ static bool read_gem(gb_package *package, const gb_listing *part, gb_layer_kind 
         refuse_home_paths(part);
         refuse_removed_links(part);
         add_plugins(package, part);
-        return true;
+        return gb_rdoc_read_payload(package, part);
     }
     if (gb_text_has(part->records[0].entry.path, "MD5SUM ="))
         gb_add_finding(part->parse, GB_AMBIGUOUS_SECOND_ARCHIVE, GB_AT_OFFSET(0),

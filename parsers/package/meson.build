@@ -9,6 +9,7 @@ parser_sources += files(
   'ecosystem.c',
   'expected.c',
   'gem.c',
+  'gem_rdoc.c',
   'gem_specification.c',
   'go.c',
   'helm.c',

@@ -67,3 +67,60 @@ REMOVALS = {
 def test_member_may_not_remove_a_link_with_its_folder(gb, case):
     entries, expected = REMOVALS[case]
     assert outcome(gb, "a.gem", package.gem(*entries)) == expected
+
+
+def rdoc_hooks(gb, content):
+    hooks = gb.result(gb.file("a.gem", content))["package"]["hooks"]
+    return [hook["member"] for hook in hooks if hook["kind"] == "rdoc"]
+
+
+ARGUMENTS = {
+    "usual": ("rdoc_options: [--main, README.md, --title=A b, -x, ext/]\nextra_rdoc_files: [LICENSE]", False),
+    "option": ("rdoc_options: [--root, lib]", True),
+    "short form": ("rdoc_options: [--inc=lib]", True),
+    "option as a file": ("extra_rdoc_files: [--write-options]", True),
+    "parent": ("extra_rdoc_files: [../a]", True),
+    "absolute once cut": ("extra_rdoc_files: [.//a]", True),
+    "folder of code": ("require_paths: [/a]", True),
+    "no text": ("rdoc_options: [{a: b}]", True),
+}
+
+
+@pytest.mark.parametrize("case", ARGUMENTS)
+def test_argument_that_may_lead_rdoc_outside_is_a_hook(gb, case):
+    fields, is_hook = ARGUMENTS[case]
+    assert rdoc_hooks(gb, package.gem(fields=fields + "\n")) == ["metadata.gz"] * is_hook
+
+
+DOCUMENTED = {
+    "list": (".document", b"# Files...\nlib/**/*.rb\nREADME.*\n-\n", False),
+    "list with a parent": ("lib/.document", b"a ..#b", True),
+    "list with braces": ("lib/.document", b".{.}/*", True),
+    "options": (".rdoc_options", b"main_page: README.md\nrdoc_include: ['.']\n", False),
+    "options with a path": (".rdoc_options", b"page_dir: '/a'\n", True),
+    "pattern for a folder": ("lib/{..}/a", b"", True),
+    "home": ("./~/a.rb", b"", True),
+    "include": ("lib/a.rb", b"# :include: README.md\n", False),
+    "include of its own": ("doc/a.rdoc", b":include: ../lib/demo.rb\r\n", False),
+    "include from the top": ("doc/a.rdoc", b":INCLUDE: ../other/a.rb\n", True),
+    "include between pieces": ("a", b"\n" * 65530 + b":include: ../a", True),
+    "include after spaces": ("a", b":include:" + b" " * 5000 + b"../a", True),
+    "wide text": ("a.txt", b"# a coding: UTF-16LE\n" + ":include: ../a".encode("utf-16le"), True),
+    "word of wide text": ("a.rb", b"open(a, encoding: 'UTF-16LE')\n", False),
+}
+
+
+@pytest.mark.parametrize("case", DOCUMENTED)
+def test_file_that_may_lead_rdoc_outside_is_a_hook(gb, case):
+    path, content, is_hook = DOCUMENTED[case]
+    assert rdoc_hooks(gb, package.gem(tar_entry(path, content))) == [path] * is_hook
+
+
+def test_link_gives_a_file_another_place_for_rdoc(gb):
+    entries = tar_entry("doc/a", b":include: ../lib/demo.rb\n"), symlink(".document", "doc/a")
+    assert rdoc_hooks(gb, package.gem(*entries)) == [".document", "doc/a"]
+
+
+def test_included_file_may_not_climb(gb):
+    entries = tar_entry("doc/b", b":include: ../lib/demo.rb\n"), tar_entry("a.rb", b"# :include: doc/b\n")
+    assert rdoc_hooks(gb, package.gem(*entries)) == ["doc/b"]
