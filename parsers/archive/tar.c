@@ -397,6 +397,8 @@ static bool visit_member(header_group *group)
     if (!walk->is_repeat) {
         cross_check(group, entry, fault);
         check_holes(group, &content);
+        if (gb_tar_may_redirect_link(&group->block, &group->extensions))
+            doubt_content(group, entry->path, "node-tar may fall back on another target in its header");
     }
     return walk->visit(walk, &member) && (walk->stop || finish_member(group, &content));
 }

@@ -2,11 +2,13 @@
 
 #include <stdio.h>
 
+#include "parsers/archive/path.h"
 #include "parsers/archive/text.h"
 #include "parsers/codec/trailer.h"
 #include "worker/base/utf8.h"
 
 #define TIME_BYTES 12
+#define LONGEST_LETTER_BYTES 4
 /* A number in base 256 that fits in these is exact in JavaScript. */
 #define EXACT_BYTES 6
 
@@ -189,6 +191,44 @@ bool gb_tar_may_lose_file(const gb_tar_block *block, const gb_tar_extensions *ex
     if (gb_bytes_ends(path, GB_LITERAL("/")))
         return true;
     return (path.size == 0 || may_miss_path) && (name.size == 0 || gb_bytes_ends(name, GB_LITERAL("/")));
+}
+
+static gb_bytes without_foreign_letters(gb_bytes text)
+{
+    while (text.size > 0 && (text.data[0] >= 0x80 || text.data[0] == '?'))
+        text = gb_bytes_from(text, 1);
+    return text;
+}
+
+/* Packers keep each letter outside ASCII, drop it or put "?" for it, and cut the end off. */
+static bool is_spelling_of(gb_bytes stand_in, gb_bytes target, bool may_be_cut)
+{
+    for (;;) {
+        stand_in = without_foreign_letters(stand_in);
+        target = without_foreign_letters(target);
+        if (stand_in.size == 0 || target.size == 0 || stand_in.data[0] != target.data[0])
+            return stand_in.size == 0 && (target.size == 0 || may_be_cut);
+        stand_in = gb_bytes_from(stand_in, 1);
+        target = gb_bytes_from(target, 1);
+    }
+}
+
+bool gb_tar_may_redirect_link(const gb_tar_block *block, const gb_tar_extensions *extensions)
+{
+    gb_bytes target = gb_buffer_bytes(&extensions->target);
+    gb_bytes stand_in = gb_bytes_before(GB_TAR_FIELD(block->target), 0);
+    bool may_be_cut = stand_in.size + LONGEST_LETTER_BYTES > sizeof block->target;
+    if (extensions->pax_headers == 0 || gb_ascii_prefix(target) == target.size || stand_in.size == 0 ||
+        gb_bytes_equal(stand_in, target) || gb_bytes_is(stand_in, "././@LongSymLink") ||
+        gb_bytes_is(stand_in, "././@LongHardLink"))
+        return false;
+    while (gb_bytes_starts(stand_in, GB_LITERAL("../")) && gb_bytes_starts(target, GB_LITERAL("../"))) {
+        stand_in = gb_bytes_from(stand_in, strlen("../"));
+        target = gb_bytes_from(target, strlen("../"));
+    }
+    bool becomes_absolute = gb_path_is_absolute(stand_in) && !gb_path_is_absolute(target);
+    return becomes_absolute || gb_path_has_parent_part(stand_in) ||
+           !is_spelling_of(stand_in, target, may_be_cut);
 }
 
 /* Readers differ in what they allow around the digits, so any field that holds them will do. */

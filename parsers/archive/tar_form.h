@@ -9,6 +9,8 @@ const char *gb_tar_block_fault(const gb_tar_block *block);
 const char *gb_tar_member_fault(const gb_tar_block *block, const gb_tar_extensions *extensions);
 /* Whether node-tar may take a file for a folder, or pass over its header, and so read on in its content. */
 bool gb_tar_may_lose_file(const gb_tar_block *block, const gb_tar_extensions *extensions);
+/* Whether node-tar may miss a link's PAX target, and find in the header more than a spelling of it. */
+bool gb_tar_may_redirect_link(const gb_tar_block *block, const gb_tar_extensions *extensions);
 /* The GB_FORM_ bits of a block. */
 unsigned gb_tar_block_forms(const gb_tar_block *block);
 /* Whether the most lenient reader would take the start of `bytes` for a header. */

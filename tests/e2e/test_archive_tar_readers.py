@@ -265,3 +265,22 @@ def test_a_readme_that_is_also_named_as_text(gb, name, links):
     entries = [make.symlink(link, name) for link in links]
     assert not is_doubted(gb, "a.tar", make.tar_of({name: b"# Title\n"}, *entries))
     assert gb.rejection(gb.file("a.tar", make.tar_of({name: CARD}, *entries)))["code"] == "code_exec.yaml_tag"
+
+
+@pytest.mark.parametrize(
+    ("target", "stand_in", "expected"),
+    [
+        ("é", "other", True),
+        ("é/x", "/x", True),
+        ("d/é/../../x", "d//../../x", True),
+        ("é", "é", False),
+        ("aé", "a?", False),
+        ("aé", "a", False),
+        ("é" + "a" * 120, "?" + "a" * 99, False),
+        ("é" * 60, "././@LongSymLink", False),
+    ],
+    ids=["another", "absolute", "climbs", "kept", "marked", "dropped", "cut", "bsdtar"],
+)
+def test_a_target_on_which_node_tar_falls_back(gb, target, stand_in, expected):
+    link = make.pax(("linkpath", target)), make.tar_entry("link", kind="2", target=stand_in)
+    assert is_doubted(gb, "a.tar", make.tar(*link)) == expected
