@@ -38,6 +38,14 @@ typedef struct {
     uint64_t offset;      /* of the content in the archive, if it is stored there as it is; else 0 */
 } gb_visit;
 
+/* A second opinion on the headers that libarchive has read, gravest last. */
+typedef enum {
+    GB_HEADER_AGREES,
+    GB_HEADER_HAS_MORE, /* a stream or a version of a file, which the listing does not show as such */
+    GB_HEADER_DIFFERS,
+    GB_HEADER_IS_SPLIT, /* the rest of the archive is in another file */
+} gb_header_doubt;
+
 /* Goes through the members of an archive, in order. What `visit` is given lasts for that call. */
 typedef struct gb_walk {
     gb_parse *parse;

@@ -7,6 +7,7 @@
 
 #include "parsers/archive/text.h"
 #include "parsers/codec/trailer.h"
+#include "parsers/core/unread.h"
 #include "parsers/table/names.h"
 
 typedef struct {
@@ -25,10 +26,11 @@ typedef struct {
     bool has_lost_name; /* libarchive could not convert that of this member */
     uint64_t left;      /* of the size in its header */
     uint32_t crc;
-    gb_cursor unchecked;  /* for the format's next_crc or next_agrees */
-    uint64_t data_end;    /* in the source, of the last byte so far that is not zero */
-    gb_name_index shared; /* members of a cpio that are no files and may have further names */
-    gb_name_index inodes; /* each fact that is known of an inode */
+    gb_cursor unchecked;   /* for the format's next_crc */
+    gb_cursor unconfirmed; /* for its check_next */
+    uint64_t data_end;     /* in the source, of the last byte so far that is not zero */
+    gb_name_index shared;  /* members of a cpio that are no files and may have further names */
+    gb_name_index inodes;  /* each fact that is known of an inode */
 } library_walk;
 
 typedef enum {
@@ -376,6 +378,23 @@ static void check_lost_name(const library_walk *state, const gb_entry *entry)
     state->walk->parse->session->incomplete = true;
 }
 
+static bool ask_second_opinion(library_walk *state, const gb_entry *entry)
+{
+    gb_parse *parse = state->walk->parse;
+    if (state->walk->is_repeat || !state->format->check_next)
+        return true;
+    const gb_where *where = GB_AT(.member = gb_buffer_bytes(&state->path));
+    size_t offset = GB_MIN((size_t)archive_filter_bytes(state->reader, 0), state->whole.size);
+    gb_header_doubt doubt = state->format->check_next(&state->unconfirmed, state->whole, entry, offset);
+    if (doubt == GB_HEADER_DIFFERS)
+        gb_add_finding(parse, GB_AMBIGUOUS_MEMBER_HEADER, where, "unrar or 7-Zip finds another member here");
+    if (doubt == GB_HEADER_HAS_MORE)
+        gb_add_finding(parse, GB_NOTE_SECOND_READING, where, "7-Zip also writes a stream or an old version");
+    parse->session->incomplete |= doubt == GB_HEADER_HAS_MORE;
+    return doubt != GB_HEADER_IS_SPLIT ||
+           gb_fail(parse, GB_MALFORMED_TRUNCATED, where, "the archive goes on in another volume");
+}
+
 static bool visit_member(library_walk *state, struct archive_entry *header)
 {
     if (state->format->may_lack_names)
@@ -383,8 +402,12 @@ static bool visit_member(library_walk *state, struct archive_entry *header)
     gb_walk *walk = state->walk;
     gb_visit member = {.entry = gb_library_describe(header)};
     gb_entry *entry = &member.entry;
-    if (is_symbol_table(state, entry->path))
+    if (is_symbol_table(state, entry->path)) {
+        /* 7-Zip writes out all but the table of names. */
+        if (!walk->is_repeat && !gb_bytes_is(entry->path, "//"))
+            gb_count_unread(walk->parse, entry->path, entry->size, GB_UNREAD_UNKNOWN);
         return true;
+    }
     state->has_members = true;
     gb_buffer_add_bytes(&state->path, entry->path);
     gb_ar_restore_path(&state->format->ar_table, &state->path);
@@ -403,10 +426,8 @@ static bool visit_member(library_walk *state, struct archive_entry *header)
         check_link_size(state, header, entry);
         check_lost_name(state, entry);
     }
-    if (!walk->is_repeat && state->format->next_agrees &&
-        !state->format->next_agrees(&state->unchecked, entry))
-        gb_add_finding(walk->parse, GB_AMBIGUOUS_MEMBER_HEADER, GB_AT(.member = entry->path),
-                       "readers differ on whether it is a link, or to what");
+    if (!ask_second_opinion(state, entry))
+        return false;
     uint32_t crc;
     bool has_crc = state->format->next_crc && state->format->next_crc(&state->unchecked, &crc);
     if (entry->type != GB_ENTRY_FILE)
@@ -451,6 +472,7 @@ bool gb_library_walk(gb_walk *walk, const gb_library_format *format, gb_source *
     if ((format->seeks && !gb_source_view(source, &state.whole)) || !open_reader(&state))
         return false;
     state.unchecked = gb_cursor_over(state.whole);
+    state.unconfirmed = state.unchecked;
     while (!walk->stop) {
         struct archive_entry *header;
         state.path.size = 0;
@@ -458,7 +480,8 @@ bool gb_library_walk(gb_walk *walk, const gb_library_format *format, gb_source *
         if (!next_header(&state, &header) || (header && !visit_member(&state, header)))
             return false;
         if (!header)
-            return walk->is_repeat || format->compresses || check_trailer(&state);
+            return ask_second_opinion(&state, NULL) &&
+                   (walk->is_repeat || format->compresses || check_trailer(&state));
     }
     return true;
 }

@@ -1,10 +1,13 @@
-/* libarchive stops reading a member of RAR 4 just before it would check the CRC, so we look that up. */
+/* Our own walk over the blocks of a rar, in step with libarchive. That reads field after field and trusts no
+ * size, while unrar and 7-Zip go by the sizes. */
 #pragma once
 
 #include "parsers/archive/entry.h"
 #include "worker/base/cursor.h"
 
-/* Moves past the next file header and its data, and gives the CRC in it. False if there is none. */
+/* libarchive stops reading a member of RAR 4 just before it would check the CRC, so we look that up. Moves
+ * past the next file header and its data, and gives the CRC in it. False if there is none. */
 bool gb_rar_next_crc(gb_cursor *blocks, uint32_t *ret_crc);
-/* Moves past the next member of a version 5 archive, and says whether libarchive has read its link right. */
-bool gb_rar5_next_agrees(gb_cursor *blocks, const gb_entry *entry);
+/* These are the `check_next` of a gb_library_format. */
+gb_header_doubt gb_rar4_check_next(gb_cursor *blocks, gb_bytes whole, const gb_entry *entry, size_t offset);
+gb_header_doubt gb_rar5_check_next(gb_cursor *blocks, gb_bytes whole, const gb_entry *entry, size_t offset);

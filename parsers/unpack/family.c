@@ -90,9 +90,9 @@ static bool parse_7z(gb_parse *parse, gb_source *source)
 static bool parse_rar(gb_parse *parse, gb_source *source)
 {
     gb_library_format old = {archive_read_support_format_rar, .seeks = true, .compresses = true,
-                             .next_crc = gb_rar_next_crc};
+                             .next_crc = gb_rar_next_crc, .check_next = gb_rar4_check_next};
     gb_library_format current = {archive_read_support_format_rar5, .seeks = true, .compresses = true,
-                                 .sizes_folders = true, .next_agrees = gb_rar5_next_agrees};
+                                 .sizes_folders = true, .check_next = gb_rar5_check_next};
     return gb_source_fill(source, GB_CODEC_SAMPLE_BYTES) &&
            parse_with(parse, source, GB_IN_OTHER,
                       gb_bytes_starts(source->window, GB_LITERAL("Rar!\x1A\x07\0")) ? old : current);

@@ -1,0 +1,258 @@
+#include "parsers/archive/rar.h"
+#include "parsers/archive/text.h"
+#include "worker/base/utf8.h"
+
+#define SIGNATURE GB_LITERAL("Rar!\x1A\x07\x01\0")
+
+enum {
+    CRC_BYTES = 4,
+    TIME_BYTES = 4,
+    SMALLEST_BLOCK_BYTES = 7,
+
+    MAIN_BLOCK = 1,
+    FILE_BLOCK = 2,
+    SERVICE_BLOCK = 3,
+    END_BLOCK = 5,
+
+    HAS_EXTRA = 1,
+    HAS_DATA = 2,
+    IS_SPLIT = 8 | 16,
+    IS_VOLUME = 1,
+    HAS_VOLUME_NUMBER = 2,
+    HAS_QUICK_OPEN = 1,
+    HAS_RECOVERY = 2,
+    IS_FOLDER = 1,
+    HAS_TIME = 2,
+    HAS_CRC = 4,
+
+    LOCATOR = 1,
+    VERSION = 4,
+    REDIRECTION = 5,
+
+    UNIX_SYMLINK = 1,
+    WINDOWS_SYMLINK = 2,
+    HARD_LINK = 4,
+};
+
+typedef struct {
+    const uint8_t *start;
+    const uint8_t *header_end;
+    uint64_t type;
+    bool is_split;
+    gb_cursor fields;
+    gb_cursor extra;
+    gb_cursor data;
+} rar_block;
+
+/* A service has the header of a file. */
+typedef struct {
+    uint64_t flags;
+    uint64_t size;
+    gb_bytes name;
+} file_fields;
+
+static bool take_number(gb_cursor *cursor, uint64_t *ret_value)
+{
+    uint8_t byte;
+    *ret_value = 0;
+    for (unsigned shift = 0; shift < 64 && gb_cursor_u8(cursor, &byte); shift += 7) {
+        *ret_value |= (uint64_t)(byte & 0x7F) << shift;
+        if (byte < 0x80)
+            return true;
+    }
+    return false;
+}
+
+static bool take_sized(gb_cursor *cursor, gb_cursor *ret_part)
+{
+    uint64_t size;
+    return take_number(cursor, &size) && gb_cursor_split(cursor, size, ret_part);
+}
+
+/* The extra records end the block's header. */
+static bool take_block(gb_cursor *blocks, rar_block *ret_block)
+{
+    gb_cursor *header = &ret_block->extra;
+    uint64_t flags;
+    uint64_t extra_size = 0;
+    uint64_t data_size = 0;
+    ret_block->start = gb_cursor_rest(blocks).data;
+    if (!gb_cursor_skip(blocks, CRC_BYTES) || !take_sized(blocks, header) ||
+        !take_number(header, &ret_block->type) || !take_number(header, &flags) ||
+        (flags & HAS_EXTRA && !take_number(header, &extra_size)) ||
+        (flags & HAS_DATA && !take_number(header, &data_size)))
+        return false;
+    ret_block->is_split = flags & IS_SPLIT;
+    ret_block->header_end = gb_cursor_rest(blocks).data;
+    return extra_size <= header->left &&
+           gb_cursor_split(header, header->left - extra_size, &ret_block->fields) &&
+           gb_cursor_split(blocks, data_size, &ret_block->data);
+}
+
+/* In any bytes that follow the name, libarchive would read on. */
+static bool read_file_fields(gb_cursor fields, file_fields *ret_file)
+{
+    uint64_t attributes;
+    uint64_t compression;
+    uint64_t system;
+    gb_cursor name;
+    if (!take_number(&fields, &ret_file->flags) || !take_number(&fields, &ret_file->size) ||
+        !take_number(&fields, &attributes) ||
+        !gb_cursor_skip(&fields, ret_file->flags & HAS_TIME ? TIME_BYTES : 0) ||
+        !gb_cursor_skip(&fields, ret_file->flags & HAS_CRC ? CRC_BYTES : 0) ||
+        !take_number(&fields, &compression) || !take_number(&fields, &system) || !take_sized(&fields, &name))
+        return false;
+    ret_file->name = gb_bytes_before(gb_cursor_rest(&name), 0);
+    return fields.left == 0;
+}
+
+/* ---- The main block ---- */
+
+/* unrar reads these copies in place of the bytes that they stand for. Each says how far before the service
+ * those lie. */
+static bool copies_are_true(gb_bytes whole, size_t offset)
+{
+    gb_cursor rest = gb_cursor_over(gb_bytes_from(whole, offset));
+    rar_block service;
+    file_fields file;
+    if (!take_block(&rest, &service) || !read_file_fields(service.fields, &file) ||
+        file.size != service.data.left)
+        return false;
+    while (service.data.left > 0) {
+        gb_cursor record;
+        gb_cursor copy;
+        uint64_t flags;
+        uint64_t distance;
+        if (!gb_cursor_skip(&service.data, CRC_BYTES) || !take_sized(&service.data, &record) ||
+            !take_number(&record, &flags) || !take_number(&record, &distance) ||
+            !take_sized(&record, &copy) || distance > offset ||
+            !gb_bytes_starts(gb_bytes_from(whole, offset - distance), gb_cursor_rest(&copy)))
+            return false;
+    }
+    return true;
+}
+
+/* libarchive reads one locator, and takes whatever follows it for the next block. */
+static bool locator_agrees(gb_cursor extra, gb_bytes whole)
+{
+    gb_cursor record;
+    uint64_t type;
+    uint64_t flags;
+    uint64_t copies = 0;
+    uint64_t recovery;
+    if (!take_sized(&extra, &record) || !take_number(&record, &type) || !take_number(&record, &flags) ||
+        (flags & HAS_QUICK_OPEN && !take_number(&record, &copies)) ||
+        (flags & HAS_RECOVERY && !take_number(&record, &recovery)))
+        return false;
+    if (type != LOCATOR || record.left > 0 || extra.left > 0)
+        return false;
+    return copies == 0 || (copies < whole.size && copies_are_true(whole, SIGNATURE.size + copies));
+}
+
+static bool main_agrees(rar_block *block, gb_bytes whole)
+{
+    uint64_t flags;
+    if (block->start != whole.data + SIGNATURE.size || !take_number(&block->fields, &flags) ||
+        flags & HAS_VOLUME_NUMBER)
+        return false;
+    return block->fields.left == 0 && block->data.left == 0 &&
+           (block->extra.left == 0 || locator_agrees(block->extra, whole));
+}
+
+/* unrar and 7-Zip go on to the files beside it that are named as its volumes. */
+static bool asks_for_volumes(const rar_block *block)
+{
+    gb_cursor fields = block->fields;
+    uint64_t flags;
+    return (block->type == MAIN_BLOCK || block->type == END_BLOCK) && take_number(&fields, &flags) &&
+           flags & IS_VOLUME;
+}
+
+/* ---- Members ---- */
+
+/* libarchive gives a junction, or a copy of another file, as an empty file. */
+static bool redirection_agrees(gb_cursor record, const gb_entry *entry)
+{
+    uint64_t type;
+    uint64_t flags;
+    gb_cursor target;
+    if (!take_number(&record, &type) || !take_number(&record, &flags) || !take_sized(&record, &target))
+        return false;
+    bool is_symlink = type == UNIX_SYMLINK || type == WINDOWS_SYMLINK;
+    return (is_symlink || type == HARD_LINK) && is_symlink == (entry->type == GB_ENTRY_SYMLINK) &&
+           gb_bytes_equal(gb_cursor_rest(&target), entry->target);
+}
+
+/* libarchive stops at a record that it does not know, and ignores the size of one that it knows. It adds a
+ * version to the member's name, where 7-Zip keeps the name. */
+static gb_header_doubt check_records(gb_cursor extra, const gb_entry *entry)
+{
+    bool is_link = false;
+    bool has_version = false;
+    while (extra.left > 0) {
+        gb_cursor record;
+        uint64_t type;
+        if (!take_sized(&extra, &record) || !take_number(&record, &type) ||
+            (type == REDIRECTION && !redirection_agrees(record, entry)))
+            return GB_HEADER_DIFFERS;
+        is_link |= type == REDIRECTION;
+        has_version |= type == VERSION;
+    }
+    if (is_link != (entry->target.size > 0))
+        return GB_HEADER_DIFFERS;
+    return has_version ? GB_HEADER_HAS_MORE : GB_HEADER_AGREES;
+}
+
+/* libarchive knows a folder by its attributes, and the others by a flag. */
+static gb_header_doubt check_member(const rar_block *block, const gb_entry *entry, const uint8_t *position)
+{
+    file_fields file;
+    if (!entry || position != block->header_end || !read_file_fields(block->fields, &file))
+        return GB_HEADER_DIFFERS;
+    bool has_other_name =
+        gb_ascii_prefix(file.name) == file.name.size && !gb_bytes_starts(entry->path, file.name);
+    if (has_other_name || (entry->type == GB_ENTRY_DIR && !(file.flags & IS_FOLDER)) ||
+        (entry->type == GB_ENTRY_FILE && entry->size != file.size))
+        return GB_HEADER_DIFFERS;
+    return check_records(block->extra, entry);
+}
+
+/* 7-Zip writes a stream of NTFS as a file of its own. */
+static gb_header_doubt check_service(const rar_block *block)
+{
+    file_fields file;
+    if (!read_file_fields(block->fields, &file))
+        return GB_HEADER_DIFFERS;
+    return gb_bytes_is(file.name, "STM") ? GB_HEADER_HAS_MORE : GB_HEADER_AGREES;
+}
+
+gb_header_doubt gb_rar5_check_next(gb_cursor *blocks, gb_bytes whole, const gb_entry *entry, size_t offset)
+{
+    gb_header_doubt doubt = GB_HEADER_AGREES;
+    if (blocks->left == whole.size && !gb_cursor_accept(blocks, SIGNATURE))
+        return GB_HEADER_DIFFERS;
+    while (blocks->left >= SMALLEST_BLOCK_BYTES) {
+        rar_block block;
+        gb_cursor rest = *blocks;
+        /* libarchive says best what is wrong with such a block. If it does not, the last call ends here too.
+         */
+        if (!take_block(&rest, &block))
+            return entry ? doubt : GB_HEADER_DIFFERS;
+        *blocks = rest;
+        if (block.is_split || asks_for_volumes(&block))
+            return GB_HEADER_IS_SPLIT;
+        if (block.type == END_BLOCK)
+            break;
+        gb_header_doubt own = GB_HEADER_DIFFERS;
+        if (block.type == FILE_BLOCK)
+            own = check_member(&block, entry, whole.data + offset);
+        else if (block.type == SERVICE_BLOCK)
+            own = check_service(&block);
+        else if (block.type == MAIN_BLOCK && main_agrees(&block, whole))
+            own = GB_HEADER_AGREES;
+        doubt = GB_MAX(doubt, own);
+        if (block.type == FILE_BLOCK)
+            return doubt;
+    }
+    return entry ? GB_HEADER_DIFFERS : doubt;
+}

@@ -1,0 +1,135 @@
+"""unrar and 7-Zip find in a rar what libarchive finds, or it is not accepted and complete."""
+
+import stat
+import struct
+import zlib
+
+import pytest
+from support.archives import is_doubted
+from support.command import code_of
+
+HEADER = "ambiguous.member_header"
+
+
+def number(value):
+    return bytes([value]) if value < 0x80 else bytes([value & 0x7F | 0x80]) + number(value >> 7)
+
+
+def sized(body):
+    return number(len(body)) + body
+
+
+def block(body):
+    return struct.pack("<I", zlib.crc32(sized(body))) + sized(body)
+
+
+def header(name, data, kind=2, attributes=0x20, extra=b"", slack=b""):
+    sizes = number(len(extra)) + number(len(data)) + b"\4" + number(len(data))
+    fields = number(attributes) + struct.pack("<I", zlib.crc32(data)) + b"\0\0" + sized(name)
+    return block(bytes([kind, 3]) + sizes + fields + slack + extra)
+
+
+def member(name, data=b"inert", **options):
+    return header(name, data, **options) + data
+
+
+def rar5(*blocks, main=b"\1\0\0"):
+    return b"Rar!\x1a\7\1\0" + block(main) + b"".join(blocks) + END
+
+
+def with_copy(copy):
+    file = member(b"a")
+    record = block(b"\0" + number(len(file)) + sized(copy))
+    main = b"\1\1\4\0\3\1\1"
+    return rar5(file, member(b"QO", record, kind=3), main=main + number(len(block(main)) + 1 + len(file)))
+
+
+END = block(b"\5\0\0")
+HIDDEN = member(b"canary")
+FORGED_5 = {
+    "quick open": with_copy(header(b"b", b"inert")),
+    "end in the main block": rar5(HIDDEN, main=b"\1\0\0" + END),
+    "member in the main block": rar5(HIDDEN, main=b"\1\0\0" + member(b"a") + END),
+    "end in an unknown block": rar5(member(b"a"), block(b"\x63\4" + END), HIDDEN),
+    "block of type 0": rar5(member(b"a"), block(b"\0\4\0"), HIDDEN),
+    "content after the name": rar5(header(b"a", b"inert", slack=b"inert" + END) + b"inert", HIDDEN),
+    "folder by its attributes": rar5(member(b"canary", attributes=0x10)),
+}
+DOUBTED_5 = {
+    "stream": rar5(member(b"a"), member(b"STM", kind=3, extra=sized(b"\7:canary"))),
+    "version": rar5(member(b"a.pkl", extra=sized(b"\4\0\1"))),
+}
+
+
+def old_block(kind, flags, body):
+    body = struct.pack("<BHH", kind, flags, 7 + len(body)) + body
+    return struct.pack("<H", zlib.crc32(body) & 0xFFFF) + body
+
+
+def old_member(name, data=b"inert", flags=0x8000, kind=0x74, mode=stat.S_IFREG, system=3):
+    fields = (len(data), len(data), system, zlib.crc32(data), 0x576E0000, 20, 0x30, len(name), mode | 0o644)
+    return old_block(kind, flags, struct.pack("<IIBIIBBHI", *fields) + name) + data
+
+
+def rar4(*blocks):
+    return b"Rar!\x1a\7\0" + old_block(0x73, 0, bytes(6)) + b"".join(blocks) + old_block(0x7B, 0x4000, b"")
+
+
+def two_names(plain, packed):
+    return rar4(old_member(plain + b"\0\0" + packed, flags=0x8200))
+
+
+def summed_with(kind, inner):
+    """libarchive takes a block's data into its CRC."""
+    body = old_block(kind, 0x8000, struct.pack("<I", len(inner)) + bytes(2))[2:] + inner
+    return struct.pack("<H", zlib.crc32(body) & 0xFFFF) + body
+
+
+FORGED_4 = {
+    # The run fills libarchive's buffer, and unrar goes on to the suffix.
+    "long Unicode name": two_names(b"a" * 13, b"\xc0\x93\x41.py"),
+    "member in a comment": rar4(old_member(b"a"), summed_with(0x75, old_member(b"canary"))),
+    "member in a service": rar4(old_member(b"a"), old_member(b"CMT", old_member(b"canary"), 0, 0x7A)),
+    "link from BeOS": rar4(old_member(b"a"), old_member(b"canary", b"a", mode=stat.S_IFLNK, system=5)),
+}
+
+
+@pytest.mark.parametrize("name", FORGED_5)
+def test_a_rar_5_in_which_others_find_more(gb, name):
+    assert code_of(gb.scan(gb.file("a.rar", FORGED_5[name]))) in (HEADER, "malformed.archive")
+
+
+@pytest.mark.parametrize("name", FORGED_4)
+def test_a_rar_4_in_which_others_find_more(gb, name):
+    assert code_of(gb.scan(gb.file("a.rar", FORGED_4[name]))) == HEADER
+
+
+@pytest.mark.parametrize("name", DOUBTED_5)
+def test_what_7_zip_writes_besides_the_members(gb, name):
+    assert is_doubted(gb, "a.rar", DOUBTED_5[name])
+
+
+def test_a_member_that_starts_in_another_volume(gb):
+    body = member(b"a")[5:-5]
+    content = rar5(block(b"\2\x0b" + body[2:]) + b"inert")
+    assert code_of(gb.scan(gb.file("a.rar", content))) == "malformed.truncated"
+    assert code_of(gb.scan(gb.file("a.part2.rar", content))) == "unsupported.format"
+
+
+def test_whole_members_in_a_volume_that_has_a_next(gb):
+    new = rar5(member(b"a"), block(b"\5\0\1"), main=b"\1\0\1")
+    old = rar4(old_member(b"a"), old_block(0x7B, 1, b""))
+    for content in new, old:
+        assert code_of(gb.scan(gb.file("a.rar", content))) == "malformed.truncated"
+
+
+def test_what_rar_writes_is_complete(gb):
+    assert not is_doubted(gb, "a.rar", with_copy(header(b"a", b"inert")))
+    assert not is_doubted(gb, "a.rar", rar5(member(b"CMT", kind=3), member(b"a")))
+    assert not is_doubted(gb, "a.rar", rar4(old_member(b"a"), old_member(b"b", b"a", mode=stat.S_IFLNK)))
+
+
+def test_the_unicode_name_of_rar_4_is_the_one_that_readers_use(gb):
+    content = two_names(b"_.txt", b"\x30\xe9\2")
+    assert not is_doubted(gb, "a.rar", content)
+    assert gb.result(gb.file("a.rar", content))["members"][0]["path"] == "é.txt"
