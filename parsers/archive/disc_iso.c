@@ -5,6 +5,7 @@
 
 #include "parsers/archive/disc_form.h"
 #include "parsers/archive/text.h"
+#include "parsers/core/unread.h"
 #include "parsers/text/encoding.h"
 
 /* The parts of a link's target. */
@@ -246,6 +247,9 @@ bool gb_disc_read_iso(gb_disc_trees *trees)
         if (descriptor.size == 0 || descriptor.data[0] == GB_ISO_TERMINATOR)
             return is_read;
         trees->is_unusual |= !gb_iso_is_usual_descriptor(descriptor, sector == GB_FIRST_DESCRIPTOR_SECTOR);
+        /* 7-Zip writes the images that it leads to into a folder of this name. */
+        if (descriptor.data[0] == GB_ISO_BOOT)
+            gb_count_unread(trees->parse, GB_LITERAL("[BOOT]"), descriptor.size, GB_UNREAD_UNSUPPORTED);
         if (descriptor.data[0] == GB_ISO_PRIMARY || descriptor.data[0] == GB_ISO_SUPPLEMENTARY)
             is_read &= read_volume(trees, descriptor, minds_fields || gb_iso_is_joliet(descriptor));
     }

@@ -8,6 +8,8 @@ parser_sources += files(
   'disc_udf.c',
   'disk_image.c',
   'embedded.c',
+  'foreign.c',
+  'foreign_marks.c',
   'library.c',
   'listing.c',
   'node.c',

@@ -2,10 +2,12 @@
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <ctype.h>
 
 #include "parsers/archive/library.h"
 #include "parsers/archive/text.h"
 #include "parsers/codec/codec.h"
+#include "parsers/core/format.h"
 #include "worker/base/utf8.h"
 
 static uint8_t as_slash(uint8_t byte)
@@ -121,6 +123,28 @@ static bool wins_bid(gb_bytes head, int (*enable)(struct archive *))
     bool is_known = archive_read_open_memory(reader, head.data, head.size) == ARCHIVE_OK;
     archive_read_free(reader);
     return is_known;
+}
+
+/* The cut may fall within a keyword, and the path that ends the line may be still to come. */
+static bool may_go_on_as_mtree(gb_bytes head, const char *ending)
+{
+    GB_AUTO(gb_buffer) text = {0};
+    while (head.size > 0 && (isalnum(head.data[head.size - 1]) || strchr("=\\\n", head.data[head.size - 1])))
+        head.size--;
+    gb_buffer_add_bytes(&text, head);
+    gb_buffer_printf(&text, "%s\na\na\na\n", ending);
+    return wins_bid(gb_buffer_bytes(&text), archive_read_support_format_mtree);
+}
+
+bool gb_witness_may_see_mtree(gb_bytes head, bool is_whole)
+{
+    is_whole &= head.size <= GB_SAMPLE_BYTES;
+    head = gb_bytes_slice(head, 0, GB_SAMPLE_BYTES);
+    if (gb_bytes_has(gb_bytes_before(head, '\n'), 0))
+        return false;
+    if (is_whole)
+        return wins_bid(head, archive_read_support_format_mtree);
+    return may_go_on_as_mtree(head, "") || may_go_on_as_mtree(head, "a a/a");
 }
 
 /* Every file is asked, so libarchive bids only where a signature gives it a chance. */

@@ -14,6 +14,8 @@ void gb_witness_tar_member(gb_parse *parse, gb_bytes headers, const gb_entry *en
 bool gb_witness_doubts_ustar(const gb_tar_block *block);
 /* Whether bsdtar may take a file that starts so for an mtree list, a WARC or uuencoded data. */
 bool gb_witness_finds_text_archive(gb_bytes head);
+/* Whether bsdtar takes the file for an mtree list, or may do so once it has seen more than `head`. */
+bool gb_witness_may_see_mtree(gb_bytes head, bool is_whole);
 /* Whether the first bytes show bsdtar or gzip a kind of archive or compression that we do not read. */
 bool gb_witness_finds_unread_archive(gb_bytes head);
 /* For an archive that such a reader would take for another. */

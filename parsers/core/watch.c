@@ -113,10 +113,13 @@ void gb_watch_add(gb_watch *watch, uint64_t offset, gb_bytes piece, bool is_last
     if (watch->has_ended || offset > watch->size)
         return;
     watch->has_ended = is_last;
+    if (watch->listener)
+        watch->listener(watch->context, gb_bytes_slice(piece, watch->size - offset, SIZE_MAX));
     if (is_last && watch->size == 0) {
         watch->size = piece.size;
         try_blocks(watch, 0, piece);
         try_end(watch, piece);
+        gb_buffer_add_bytes(&watch->recent, last_of(piece, GB_PLACE_BYTES));
         return;
     }
     add_piece(watch, gb_bytes_slice(piece, watch->size - offset, SIZE_MAX));

@@ -12,9 +12,12 @@ typedef struct {
 
 typedef struct gb_watch {
     bool tries_every_block; /* for GB_LIES_AT_BLOCKS, which is otherwise left out */
+    /* Is given each new piece of a stream, in order. May be NULL. */
+    void (*listener)(void *context, gb_bytes piece);
+    void *context;
     bool has_ended;
-    uint64_t size; /* seen so far */
-    gb_buffer recent;
+    uint64_t size;       /* seen so far */
+    gb_buffer recent;    /* ends in at least the last GB_PLACE_BYTES */
     gb_buffer sightings; /* the first of each format, since that is the one that its readers take */
     gb_buffer members;   /* the sightings in members, at their offsets in this file */
 } gb_watch;

@@ -2,8 +2,10 @@
 
 #include "parsers/archive/disc_tree.h"
 #include "parsers/archive/disk_image.h"
+#include "parsers/archive/foreign_marks.h"
 #include "parsers/archive/text.h"
 #include "parsers/archive/witness.h"
+#include "parsers/codec/codec.h"
 #include "parsers/core/open.h"
 #include "parsers/core/unread.h"
 #include "parsers/model/program.h"
@@ -64,6 +66,8 @@ bool gb_readings_ask_witness(gb_readings *readings)
     if (may_be_text_archive && !gb_source_fill(source, GB_MAX_BID_BYTES))
         return false;
     readings->starts_unread_archive = gb_witness_finds_unread_archive(source->window);
+    readings->starts_foreign =
+        gb_marks_start_foreign(source->window) || gb_name_has_suffix(readings->name, ".b64");
     return true;
 }
 
@@ -78,7 +82,8 @@ bool gb_readings_ask_disk(gb_readings *readings)
         bool is_container = readings->is_packed || (best && best->gives & GB_GIVES_MEMBERS);
         bool is_named = readings->is_named_as_compressed || gb_format_promised(name);
         readings->may_be_disk_image =
-            is_container && !is_disc && !is_named && gb_disk_image_is_marked(source->window);
+            is_container && !is_disc && !is_named &&
+            (gb_disk_image_is_marked(source->window) || gb_marks_lie_within(source->window));
         return true;
     }
     if (!gb_source_fill(source, GB_DISK_IMAGE_HEAD_BYTES))
@@ -105,8 +110,29 @@ static bool may_lie_behind_junk(const gb_readings *readings)
     return best ? promised && promised != best && promised->lies == GB_LIES_AT_BLOCKS : readings->name_binds;
 }
 
+/* 7-Zip searches no further once it knows how a file starts. A view is searched last, so that the workers of
+ * its slices need not. */
+static void start_search(gb_readings *readings)
+{
+    gb_source *source = readings->source;
+    const gb_format *best = gb_readings_best(readings, GB_MATCH_FALLBACK);
+    const gb_codec *codec = readings->is_packed ? gb_codec_detect(source->window) : NULL;
+    bool is_archive = best && (best->gives & GB_GIVES_MEMBERS || best->built_on);
+    readings->is_searched = codec ? codec == &gb_lz4_codec || codec == &gb_lzip_codec : !is_archive;
+    if (!readings->is_searched)
+        return;
+    gb_foreign_start(&readings->foreign, source->window, source->ended);
+    if (gb_source_is_view(source)) {
+        readings->whole = source->window;
+    } else {
+        readings->watch.listener = gb_foreign_add;
+        readings->watch.context = &readings->foreign;
+    }
+}
+
 void gb_readings_watch(gb_readings *readings)
 {
+    start_search(readings);
     readings->watch.tries_every_block = may_lie_behind_junk(readings);
     gb_watch_source(&readings->watch, readings->source);
 }
@@ -116,6 +142,7 @@ void gb_readings_clear(gb_readings *readings)
     if (readings->source->watch == &readings->watch)
         readings->source->watch = NULL;
     gb_watch_clear(&readings->watch);
+    gb_foreign_search_clear(&readings->foreign);
 }
 
 static bool settle_by_probe(gb_readings *readings, const gb_format *format, gb_match *match)
@@ -316,11 +343,22 @@ void gb_readings_note_unchecked(const gb_readings *readings)
     }
 }
 
+/* A zip answers for what precedes it. */
+static bool holds_foreign(gb_readings *readings, const gb_format *main)
+{
+    if (main->gives & GB_GIVES_MEMBERS)
+        return readings->starts_foreign && main->lies != GB_LIES_AT_END;
+    return readings->starts_foreign ||
+           (readings->is_searched && gb_foreign_finish(&readings->foreign, readings->whole));
+}
+
 /* A WARC is sound text, whose members nobody has listed. In an archive, the listing itself is in doubt. */
-static void report_unread_archive(const gb_readings *readings, const gb_format *main)
+static void report_unread_archive(gb_readings *readings, const gb_format *main)
 {
     gb_parse *parse = readings->parse;
-    if (!readings->starts_unread_archive || !main || !main->parse || parse->rejection.buffer.size > 0)
+    if (!main || (!main->parse && !readings->is_packed) || parse->rejection.buffer.size > 0)
+        return;
+    if (!readings->starts_unread_archive && !holds_foreign(readings, main))
         return;
     if (main->gives & GB_GIVES_MEMBERS)
         gb_witness_note_other_archive(parse);
@@ -332,7 +370,10 @@ static void report_disk_image(const gb_readings *readings, const gb_format *main
 {
     gb_parse *parse = readings->parse;
     bool is_chosen = !parse->parent && parse->session->task->format;
-    if (!readings->may_be_disk_image || !main || is_chosen || parse->rejection.buffer.size > 0)
+    bool ends_as_dmg =
+        readings->watch.has_ended && gb_marks_end_dmg(gb_buffer_bytes(&readings->watch.recent));
+    if (!(readings->may_be_disk_image || ends_as_dmg) || !main || is_chosen ||
+        parse->rejection.buffer.size > 0)
         return;
     gb_add_finding(parse, GB_NOTE_SECOND_READING, NULL, "as the image of a disk, which was not checked");
     parse->session->incomplete = true;

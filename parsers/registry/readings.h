@@ -2,6 +2,7 @@
  * result. Each other one is parsed too, for its dangers alone. docs/readings.md gives the reasons. */
 #pragma once
 
+#include "parsers/archive/foreign.h"
 #include "parsers/core/watch.h"
 #include "parsers/model/formats.h"
 
@@ -14,10 +15,14 @@ typedef struct {
     bool is_packed; /* the source is compressed, and the main reading is of what it holds */
     bool is_empty;
     bool starts_unread_archive;
+    bool starts_foreign; /* as a container that 7-Zip alone reads */
     bool may_be_disk_image;
     uint8_t start[GB_TORCH_FLATBUFFER_HEAD_BYTES]; /* padded with zeros */
     gb_match matches[GB_MAX_FORMATS];              /* in the order of gb_formats() */
     gb_watch watch;
+    bool is_searched; /* for what 7-Zip or bsdtar would unpack from it */
+    gb_bytes whole;   /* if it is searched, and was a view from the start */
+    gb_foreign_search foreign;
 } gb_readings;
 
 /* Asks every format about a sample of the source. The caller has set the fields before `is_empty`. */
