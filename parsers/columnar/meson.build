@@ -32,5 +32,6 @@ parser_sources += files(
   'parquet/schema.c',
   'parquet/thrift.c',
   'parquet/values.c',
+  'properties.c',
   'r_objects.c',
 )

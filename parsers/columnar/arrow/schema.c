@@ -1,6 +1,7 @@
 #include "parsers/columnar/arrow/schema.h"
 
 #include "parsers/columnar/meter.h"
+#include "parsers/columnar/properties.h"
 #include "parsers/columnar/r_objects.h"
 #include "parsers/table/declared.h"
 #include "parsers/table/table.h"
@@ -57,21 +58,20 @@ static bool spend_text(schema_reader *reader, gb_bytes text)
     return spend_links(reader, text.size / sizeof(uint32_t));
 }
 
-static bool check_r_objects(schema_reader *reader, gb_bytes text)
+static bool check_extension_metadata(schema_reader *reader, gb_flat_vector properties, bool is_of_r,
+                                     bool is_of_ray)
 {
-    if (!spend_text(reader, text))
-        return false;
-    gb_r_objects_check(reader->parse, text, gb_buffer_bytes(&reader->path));
-    return true;
-}
-
-static bool check_r_prototypes(schema_reader *reader, gb_flat_vector properties)
-{
+    gb_bytes column = gb_buffer_bytes(&reader->path);
     for (size_t i = 0; i < properties.count; i++) {
         gb_flat_table property = gb_flat_table_at(properties, i);
-        if (gb_bytes_is(gb_arrow_property_key(property), "ARROW:extension:metadata") &&
-            !check_r_objects(reader, gb_arrow_property_value(property)))
+        gb_bytes metadata = gb_arrow_property_value(property);
+        if (!gb_bytes_is(gb_arrow_property_key(property), "ARROW:extension:metadata"))
+            continue;
+        if (!spend_text(reader, metadata))
             return false;
+        gb_extension_metadata_check(reader->parse, metadata, column, is_of_ray);
+        if (is_of_r)
+            gb_r_objects_check(reader->parse, metadata, column);
     }
     return true;
 }
@@ -80,6 +80,7 @@ static bool check_r_prototypes(schema_reader *reader, gb_flat_vector properties)
 static bool report_extensions(schema_reader *reader, gb_flat_vector properties)
 {
     bool is_of_r = false;
+    bool is_of_ray = false;
     if (!spend_links(reader, properties.count))
         return false;
     for (size_t i = 0; i < properties.count; i++) {
@@ -89,12 +90,16 @@ static bool report_extensions(schema_reader *reader, gb_flat_vector properties)
             continue;
         const gb_where where = {.object = gb_buffer_bytes(&reader->path), .target = name};
         is_of_r |= gb_bytes_is(name, "arrow.r.vctrs");
-        if (gb_bytes_is(name, "arrow.py_extension_type"))
+        is_of_ray |= gb_bytes_starts(name, GB_LITERAL("ray.data."));
+        /* Old pyarrow unpickles the metadata of the first (CVE-2023-47248), and Ray the cells of the second.
+         */
+        if (gb_bytes_is(name, "arrow.py_extension_type") ||
+            gb_bytes_is(name, "ray.data.arrow_pickled_object"))
             gb_add_finding(reader->parse, GB_CODE_EXEC_ARROW_EXTENSION, &where, NULL);
         else if (!reader->only_dangers)
             gb_add_finding(reader->parse, GB_NOTE_EXTENSION_TYPE, &where, NULL);
     }
-    return !is_of_r || check_r_prototypes(reader, properties);
+    return check_extension_metadata(reader, properties, is_of_r, is_of_ray);
 }
 
 static void set_zone(schema_reader *reader, gb_bytes zone, gb_field *type)
@@ -205,13 +210,11 @@ static bool read_children(schema_reader *reader, gb_flat_vector tables, size_t d
 
 static bool read_property(schema_reader *reader, gb_bytes key, gb_bytes value)
 {
-    if (gb_bytes_is(key, "r"))
-        return check_r_objects(reader, value);
-    if (!gb_bytes_is(key, "pandas"))
+    if (!gb_property_is_checked(key))
         return gb_declaration_add(reader->parse, key, value);
     if (!spend_text(reader, value))
         return false;
-    gb_zones_check_pandas(reader->parse, value);
+    gb_property_check(reader->parse, key, value);
     return true;
 }
 

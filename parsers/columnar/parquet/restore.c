@@ -3,9 +3,8 @@
 
 #include "parsers/columnar/arrow/schema.h"
 #include "parsers/columnar/parquet/schema.h"
-#include "parsers/columnar/r_objects.h"
+#include "parsers/columnar/properties.h"
 #include "parsers/table/declared.h"
-#include "parsers/table/zone.h"
 
 /* As Arrow's reader does, this stops at the first character that is not base64, and keeps what came before.
  */
@@ -76,10 +75,7 @@ bool gb_parquet_schema_restore(gb_parse *parse, gb_thrift_list properties, gb_pa
             return gb_fail(parse, GB_MALFORMED_PARQUET, NULL, "a property in the footer is damaged");
         if (!gb_declaration_add(parse, key, value))
             return false;
-        if (gb_bytes_is(key, "pandas"))
-            gb_zones_check_pandas(parse, value);
-        if (gb_bytes_is(key, "r"))
-            gb_r_objects_check(parse, value, GB_LITERAL(""));
+        gb_property_check(parse, key, value);
         if (!gb_bytes_is(key, "ARROW:schema"))
             continue;
         if (!read_schema(parse, value, restored, &origin))
