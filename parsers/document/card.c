@@ -1,5 +1,7 @@
 #include "parsers/document/card.h"
 
+#include <ctype.h>
+
 #include "parsers/core/path_rule.h"
 #include "parsers/document/formats.h"
 #include "parsers/document/yaml.h"
@@ -31,6 +33,21 @@ static bool take_opening(gb_bytes *text)
 {
     *text = gb_text_skip_space(*text);
     return is_fence(take_line(text));
+}
+
+/* gray-matter, which many site builders use, runs front matter in the language that follows the first fence.
+ * It trims more kinds of space than we know, so only the letters count. */
+static bool opens_with_script(gb_bytes text)
+{
+    static const char *const languages[] = {"js", "javascript", "coffee", "coffeescript", "cson", NULL};
+    GB_AUTO(gb_buffer) letters = {0};
+    if (!gb_bytes_starts(text, GB_LITERAL("---")))
+        return false;
+    for (size_t i = 0; i < text.size && text.data[i] != '\n'; i++) {
+        if (isalpha(text.data[i]))
+            gb_buffer_add_byte(&letters, (uint8_t)tolower(text.data[i]));
+    }
+    return gb_word_index(languages, gb_buffer_bytes(&letters)) >= 0;
 }
 
 /* Empty if there is none. */
@@ -105,6 +122,11 @@ static bool may_guide_loaders(gb_bytes yaml)
 /* Where the two ways to find it differ, a loader's counts if it could say which files to open. */
 static gb_bytes choose_front_matter(gb_parse *parse, gb_bytes text, bool has_byte_order_mark)
 {
+    if (opens_with_script(text)) {
+        gb_add_finding(parse, GB_NOTE_SECOND_READING, GB_AT(.line = 1),
+                       "site builders run this front matter as a script");
+        parse->session->incomplete = true;
+    }
     gb_bytes theirs = has_byte_order_mark ? (gb_bytes){0} : loaders_front_matter(text);
     if (gb_name_has_suffix(parse->name, "README.md") && may_guide_loaders(theirs))
         return theirs;
@@ -240,7 +262,10 @@ static gb_match detect(const gb_sample *sample)
         return GB_MATCH_NONE;
     gb_bytes text = gb_encoding_sample(gb_bytes_slice(sample->head, 0, GB_KIB), &storage);
     bool is_readme = sample->is_text && gb_name_has_suffix(name, "README.md");
-    return is_readme || take_opening(&text) ? GB_MATCH_REFINED : GB_MATCH_NONE;
+    /* Any amount of space can come before a language. */
+    bool is_cut = gb_bytes_starts(text, GB_LITERAL("---")) && !gb_text_has(text, "\n");
+    return is_readme || is_cut || opens_with_script(text) || take_opening(&text) ? GB_MATCH_REFINED
+                                                                                 : GB_MATCH_NONE;
 }
 
 const gb_format gb_card_format = {

@@ -135,3 +135,14 @@ def test_a_template_is_text_unless_it_runs_code(gb):
 def test_a_template_without_quotes_is_rejected_for_the_worse_reason(gb):
     assert rejection_of(gb, "---\ntitle: {{ year }}\n---\n")["code"] == "malformed.card"
     assert rejection_of(gb, "---\ntitle: {{ x.__class__ }}\n---\n")["code"].startswith("code_exec.")
+
+
+@pytest.mark.parametrize("name", ["README.md", "a.md"])
+@pytest.mark.parametrize(
+    ("language", "complete"),
+    [("js", False), ("\u00a0JavaScript\r", False), (" " * 2000 + "js", False), ("json", True)],
+    ids=["js", "spaced", "far", "json"],
+)
+def test_front_matter_that_site_builders_run(gb, name, language, complete):
+    report = gb.scan(gb.file(name, f"---{language}\n{{}}\n---\n"))
+    assert (report["verdict"], report["complete"]) == ("accepted", complete)
