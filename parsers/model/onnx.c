@@ -6,6 +6,10 @@
 #include "parsers/model/onnx_detect.h"
 #include "parsers/model/onnx_messages.h"
 #include "parsers/model/onnx_tensor.h"
+#include "parsers/model/program.h"
+
+#define ORT_SIGNATURE GB_LITERAL("ORTM")
+#define ORT_SIGNATURE_AT 4
 
 enum {
     OP_TYPE = 4,
@@ -44,6 +48,12 @@ static const char *keep_if_new(onnx *model, gb_name_index *index, gb_bytes name)
     return gb_name_index_add(index, gb_bytes_of(kept), 0) ? kept : NULL;
 }
 
+/* These hand an accelerator a compiled graph, or the path of one. It may hold machine code and more paths. */
+static bool runs_compiled_graph(gb_bytes type)
+{
+    return gb_bytes_is(type, "EPContext") || gb_bytes_is(type, "Snpe");
+}
+
 static void add_operator(onnx *model, gb_bytes type, gb_buffer *domain)
 {
     static const char *const standard[] = {
@@ -51,6 +61,8 @@ static void add_operator(onnx *model, gb_bytes type, gb_buffer *domain)
     const char *kept = keep_if_new(model, &model->operator_names, type);
     if (kept)
         gb_buffer_add(&model->operators, &kept, sizeof kept);
+    if (kept && runs_compiled_graph(type))
+        gb_program_note(model->parse);
     if (gb_word_index(standard, gb_buffer_bytes(domain)) >= 0)
         return;
     gb_buffer_add_byte(domain, '.');
@@ -119,12 +131,27 @@ static void put_operators(const onnx *model, gb_tape *out)
     gb_tape_end(out);
 }
 
+/* ONNX Runtime has a form of its own, which can lie in a field that ONNX passes over. */
+static bool check_runtime_form(gb_parse *parse, gb_source *source)
+{
+    if (!gb_source_fill(source, ORT_SIGNATURE_AT + ORT_SIGNATURE.size))
+        return false;
+    if (gb_bytes_starts(gb_bytes_slice(source->window, ORT_SIGNATURE_AT, SIZE_MAX), ORT_SIGNATURE)) {
+        gb_add_finding(parse, GB_NOTE_SECOND_READING, NULL,
+                       "ONNX Runtime takes it for a model in its own form");
+        parse->session->incomplete = true;
+    }
+    return true;
+}
+
 static bool parse_onnx(gb_parse *parse, gb_source *source)
 {
     GB_AUTO(onnx) model = {parse};
     gb_bytes whole;
     /* The columns of one table are read side by side, which a stream cannot do. */
     if (gb_arrays_wanted_as_table(parse) && !gb_source_view(source, &whole))
+        return false;
+    if (!check_runtime_form(parse, source))
         return false;
     if (!walk(&model, (gb_message){.parse = parse, .source = source, .end = UINT64_MAX}, GB_ONNX_MODEL, 0))
         return false;

@@ -8,7 +8,7 @@
 /* The graph in the archives of torch.export before 2.8, which later versions still load. */
 #define OLD_GRAPH "serialized_exported_program.json"
 
-static void note_program(gb_parse *parse)
+void gb_program_note(gb_parse *parse)
 {
     gb_add_finding(parse, GB_NOTE_PROGRAM, NULL, NULL);
     parse->session->incomplete = true;
@@ -47,7 +47,7 @@ static bool has_program_record(gb_bytes whole)
 void gb_program_check_zip(gb_parse *parse, gb_bytes whole)
 {
     if (gb_name_has_suffix(parse->name, ".pt2") || has_program_record(whole))
-        note_program(parse);
+        gb_program_note(parse);
 }
 
 /* TensorFlow's graphs read and write files, and ONNX's text forms name files as its usual form does. */
@@ -62,6 +62,6 @@ bool gb_program_check_name(gb_parse *parse, gb_source *source)
         is_program = gb_text_has(whole, "external_data");
     }
     if (is_program)
-        note_program(parse);
+        gb_program_note(parse);
     return true;
 }

@@ -6,3 +6,5 @@
 /* Each gives note.program, and leaves the report incomplete, if the file is such a model. */
 void gb_program_check_zip(gb_parse *parse, gb_bytes whole);
 GB_MUST_USE bool gb_program_check_name(gb_parse *parse, gb_source *source);
+/* Says that the file holds a program which was not examined, and makes the report incomplete. */
+void gb_program_note(gb_parse *parse);

@@ -102,3 +102,25 @@ BROKEN = {
 @pytest.mark.parametrize(("name", "text", "code"), BROKEN.values(), ids=BROKEN)
 def test_a_pickle_that_acts_before_it_breaks(gb, name, text, code):
     assert code_of(gb.scan(gb.file(name, text))) == code
+
+
+@pytest.mark.parametrize(
+    ("operator", "complete"), [("EPContext", False), ("Snpe", False), ("Attention", True)]
+)
+def test_an_onnx_operator_that_runs_a_compiled_graph(gb, operator, complete):
+    node = make.onnx_node(operator, make.field(7, "com.microsoft"))
+    in_function = make.onnx(make.onnx_node("Op"), make.field(25, make.field(7, make.field(4, operator))))
+    for content in make.onnx(node), in_function:
+        report = gb.scan(gb.file("a.onnx", content))
+        assert (code_of(report), report["complete"]) == (None, complete)
+        assert ("note.program" in finding_codes(report)) != complete
+
+
+def test_onnx_with_the_signature_of_the_runtimes_own_form(gb):
+    start = make.field(1, 8) + make.field(2, "ORTM")
+    report = gb.scan(gb.file("a.onnx", start + make.onnx(make.onnx_node("Relu"))))
+    assert (code_of(report), report["complete"], finding_codes(report)) == (
+        None,
+        False,
+        ["note.second_reading"],
+    )
