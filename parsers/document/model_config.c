@@ -106,6 +106,24 @@ static void note_repository(gb_parse *parse, gb_bytes key, gb_bytes name)
         report_file(parse, GB_NOTE_MODEL_FILE, key, name);
 }
 
+/* A loader opens this as it stands, so even a relative path does not start from the model's folder. */
+static void check_opened_path(gb_parse *parse, gb_bytes key, gb_bytes path)
+{
+    if (gb_path_stays_inside(path))
+        note_repository(parse, key, path);
+    else
+        report_file(parse, GB_EXTERNAL_REF_MODEL_FILE, key, path);
+}
+
+/* In place of a network's name, timm takes "local-dir:FOLDER" or "hf-hub:REPOSITORY". */
+static void check_network(gb_parse *parse, gb_bytes key, gb_bytes name)
+{
+    bool is_folder = gb_name_has_suffix(gb_text_before(name, ":"), "local-dir local_dir");
+    bool is_repository = gb_name_has_suffix(gb_text_before(name, ":"), "hf-hub hf_hub");
+    if (is_folder || is_repository)
+        check_opened_path(parse, key, gb_text_after(name, ":"));
+}
+
 static void check_shards(gb_parse *parse, gb_value weights)
 {
     GB_AUTO(gb_name_index) seen = {0};
@@ -142,6 +160,7 @@ static void check_bare_index(gb_parse *parse, gb_value root)
 /* ---- Which entry means what ---- */
 
 #define TOKENIZER_FILES "tokenizer_config.json special_tokens_map.json"
+#define VOICES_FILE "speaker_embeddings_path.json"
 
 /* The first rule that fits an entry is the one that applies. */
 static const struct {
@@ -162,7 +181,12 @@ static const struct {
     {"tokenizer_file special_tokens_map_file", TOKENIZER_FILES, note_stale_path},
     {"_file init_inputs vocab merges", TOKENIZER_FILES, check_path},
     {"model_file", NULL, check_script},
-    {"base_model_name_or_path audio_tokenizer_name_or_path repo_path", "config.json", note_repository},
+    {"base_model_name_or_path tokenizer_name_or_path repo_path", "config.json", note_repository},
+    {"init_state_dict_path index_path passages_path", "config.json", check_opened_path},
+    {"architecture backbone", "config.json", check_network},
+    {"font class_info_file", "processor_config.json", check_path},
+    {"_prompt", VOICES_FILE, check_path},
+    {"repo_or_path", VOICES_FILE, note_repository},
 };
 
 static void check_texts(gb_parse *parse, gb_bytes key, gb_value value, text_check *check)
@@ -186,6 +210,26 @@ static void apply_rule(gb_parse *parse, gb_bytes key, gb_value value)
     }
 }
 
+/* timm makes its network with these arguments, some of which say where to find the weights. */
+static void check_network_arguments(gb_parse *parse, gb_value arguments)
+{
+    static const char *const places[] = {"checkpoint_path", "cache_dir",       "file", "url",
+                                         "hf_hub_id",       "hf_hub_filename", NULL};
+    GB_EACH_ENTRY (key, value, gb_value_kind(arguments) == GB_MAP ? arguments : (gb_value){0}) {
+        if (gb_word_index(places, gb_value_bytes(key)) >= 0)
+            check_texts(parse, gb_value_bytes(key), value, check_opened_path);
+        else if (gb_value_is(key, "pretrained_cfg_overlay"))
+            check_network_arguments(parse, value);
+    }
+}
+
+/* Bark looks for its voices from the root of the file system, unless it is given a folder. */
+static void check_voices(gb_parse *parse, gb_value root)
+{
+    if (gb_value_size(root) > 0 && !gb_value_present(gb_value_get(root, "repo_or_path")))
+        report_file(parse, GB_EXTERNAL_REF_MODEL_FILE, GB_LITERAL("repo_or_path"), GB_LITERAL("/"));
+}
+
 /* The configuration of a model with several parts holds that of each, under any name. A vocabulary has
  * numbers for its values, and is passed over quickly. */
 static void check_entries(gb_parse *parse, gb_value config, bool is_root)
@@ -204,6 +248,8 @@ static void check_entries(gb_parse *parse, gb_value config, bool is_root)
         } else if (gb_bytes_is(name, "chat_template") && !is_root) {
             if (!gb_template_check_strings(parse, value, name))
                 return;
+        } else if (gb_bytes_is(name, "model_args") && gb_value_kind(value) == GB_MAP) {
+            check_network_arguments(parse, value);
         } else {
             apply_rule(parse, name, value);
         }
@@ -267,11 +313,27 @@ static bool is_pipeline_library(gb_bytes name)
     return gb_word_index(names, name) >= 0;
 }
 
+/* A part of a modular pipeline has a third item, with a class of its own and the place to load it from. */
+static void check_modular_part(gb_parse *parse, gb_bytes key, gb_value details)
+{
+    gb_value hint = gb_value_get(details, "type_hint");
+    gb_bytes module = gb_value_bytes(gb_value_item(hint, 0));
+    /* Python unpacks a map or a text into a module and a class too. */
+    bool is_odd = gb_value_kind(hint) != GB_LIST && gb_value_size(hint) > 0;
+    if (is_odd || (module.size > 0 && !is_pipeline_library(module)))
+        report_import(parse, key, module);
+    check_texts(parse, key, gb_value_get(details, "repo"), note_repository);
+    check_texts(parse, key, gb_value_get(details, "pretrained_model_name_or_path"), note_repository);
+    check_texts(parse, key, gb_value_get(details, "subfolder"), check_path);
+}
+
 /* Each part of a pipeline, and a pipeline whose code comes with it, is a list of a module and a class. */
 static void check_pipeline(gb_parse *parse, gb_value index)
 {
     GB_EACH_ENTRY (key, part, gb_value_kind(index) == GB_MAP ? index : (gb_value){0}) {
         gb_bytes module = gb_value_bytes(gb_value_item(part, 0));
+        if (gb_value_kind(part) == GB_LIST)
+            check_modular_part(parse, gb_value_bytes(key), gb_value_item(part, 2));
         if (gb_value_kind(part) != GB_LIST || module.size == 0 || gb_value_is(key, "_ignore_files"))
             continue;
         if (gb_value_is(key, "_class_name") || !is_pipeline_library(module))
@@ -308,8 +370,8 @@ static bool only_first_ends(gb_bytes first, gb_bytes second, const char *endings
 
 bool gb_model_config_asks_more(const gb_parse *parse, gb_bytes name, gb_bytes other)
 {
-    static const char *const endings[] = {"config.json", "modules.json", "model_index.json", ".index.json",
-                                          TOKENIZER_FILES};
+    static const char *const endings[] = {"config.json", "modules.json",  "model_index.json",
+                                          ".index.json", TOKENIZER_FILES, VOICES_FILE};
     for (size_t i = 0; gb_rejects_custom_code(parse) && i < GB_COUNT(endings); i++) {
         if (only_first_ends(name, other, endings[i]))
             return true;
@@ -333,6 +395,8 @@ bool gb_model_config_check(gb_parse *parse, gb_value root)
         check_entries(parse, root, true);
     if (rejects && gb_name_has_suffix(parse->name, "model_index.json"))
         check_pipeline(parse, root);
+    if (rejects && gb_name_has_suffix(parse->name, VOICES_FILE))
+        check_voices(parse, root);
     if (is_index_of_weights(parse) || (rejects && gb_name_has_suffix(parse->name, ".index.json")))
         check_bare_index(parse, root);
     if (rejects || gb_text_has(parse->name, ".index."))

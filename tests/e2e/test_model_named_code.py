@@ -1,6 +1,7 @@
 """Code that a file names outside the imports of a sound pickle. None of these files is ever loaded."""
 
 import collections
+import json
 import pickle
 
 import model_maker as make
@@ -124,3 +125,36 @@ def test_onnx_with_the_signature_of_the_runtimes_own_form(gb):
         False,
         ["note.second_reading"],
     )
+
+
+FILE = "external_ref.model_file"
+VOICES = "speaker_embeddings_path.json"
+MODULAR = "modular_model_index.json"
+CONFIGS = {
+    "prompt": ("adapter_config.json", {"prompt_tuning_init_state_dict_path": "../a.pt"}, FILE),
+    "index": ("config.json", {"index_path": "../a"}, FILE),
+    "weights": ("config.json", {"model_args": {"checkpoint_path": "../a.pt"}}, FILE),
+    "overlay": ("config.json", {"model_args": {"pretrained_cfg_overlay": {"file": "../a.pt"}}}, FILE),
+    "network": ("config.json", {"architecture": "local-dir:../a"}, FILE),
+    "font": ("video_preprocessor_config.json", {"font": "../a.ttf"}, FILE),
+    "classes": ("preprocessor_config.json", {"class_info_file": "../a.json"}, FILE),
+    "voice": (VOICES, {"repo_or_path": "a/b", "a": {"fine_prompt": "../a.npy"}}, FILE),
+    "rootless": (VOICES, {"a": {"fine_prompt": "a.npy"}}, FILE),
+    "hint": (MODULAR, {"unet": [None, None, {"type_hint": ["demo", "Net"]}]}, CODE),
+    "hint_map": (MODULAR, {"unet": [None, None, {"type_hint": {"demo": 1, "Net": 1}}]}, CODE),
+    "subfolder": (MODULAR, {"unet": [None, None, {"subfolder": "../a"}]}, FILE),
+    "modular": (MODULAR, {"unet": [None, None, {"type_hint": ["diffusers", "Net"], "repo": "a/b"}]}, None),
+    "voices": (VOICES, {"repo_or_path": "a/b", "a": {"fine_prompt": "voices/a.npy"}}, None),
+    "timm": (
+        "config.json",
+        {"architecture": "resnet18", "pretrained_cfg": {"url": "https://example.org/a"}},
+        None,
+    ),
+    "stale": ("config.json", {"checkpoint_path": "../a.pt", "index_path": None}, None),
+}
+
+
+@pytest.mark.parametrize(("name", "config", "code"), CONFIGS.values(), ids=CONFIGS)
+def test_what_a_loader_opens_for_a_configuration(gb, name, config, code):
+    gb.file(f"repository/{name}", json.dumps(config))
+    assert code_of(gb.report("model", gb.folder / "repository")) == code
