@@ -6,6 +6,7 @@
 #include "parsers/array/read.h"
 #include "parsers/array/safetensors_type.h"
 #include "parsers/array/stored.h"
+#include "parsers/document/model_config.h"
 #include "parsers/text/json.h"
 #include "worker/base/cursor.h"
 
@@ -202,8 +203,10 @@ static bool parse_safetensors(gb_parse *parse, gb_source *source)
     gb_arrays_list(parse, file.arrays, file.count);
     gb_put_uint(&parse->result, "parameters", gb_arrays_count_values(file.arrays, file.count));
     gb_value metadata = gb_value_get(gb_tape_root(&file.header), METADATA_KEY);
-    if (gb_value_kind(metadata) == GB_MAP)
+    if (gb_value_kind(metadata) == GB_MAP) {
+        gb_model_config_check_metadata(parse, metadata);
         gb_put_value(&parse->result, "metadata", metadata);
+    }
     gb_tape_end(&parse->result);
     for (size_t i = 0; i < file.count; i++) {
         if (((tensor *)file.arrays[i])->type->packed_name)

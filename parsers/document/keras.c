@@ -2,7 +2,7 @@
  * from any module, and looks for `registered_name` there if it does not find the class or function. */
 #include "parsers/document/keras.h"
 
-#include "parsers/document/custom_code.h"
+#include "parsers/core/custom_code.h"
 #include "parsers/pickle/known.h"
 #include "parsers/pickle/opcodes.h"
 #include "parsers/text/json.h"

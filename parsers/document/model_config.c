@@ -4,6 +4,7 @@
 #include "parsers/core/reference.h"
 #include "parsers/document/keras.h"
 #include "parsers/document/onnx_json.h"
+#include "parsers/pickle/lightning.h"
 #include "parsers/table/names.h"
 #include "parsers/template/embedded.h"
 #include "parsers/text/text.h"
@@ -65,6 +66,22 @@ static void check_class(gb_parse *parse, gb_bytes key, gb_bytes name)
     if (dot &&
         !(is_library(name) && gb_is_class_name(gb_bytes_slice(name, (size_t)(dot - name.data) + 1, 1))))
         report_import(parse, key, name);
+}
+
+/* LightningCLI, and loaders that copy it, import and call a name with dots. Others keep a file's path here.
+ */
+static void check_class_path(gb_parse *parse, gb_bytes key, gb_bytes name)
+{
+    bool may_be_name = gb_text_has(name, ".") || gb_text_has(name, "${");
+    if (may_be_name && !gb_text_has(name, "/") && !gb_is_part_of_torch(name))
+        report_import(parse, key, name);
+}
+
+/* A key with dots stands for a path of keys. */
+static bool is_class_key(gb_bytes key)
+{
+    return gb_bytes_is(key, "class_path") || gb_bytes_is(key, "_class_path") ||
+           gb_bytes_ends(key, GB_LITERAL(".class_path"));
 }
 
 static void check_script(gb_parse *parse, gb_bytes key, gb_bytes path)
@@ -248,6 +265,8 @@ static void check_entries(gb_parse *parse, gb_value config, bool is_root)
         } else if (gb_bytes_is(name, "chat_template") && !is_root) {
             if (!gb_template_check_strings(parse, value, name))
                 return;
+        } else if (is_class_key(name) && gb_name_has_suffix(parse->name, "config.json")) {
+            check_class_path(parse, name, gb_value_bytes(value));
         } else if (gb_bytes_is(name, "model_args") && gb_value_kind(value) == GB_MAP) {
             check_network_arguments(parse, value);
         } else {
@@ -270,6 +289,8 @@ static void check_targets(gb_parse *parse, gb_bytes key, gb_value value)
         check_texts(parse, key, value, report_import);
         return;
     }
+    if (is_class_key(key))
+        check_class_path(parse, key, gb_value_bytes(value));
     if (gb_value_kind(value) == GB_TEXT)
         check_interpolation(parse, key, gb_value_bytes(value));
     GB_EACH_ITEM (item, gb_value_kind(value) == GB_LIST ? value : (gb_value){0})
@@ -282,6 +303,21 @@ void gb_model_config_check_yaml(gb_parse *parse, gb_value root)
 {
     if (gb_rejects_custom_code(parse))
         check_targets(parse, GB_LITERAL(""), root);
+}
+
+/* The value is a configuration written out as Python, JSON or YAML. */
+static bool spells_target(gb_bytes text)
+{
+    return gb_text_has(text, "'_target_'") || gb_text_has(text, "\"_target_\"") ||
+           gb_text_has(text, "_target_:");
+}
+
+void gb_model_config_check_metadata(gb_parse *parse, gb_value metadata)
+{
+    GB_EACH_ENTRY (key, value, gb_rejects_custom_code(parse) ? metadata : (gb_value){0}) {
+        if (gb_value_is(key, "_target_") || spells_target(gb_value_bytes(value)))
+            report_import(parse, gb_value_bytes(key), gb_value_bytes(value));
+    }
 }
 
 /* diffusers looks among its own pipelines for a part's library, and imports it if it is not there. */

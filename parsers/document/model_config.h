@@ -1,7 +1,7 @@
 /* What the JSON and YAML files of a model ask of its loader: code to import, and files to open. */
 #pragma once
 
-#include "parsers/document/custom_code.h"
+#include "parsers/core/custom_code.h"
 
 /* Whether the check looks at all of this file. If not, it looks only at the top-level entries that it needs.
  */
@@ -15,3 +15,5 @@ GB_MUST_USE bool gb_model_config_check(gb_parse *parse, gb_value root);
 void gb_model_config_check_yaml(gb_parse *parse, gb_value root);
 /* Whether a document gets some check under `name` that it does not get under `other`. */
 bool gb_model_config_asks_more(const gb_parse *parse, gb_bytes name, gb_bytes other);
+/* For the map of texts in a safetensors file, which some loaders give to Hydra. */
+void gb_model_config_check_metadata(gb_parse *parse, gb_value metadata);

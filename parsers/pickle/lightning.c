@@ -1,11 +1,13 @@
 #include "parsers/pickle/lightning.h"
 
+#include "parsers/core/custom_code.h"
 #include "parsers/pickle/calls.h"
 #include "parsers/pickle/opcodes.h"
 #include "parsers/text/text.h"
 
 #define KEY "_instantiator"
 #define CLASS_KEY "class_path"
+#define HYDRA_KEY "_target_"
 #define LONGEST_WORD 32
 #define CODE_POINT_SIZE 4
 #define TEXT_PER_STEP 16
@@ -50,7 +52,7 @@ static bool holds_key(gb_pickle *machine, gb_py value, unsigned depth)
 
 static void refuse_unlisted(gb_pickle *machine)
 {
-    machine->other_reading = "Lightning could take a name to import from its settings";
+    machine->other_reading = "a loader could take a name to import from its settings";
 }
 
 static void add_import(gb_pickle *machine, gb_py value)
@@ -67,7 +69,7 @@ static void add_import(gb_pickle *machine, gb_py value)
         return;
     global.import->is_called = true;
     if (global.import->known)
-        global.import->misuse = "Lightning would call it to make the model";
+        global.import->misuse = "a loader would call it to make the model";
 }
 
 static void check_instantiator(gb_pickle *machine, gb_py value)
@@ -78,7 +80,7 @@ static void check_instantiator(gb_pickle *machine, gb_py value)
 }
 
 /* A longer path could lead through a module to anything that it has imported. */
-static bool is_part_of_torch(gb_bytes path)
+bool gb_is_part_of_torch(gb_bytes path)
 {
     static const char *const modules[] = {"torch.nn.", "torch.optim.", "torch.optim.lr_scheduler."};
     for (size_t i = 0; i < GB_COUNT(modules); i++) {
@@ -96,7 +98,7 @@ static void check_class(gb_pickle *machine, gb_py value)
     if (gb_py_is_text(value)) {
         gb_bytes path = gb_py_bytes(value);
         if (gb_pickle_spend(machine, path.size / TEXT_PER_STEP) && gb_text_has(path, ".") &&
-            gb_is_python_name(path) && !is_part_of_torch(path))
+            gb_is_python_name(path) && !gb_is_part_of_torch(path))
             add_import(machine, value);
     } else if (value.kind == GB_PY_OTHER && value.size > 0) {
         refuse_unlisted(machine);
@@ -192,6 +194,60 @@ static bool names_settings(gb_pickle *machine, gb_py key)
     return false;
 }
 
+/* Hydra also takes a reference to another entry, or a function itself. */
+static void check_target(gb_pickle *machine, gb_py value)
+{
+    bool is_text = gb_py_is_text(value);
+    if (!is_text ||
+        (gb_pickle_spend(machine, value.size / TEXT_PER_STEP) && !gb_is_part_of_torch(gb_py_bytes(value))))
+        add_import(machine, value);
+}
+
+/* A scalar of NumPy's that is no longer than a number is too short for a name with a dot. */
+static bool may_be_name(gb_py value)
+{
+    return value.kind > GB_PY_OTHER || (value.kind == GB_PY_OTHER && value.size > sizeof(uint64_t));
+}
+
+static void add_unsearched(gb_py value, gb_buffer *waiting)
+{
+    if (value.kind < GB_PY_TUPLE || value.object->is_searched)
+        return;
+    value.object->is_searched = true;
+    gb_buffer_add(waiting, &value, sizeof value);
+}
+
+static void search_items(gb_pickle *machine, gb_py value, gb_buffer *waiting)
+{
+    const gb_py_object *object = value.object;
+    bool has_keys = value.kind == GB_PY_DICT || value.kind == GB_PY_RECORD;
+    for (size_t i = 0; has_keys && i + 1 < object->count; i += 2) {
+        /* A vocabulary has any word for a key, and numbers for its values. */
+        if (!may_be_name(object->items[i + 1]))
+            continue;
+        if (may_be(machine, object->items[i], HYDRA_KEY))
+            check_target(machine, object->items[i + 1]);
+        else if (may_be(machine, object->items[i], CLASS_KEY))
+            check_class(machine, object->items[i + 1]);
+    }
+    for (size_t i = 0; i < object->count; i++)
+        add_unsearched(object->items[i], waiting);
+    add_unsearched(object->state, waiting);
+}
+
+/* Other libraries keep such a configuration in a checkpoint too, each under a name of its own. */
+static void search_everywhere(gb_pickle *machine, gb_py root)
+{
+    GB_AUTO(gb_buffer) waiting = {0};
+    add_unsearched(root, &waiting);
+    while (waiting.size > 0 && !machine->fault.code) {
+        gb_py next;
+        waiting.size -= sizeof next;
+        memcpy(&next, waiting.data + waiting.size, sizeof next);
+        search_items(machine, next, &waiting);
+    }
+}
+
 bool gb_lightning_check(gb_pickle *machine, gb_py root)
 {
     size_t count = root.kind == GB_PY_DICT ? root.object->count : 0;
@@ -201,5 +257,7 @@ bool gb_lightning_check(gb_pickle *machine, gb_py root)
         check_settings(machine, root.object->items[i + 1]);
         check_classes(machine, root.object->items[i + 1]);
     }
+    if (gb_rejects_custom_code(machine->parse))
+        search_everywhere(machine, root);
     return !machine->fault.code;
 }

@@ -100,6 +100,7 @@ typedef struct gb_py_object {
     bool items_are_converted;  /* by NumPy, to the types of an array's fields */
     bool is_frozen;            /* something that was checked depends on its items */
     bool is_among_settings;    /* of Lightning, and searched for classes */
+    bool is_searched;          /* for classes, wherever it lies */
     /* For the walk of the finished tree. */
     bool holds_arrays;
     uint32_t entered; /* while it is on the path: one more than the records above it */

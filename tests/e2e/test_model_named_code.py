@@ -1,5 +1,6 @@
 """Code that a file names outside the imports of a sound pickle. None of these files is ever loaded."""
 
+import argparse
 import collections
 import json
 import pickle
@@ -53,6 +54,10 @@ YAML = {
     "escaped": ('"\\x5ftarget_": demo.Net\n', CODE),
     "later": ("a: 1\n---\n_target_: demo.Net\n", CODE),
     "resolver": ("a: ${oc.create:{_target_:demo.Net}}\n", CODE),
+    "class": ("head:\n  class_path: demo.Net\n", CODE),
+    "dotted": ("head.class_path: demo.Net\n", CODE),
+    "layer": ("class_path: torch.nn.ReLU\n", None),
+    "labels": ("class_path: data/classes.txt\ntrain_class_path: a.txt\n", None),
     "mention": ("target: price\nname: ${model._target_}\n", None),
 }
 
@@ -140,6 +145,7 @@ CONFIGS = {
     "classes": ("preprocessor_config.json", {"class_info_file": "../a.json"}, FILE),
     "voice": (VOICES, {"repo_or_path": "a/b", "a": {"fine_prompt": "../a.npy"}}, FILE),
     "rootless": (VOICES, {"a": {"fine_prompt": "a.npy"}}, FILE),
+    "class": ("config.json", {"head": NET}, CODE),
     "hint": (MODULAR, {"unet": [None, None, {"type_hint": ["demo", "Net"]}]}, CODE),
     "hint_map": (MODULAR, {"unet": [None, None, {"type_hint": {"demo": 1, "Net": 1}}]}, CODE),
     "subfolder": (MODULAR, {"unet": [None, None, {"subfolder": "../a"}]}, FILE),
@@ -158,3 +164,38 @@ CONFIGS = {
 def test_what_a_loader_opens_for_a_configuration(gb, name, config, code):
     gb.file(f"repository/{name}", json.dumps(config))
     assert code_of(gb.report("model", gb.folder / "repository")) == code
+
+
+TARGET = {"_target_": "demo.Net"}
+CHECKPOINTS = {
+    "target": ({"config": [TARGET]}, IMPORT),
+    "attribute": (argparse.Namespace(model_config=TARGET), IMPORT),
+    "class": ({"config": {"head": NET}}, IMPORT),
+    "reference": ({"a": "demo.Net", "_target_": "${a}"}, UNLISTED),
+    "function": ({"_target_": dict}, UNLISTED),
+    "optimizer": ({"_target_": "torch.optim.Adam"}, None),
+    "words": ({"_target_": 0.5, "class_path": np.int64(2), "list": ["_target_", "demo.Net"]}, None),
+}
+
+
+@pytest.mark.parametrize(("value", "code"), CHECKPOINTS.values(), ids=CHECKPOINTS)
+def test_a_configuration_anywhere_in_a_checkpoint(gb, value, code):
+    path = gb.file("repository/a.pkl", pickle.dumps(value, 2))
+    assert code_of(gb.report("model", gb.folder / "repository")) == code
+    assert code_of(gb.scan(path, *DATA)) is None
+
+
+METADATA = {
+    "key": (TARGET, CODE),
+    "python": ({"head": str(TARGET)}, CODE),
+    "json": ({"head": json.dumps(TARGET)}, CODE),
+    "words": ({"arguments": json.dumps({"lora_target_modules": ["a"]})}, None),
+}
+
+
+@pytest.mark.parametrize(("metadata", "code"), METADATA.values(), ids=METADATA)
+def test_hydras_target_in_safetensors(gb, metadata, code):
+    header = json.dumps({"__metadata__": metadata}).encode()
+    path = gb.file("repository/a.safetensors", len(header).to_bytes(8, "little") + header)
+    assert code_of(gb.report("model", gb.folder / "repository")) == code
+    assert code_of(gb.scan(path)) is None
