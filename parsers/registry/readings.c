@@ -110,15 +110,22 @@ static bool may_lie_behind_junk(const gb_readings *readings)
     return best ? promised && promised != best && promised->lies == GB_LIES_AT_BLOCKS : readings->name_binds;
 }
 
-/* 7-Zip searches no further once it knows how a file starts. A view is searched last, so that the workers of
- * its slices need not. */
+/* 7-Zip searches no further once it knows how a file starts. Data whose name and first bytes agree goes to
+ * its own reader, and is spared the time. */
+static bool may_be_searched(const gb_readings *readings)
+{
+    const gb_codec *codec = readings->is_packed ? gb_codec_detect(readings->source->window) : NULL;
+    if (codec)
+        return codec == &gb_lz4_codec || codec == &gb_lzip_codec;
+    const gb_format *best = gb_readings_best(readings, GB_MATCH_FALLBACK);
+    return !best || !(best->gives & GB_GIVES_MEMBERS || best->built_on || is_promised(readings, best));
+}
+
+/* A view is searched last, so that the workers of its slices need not. */
 static void start_search(gb_readings *readings)
 {
     gb_source *source = readings->source;
-    const gb_format *best = gb_readings_best(readings, GB_MATCH_FALLBACK);
-    const gb_codec *codec = readings->is_packed ? gb_codec_detect(source->window) : NULL;
-    bool is_archive = best && (best->gives & GB_GIVES_MEMBERS || best->built_on);
-    readings->is_searched = codec ? codec == &gb_lz4_codec || codec == &gb_lzip_codec : !is_archive;
+    readings->is_searched = may_be_searched(readings);
     if (!readings->is_searched)
         return;
     gb_foreign_start(&readings->foreign, source->window, source->ended);

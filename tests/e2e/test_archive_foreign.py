@@ -54,18 +54,22 @@ LISTS = {
 
 @pytest.mark.parametrize("kind", CONTAINERS)
 def test_a_container_within_data(gb, kind):
-    assert is_unread(gb, "a.npy", array(b"abc" + CONTAINERS[kind]))
+    assert is_unread(gb, "a.dat", array(b"abc" + CONTAINERS[kind]))
 
 
 @pytest.mark.parametrize("before", [0, 130_940, 3_000_000])
 def test_a_container_within_a_stream(gb, before):
-    assert is_unread(gb, "a.npy.gz", make.gz(array(bytes(before) + CONTAINERS["arj"] + bytes(200_000))))
+    assert is_unread(gb, "a.dat.gz", make.gz(array(bytes(before) + CONTAINERS["arj"] + bytes(200_000))))
 
 
 @pytest.mark.parametrize("kind", LISTS)
 def test_an_mtree_list_without_its_signature(gb, kind):
-    assert is_unread(gb, "a.txt", LISTS[kind])
-    assert is_unread(gb, "a.txt.gz", make.gz(LISTS[kind]))
+    assert is_unread(gb, "a", LISTS[kind])
+    assert is_unread(gb, "a.gz", make.gz(LISTS[kind]))
+
+
+def test_data_that_is_named_as_what_it_is_may_hold_containers_as_values(gb):
+    assert not is_unread(gb, "a.npy", array(b"abc" + CONTAINERS["tar"]))
 
 
 def test_text_that_7_zip_decodes(gb):
@@ -74,9 +78,9 @@ def test_text_that_7_zip_decodes(gb):
 
 
 def test_ordinary_files_hold_no_container(gb):
-    assert not is_unread(gb, "a.npy", array(random.Random(1).randbytes(8 << 20)))
-    assert not is_unread(gb, "a.csv", b"name,url\na,/b?type=c\nd,/e?f=g&size=1\n")
-    assert not is_unread(gb, "a.txt", b"Give it type=file, or ustar, MZ, hsqs or -lh5- instead.\n")
+    assert not is_unread(gb, "a.dat", array(random.Random(1).randbytes(8 << 20)))
+    assert not is_unread(gb, "a", b"name,url\na,/b?type=c\nd,/e?f=g&size=1\n")
+    assert not is_unread(gb, "a", b"Give it type=file, or ustar, MZ, hsqs or -lh5- instead.\n")
     for name in "CWS/a", "MZ", "ERRATA", "VZ/a":
         assert not is_doubted(gb, "a.bin", make.tar_of({name: b"x"}))
 
