@@ -35,13 +35,38 @@ void gb_python_add_requirement(gb_package *package, const gb_listing *part, cons
         gb_package_note_url(part, manifest, name, url);
 }
 
+/* uv ends a line only at LF, so it joins what a lone CR parts, and reads on where pip sees a blank line. */
+static bool may_hide_requirement(gb_bytes text)
+{
+    bool has_lone_cr = false;
+    bool has_requirement = false;
+    while (text.size > 0) {
+        gb_bytes line = gb_bytes_split(&text, '\n');
+        if (line.size == 0 || gb_bytes_is(line, "\r"))
+            break;
+        has_lone_cr |= gb_bytes_index(line, '\r') + 1 < line.size;
+        has_requirement |= gb_bytes_starts_caseless(line, "Requires-Dist");
+    }
+    return has_lone_cr && has_requirement;
+}
+
+static void note_hidden_url(const gb_listing *part, const gb_record *metadata, const char *detail)
+{
+    gb_add_finding(part->parse, GB_NOTE_URL_DEPENDENCY, GB_AT(.member = metadata->entry.path), "%s", detail);
+}
+
 void gb_python_add_requirements(gb_package *package, const gb_listing *part, const gb_record *metadata)
 {
     gb_bytes rest = metadata->kept;
     for (gb_bytes key, value; gb_fields_next(&rest, &key, &value);) {
-        if (gb_bytes_is_caseless(key, "Requires-Dist"))
-            gb_python_add_requirement(package, part, metadata, value, "runtime");
+        if (!gb_bytes_is_caseless(key, "Requires-Dist"))
+            continue;
+        gb_python_add_requirement(package, part, metadata, value, "runtime");
+        if (gb_text_has(value, "=?"))
+            note_hidden_url(part, metadata, "uv decodes this requirement as a word of an email's header");
     }
+    if (may_hide_requirement(metadata->kept))
+        note_hidden_url(part, metadata, "uv may find other requirements than pip, because of a lone CR");
 }
 
 /* pip finds the name by a search, which may start after a space or a bracket. */

@@ -45,15 +45,25 @@ static gb_bytes path_in_environment(gb_bytes name)
 
 static const gb_python_layout layout = {path_in_environment};
 
+static bool may_be_in_dist_info(gb_bytes name, const char *file)
+{
+    return gb_bytes_is_caseless(gb_path_last_part(name), file) && gb_path_depth(name) == 1 &&
+           gb_name_has_suffix(gb_bytes_before(name, '/'), ".dist-info");
+}
+
 static bool is_entry_points(gb_bytes name)
 {
-    return gb_bytes_is_caseless(gb_path_last_part(name), "entry_points.txt") && gb_path_depth(name) == 1 &&
-           gb_name_has_suffix(gb_bytes_before(name, '/'), ".dist-info");
+    return may_be_in_dist_info(name, "entry_points.txt");
+}
+
+static bool is_egg_requirements(gb_bytes name)
+{
+    return may_be_in_dist_info(name, "requires.txt");
 }
 
 static bool keeps(gb_bytes name)
 {
-    return is_metadata(name) || is_record(name) || is_entry_points(name) ||
+    return is_metadata(name) || is_record(name) || is_entry_points(name) || is_egg_requirements(name) ||
            gb_python_is_startup_file(&layout, installed_path(NULL, name));
 }
 
@@ -127,6 +137,31 @@ static bool check_scripts(gb_package *package, const gb_listing *part)
     return true;
 }
 
+/* pip takes an egg's list if the metadata has no requirements. A heading names an extra, a marker or both. */
+static void add_egg_list(gb_package *package, const gb_listing *part, const gb_record *list)
+{
+    const char *scope = "runtime";
+    for (gb_bytes rest = list->kept; rest.size > 0;) {
+        gb_bytes line = gb_text_trim(gb_python_take_line(&rest));
+        if (gb_bytes_starts(line, GB_LITERAL("[")))
+            scope = gb_bytes_span(gb_bytes_from(line, 1), ":]") > 0 ? "runtime" : "optional";
+        else if (!gb_bytes_starts(line, GB_LITERAL("#")))
+            gb_python_add_requirement(package, part, list, line, scope);
+    }
+}
+
+static bool add_egg_requirements(gb_package *package, const gb_listing *part)
+{
+    GB_EACH_RECORD (record, part) {
+        if (!is_egg_requirements(record->name) || record->entry.type == GB_ENTRY_DIR)
+            continue;
+        if (!gb_require_manifest(part, record, "requires.txt"))
+            return false;
+        add_egg_list(package, part, record);
+    }
+    return true;
+}
+
 /* A row is "path,algorithm=digest,size", and the path is quoted if it holds a comma. */
 static void split_row(gb_bytes row, gb_bytes *ret_path, gb_bytes *ret_hash)
 {
@@ -189,6 +224,8 @@ static bool read_wheel(gb_package *package, const gb_listing *part, gb_layer_kin
     const gb_record *metadata = gb_find_only_member(part, is_metadata);
     if (!gb_require_manifest(part, metadata, "METADATA"))
         return false;
+    if (metadata->kept.size == 0)
+        return gb_fail_manifest(part, metadata, "it is empty, so pip would read another file in its place");
     gb_python_identify(package, part, metadata);
     package->knows_dependencies = true;
     gb_python_add_requirements(package, part, metadata);
@@ -200,7 +237,7 @@ static bool read_wheel(gb_package *package, const gb_listing *part, gb_layer_kin
         check_record(part, record->kept);
     else
         note_mismatch(part, GB_NO_TEXT, "there is no RECORD that can be read");
-    return check_scripts(package, part);
+    return add_egg_requirements(package, part) && check_scripts(package, part);
 }
 
 const gb_ecosystem gb_wheel_ecosystem = {
