@@ -53,13 +53,38 @@ static gb_fit detect(const gb_listing *listing, gb_bytes *ret_root)
     return is_finished && gb_only_folder(listing).size > 0 ? GB_FIT_LIKELY : GB_FIT_IF_CLAIMED;
 }
 
+typedef struct {
+    bool has_binary;
+    bool has_merge;
+} oddities;
+
+static gb_bytes watch_scalar(void *context, const char *tag, gb_bytes text)
+{
+    oddities *seen = context;
+    seen->has_binary |= tag && strstr(tag, "binary");
+    seen->has_merge |= gb_bytes_is(text, "<<");
+    return text;
+}
+
+/* Helm decodes a binary text, and lets a merge replace the name before it. Its packer writes the manifest
+ * anew, with neither, but copies the requirements, in which any name is a finding already. */
 static bool read_yaml(const gb_listing *part, const gb_record *file, gb_tape *out)
 {
     if (!gb_require_manifest(part, file, MANIFEST))
         return false;
-    gb_yaml_options options = {file->entry.path, .tags_are_data = true, .scalars_are_text = true,
-                               .duplicate_code = GB_AMBIGUOUS_MANIFEST};
-    return gb_yaml_read(part->parse, file->kept, &options, out);
+    oddities seen = {0};
+    gb_yaml_options options = {file->entry.path,
+                               .tags_are_data = true,
+                               .scalars_are_text = true,
+                               .duplicate_code = GB_AMBIGUOUS_MANIFEST,
+                               .scalar_text = watch_scalar,
+                               .context = &seen};
+    if (!gb_yaml_read(part->parse, file->kept, &options, out))
+        return false;
+    if (seen.has_binary || (seen.has_merge && gb_bytes_is(file->name, MANIFEST)))
+        gb_add_finding(part->parse, GB_AMBIGUOUS_MANIFEST, GB_AT(.member = file->entry.path),
+                       "it has a merge key or a binary text, which Helm reads in its own way");
+    return true;
 }
 
 static void add_dependencies(gb_package *package, const gb_listing *part, const gb_record *file,
@@ -85,6 +110,34 @@ static gb_bytes events_of(gb_bytes text)
     return GB_NO_TEXT;
 }
 
+/* Helm has these built in. */
+static bool is_known_dialect(gb_bytes url)
+{
+    static const char *const dialects[] = {"schema",
+                                           "draft-04/schema",
+                                           "draft-06/schema",
+                                           "draft-07/schema",
+                                           "draft/2019-09/schema",
+                                           "draft/2020-12/schema",
+                                           NULL};
+    bool is_official = gb_bytes_starts(url, GB_LITERAL("http://json-schema.org/")) ||
+                       gb_bytes_starts(url, GB_LITERAL("https://json-schema.org/"));
+    return is_official && gb_word_index(dialects, gb_bytes_before(gb_text_after(url, ".org/"), '#')) >= 0;
+}
+
+static void note_own_references(const gb_listing *part, const gb_record *schema, gb_value map)
+{
+    static const char *const keys[] = {"$ref", "$dynamicRef", "$recursiveRef"};
+    for (size_t i = 0; i < GB_COUNT(keys); i++) {
+        gb_bytes url = gb_text_of(map, keys[i]);
+        if (url.size > 0 && url.data[0] != '#')
+            gb_package_note_url(part, schema, gb_bytes_of(keys[i]), url);
+    }
+    gb_bytes dialect = gb_text_of(map, "$schema");
+    if (dialect.size > 0 && !is_known_dialect(dialect))
+        gb_package_note_url(part, schema, GB_LITERAL("$schema"), dialect);
+}
+
 /* Helm fetches what a schema refers to, from a file or from the web. */
 static void note_references(const gb_listing *part, const gb_record *schema, gb_value value)
 {
@@ -92,9 +145,7 @@ static void note_references(const gb_listing *part, const gb_record *schema, gb_
         GB_EACH_ITEM (item, value)
             note_references(part, schema, item);
     } else if (gb_value_kind(value) == GB_MAP) {
-        gb_bytes url = gb_text_of(value, "$ref");
-        if (url.size > 0 && url.data[0] != '#')
-            gb_package_note_url(part, schema, GB_LITERAL("$ref"), url);
+        note_own_references(part, schema, value);
         GB_EACH_ENTRY (key, item, value)
             note_references(part, schema, item);
     }
