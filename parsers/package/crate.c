@@ -7,6 +7,16 @@ static bool is_manifest(gb_bytes name)
     return gb_is_in_top_folder(name, "Cargo.toml");
 }
 
+static bool is_toolchain_file(gb_bytes name)
+{
+    return gb_bytes_is_caseless(name, "rust-toolchain") || gb_bytes_is_caseless(name, "rust-toolchain.toml");
+}
+
+static bool keeps(gb_bytes name)
+{
+    return is_manifest(name) || is_toolchain_file(gb_text_after(name, "/"));
+}
+
 /* The oldest crates say "project". */
 static const gb_toml_node *package_table(const gb_toml *toml)
 {
@@ -161,6 +171,57 @@ static void add_unstable_features(gb_package *package, const gb_record *manifest
     }
 }
 
+static bool holds_outside_path(const gb_toml_node *node)
+{
+    bool found = node && (gb_path_is_absolute(node->text) || gb_path_has_parent_part(node->text));
+    GB_EACH_TOML (item, node)
+        found |= holds_outside_path(item);
+    return found;
+}
+
+/* rustc opens a target's path, or one that Cargo makes of its name. Installing builds no other targets. */
+static bool has_outside_target(const gb_toml *toml)
+{
+    return holds_outside_path(gb_toml_get(toml->root, "lib")) ||
+           holds_outside_path(gb_toml_get(toml->root, "bin"));
+}
+
+/* Cargo then reads other manifests, in the crate or outside it, and builds what they say. Its packer leaves
+ * no trace of a workspace. */
+static bool is_in_workspace(const gb_toml *toml)
+{
+    bool found = gb_toml_first(gb_toml_get(toml->root, "workspace")) != NULL;
+    GB_EACH_TOML (field, package_table(toml)) {
+        found |= gb_bytes_is(field->key, "workspace") ||
+                 (!gb_bytes_is(field->key, "metadata") && gb_toml_get(field, "workspace"));
+    }
+    return found;
+}
+
+/* The file is TOML, or the name of a toolchain alone. */
+static bool may_name_toolchain_folder(const gb_record *file)
+{
+    GB_AUTO(gb_toml) toml = {0};
+    if (!file->kept.data)
+        return true;
+    if (!gb_toml_read(&toml, file->kept))
+        return gb_bytes_span_not(file->kept, "/\\") < file->kept.size;
+    const gb_toml_node *toolchain = gb_toml_get(toml.root, "toolchain");
+    return gb_toml_get(toolchain, "path") || holds_outside_path(toolchain);
+}
+
+/* Cargo and rustup heed these when they are run in the unpacked crate, and either can name the compiler. */
+static void add_settings(gb_package *package, const gb_listing *part)
+{
+    GB_EACH_RECORD (record, part) {
+        bool is_config = gb_bytes_is_caseless(record->name, ".cargo") ||
+                         gb_bytes_starts_caseless(record->name, ".cargo/config");
+        if (record->entry.type != GB_ENTRY_DIR &&
+            (is_config || (is_toolchain_file(record->name) && may_name_toolchain_folder(record))))
+            gb_package_add_hook(package, "unknown", record, GB_NO_TEXT);
+    }
+}
+
 static bool read_crate(gb_package *package, const gb_listing *part, gb_layer_kind kind)
 {
     (void)kind;
@@ -182,10 +243,11 @@ static bool read_crate(gb_package *package, const gb_listing *part, gb_layer_kin
     add_build_script(package, part, manifest, gb_toml_get(table, "build"));
     if (is_proc_macro(gb_toml_get(toml.root, "lib")))
         gb_package_add_hook(package, "proc-macro", manifest, GB_NO_TEXT);
-    if (has_list_for_table(&toml))
+    if (has_list_for_table(&toml) || has_outside_target(&toml) || is_in_workspace(&toml))
         gb_package_add_hook(package, "unknown", manifest, GB_NO_TEXT);
     add_argument_files(package, part, manifest, &toml);
     add_unstable_features(package, manifest, &toml);
+    add_settings(package, part);
     return true;
 }
 
@@ -199,7 +261,7 @@ const gb_ecosystem gb_crate_ecosystem = {
               .forms = GB_FORMS_OF_PAX | GB_FORM_TIMES_IN_PREFIX,
               .needs_utf8 = true,
               .skips_folder_size = true},
-    .keeps = is_manifest,
+    .keeps = keeps,
     .detect = detect,
     .installed_path = gb_path_beneath_root,
     .read = read_crate,
