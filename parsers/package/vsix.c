@@ -100,6 +100,24 @@ static bool read_manifest(gb_package *package, const gb_listing *part, const gb_
     return true;
 }
 
+/* A setting can name a program that the editor or another extension starts. Those of a language are a map
+ * under its name in brackets. */
+static bool may_name_program(gb_value settings)
+{
+    bool found = false;
+    if (gb_value_kind(settings) != GB_MAP)
+        return false;
+    GB_EACH_ENTRY (key, value, settings) {
+        gb_bytes name = gb_value_bytes(key);
+        if (gb_bytes_starts(name, GB_LITERAL("[")))
+            found |= may_name_program(value);
+        else
+            found |=
+                !gb_bytes_starts(name, GB_LITERAL("editor.")) && !gb_bytes_starts(name, GB_LITERAL("files."));
+    }
+    return found;
+}
+
 /* These have the editor start an extension's code, even if that is never activated. */
 static void add_contributions(gb_package *package, const gb_record *manifest, gb_value contributions)
 {
@@ -109,6 +127,8 @@ static void add_contributions(gb_package *package, const gb_record *manifest, gb
         if (gb_value_present(gb_value_get(contributions, points[i])))
             gb_package_add_hook(package, "contribution", manifest, gb_bytes_of(points[i]));
     }
+    if (may_name_program(gb_value_get(contributions, "configurationDefaults")))
+        gb_package_add_hook(package, "contribution", manifest, GB_LITERAL("configurationDefaults"));
 }
 
 static bool read_code_manifest(gb_package *package, const gb_listing *part, const gb_record *manifest)
