@@ -60,6 +60,8 @@ void gb_package_mark(const gb_package *package, gb_listing *part, bool is_layer)
 {
     const gb_ecosystem *ecosystem = package->ecosystem;
     bool moves = ecosystem->installed_path && !is_layer;
+    /* A path that differs from a manifest's only in case replaces it on macOS and Windows. Of two manifests,
+     * the registry may read one and the installer the other. */
     GB_EACH_RECORD (record, part) {
         record->is_manifest = ecosystem->keeps && ecosystem->keeps(record->name);
         if (!ecosystem->rules.is_system)

@@ -1,0 +1,100 @@
+"""Fields and files beside the usual ones, by which an installer fetches, opens or runs more."""
+
+import json
+
+import archive_maker as make
+import package_maker as package
+import pytest
+from archive_maker import ZipEntry, symlink
+from support.archives import outcome
+from support.packages import crate
+
+URL, MANIFEST = {"note.url_dependency"}, "ambiguous.manifest"
+REQUIRES = "demo-1.0.dist-info/requires.txt"
+
+
+def schema(keywords):
+    return package.chart({"values.schema.json": json.dumps(keywords).encode()})
+
+
+def nuspec(metadata, files=None):
+    manifest = f"<package><metadata>{metadata}<version>1.0.0</version></metadata></package>"
+    return make.zip_of({"a.nuspec": manifest.encode(), **(files or {})})
+
+
+def defaults(settings):
+    return package.vsix(contributes={"configurationDefaults": settings})
+
+
+OUTCOMES = {
+    "wheel: egg's list": (package.wheel({REQUIRES: b"a\n"}), set()),
+    "wheel: URL in an egg's list": (package.wheel({REQUIRES: b"# a\fb @ file:canary\n"}), URL),
+    "wheel: encoded word": (package.wheel(fields="Requires-Dist: =?utf-8?q?a_=40_file:canary?=\n"), URL),
+    "wheel: after a lone CR": (
+        package.wheel(fields="Summary: a\r\rb\nRequires-Dist: a @ file:canary\n"),
+        URL,
+    ),
+    "wheel: CR and LF": (package.wheel(fields="Requires-Dist: a\r\n\r\nb\rc"), set()),
+    "wheel: empty metadata": (
+        make.zip_of({"a.dist-info/METADATA": b"", "a.dist-info/PKG-INFO": package.METADATA}),
+        "malformed.package",
+    ),
+    "helm: known dialect": (schema({"$schema": "http://json-schema.org/draft-07/schema#"}), set()),
+    "helm: other dialect": (schema({"$schema": "file:canary"}), URL),
+    "helm: dynamic reference": (schema({"$dynamicRef": "file:canary"}), URL),
+    "helm: recursive reference": (schema({"not": {"$recursiveRef": "file:canary"}}), URL),
+    "helm: merged name": (package.chart(fields="<<: {name: other}\n"), MANIFEST),
+    "helm: binary key": (package.chart(fields="!!binary bmFtZQ==: other\n"), MANIFEST),
+    "helm: merged dependency": (
+        package.chart({"requirements.yaml": b"dependencies: [&a {name: a}, {<<: *a}]"}),
+        set(),
+    ),
+    "nupkg: two names": (nuspec('<id xmlns="urn:a">a</id><id>b</id>'), MANIFEST),
+    "nupkg: name in pieces": (nuspec("<id>a<b>c</b></id>"), MANIFEST),
+}
+
+HOOKS = {
+    "crate: own library": (crate('[lib]\npath = "src/lib.rs"'), []),
+    "crate: library outside": (crate('[lib]\npath = "../canary.rs"'), ["unknown"]),
+    "crate: command outside": (crate('[[bin]]\nname = "a"\npath = "../canary.rs"'), ["unknown"]),
+    "crate: workspace outside": (crate('workspace = "../canary"'), ["unknown"]),
+    "crate: inherited field": (crate("description.workspace = true"), ["unknown"]),
+    "crate: members": (crate('[workspace]\ndefault-members = ["a"]'), ["unknown"]),
+    "crate: no members": (crate("metadata.workspace = 1\n[workspace]"), []),
+    "crate: settings": (package.crate({".cargo/config.toml": b""}), ["unknown"]),
+    "crate: linked settings": (package.crate({}, symlink("demo-1.0.0/.cargo", "src")), ["unknown"]),
+    "crate: toolchain": (package.crate({"rust-toolchain": b"stable\n"}), []),
+    "crate: toolchain's folder": (
+        package.crate({"rust-toolchain.toml": b'toolchain.path = "a"'}),
+        ["unknown"],
+    ),
+    "nupkg: transform": (package.nupkg(ZipEntry("content/web.config.install.xdt")), ["unknown"]),
+    "nupkg: Chocolatey's hook": (
+        nuspec("<id>a.Hook</id>", {"hook/pre-install-all.ps1": b""}),
+        ["powershell"],
+    ),
+    "nupkg: its extension": (nuspec("<id>a.extension</id>", {"extensions/a.psm1": b""}), ["powershell"]),
+    "nupkg: library": (nuspec("<id>a.Extensions</id>", {"lib/net8.0/a.dll": b""}), []),
+    "vsix: editor's settings": (defaults({"[a]": {"editor.tabSize": 2}}), []),
+    "vsix: a program's path": (defaults({"typescript.tsdk": "canary"}), ["contribution"]),
+    "vsix: the same for a language": (defaults({"[a]": {"a.path": "canary"}}), ["contribution"]),
+}
+
+
+@pytest.mark.parametrize("case", OUTCOMES)
+def test_outcome(gb, case):
+    content, expected = OUTCOMES[case]
+    assert outcome(gb, "download", content, "--ecosystem", case.partition(":")[0]) == expected
+
+
+@pytest.mark.parametrize("case", HOOKS)
+def test_hooks(gb, case):
+    content, expected = HOOKS[case]
+    result = gb.result(gb.file("download", content), "--ecosystem", case.partition(":")[0])
+    assert [hook["kind"] for hook in result["package"]["hooks"]] == expected
+
+
+def test_nupkg_with_two_lists_of_dependencies(gb):
+    content = nuspec('<id>a</id><dependencies/><dependencies><dependency id="b"/></dependencies>')
+    found = gb.result(gb.file("a.nupkg", content))["package"]["dependencies"]
+    assert [dependency["name"] for dependency in found] == ["b"]
