@@ -8,6 +8,7 @@ parser_sources += files(
   'model_config.c',
   'onnx_json.c',
   'reference_spec.c',
+  'spelling.c',
   'xml.c',
   'xml_dtd.c',
   'xml_encoding.c',

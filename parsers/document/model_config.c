@@ -4,6 +4,7 @@
 #include "parsers/core/reference.h"
 #include "parsers/document/keras.h"
 #include "parsers/document/onnx_json.h"
+#include "parsers/document/spelling.h"
 #include "parsers/pickle/lightning.h"
 #include "parsers/table/names.h"
 #include "parsers/template/embedded.h"
@@ -305,17 +306,11 @@ void gb_model_config_check_yaml(gb_parse *parse, gb_value root)
         check_targets(parse, GB_LITERAL(""), root);
 }
 
-/* The value is a configuration written out as Python, JSON or YAML. */
-static bool spells_target(gb_bytes text)
-{
-    return gb_text_has(text, "'_target_'") || gb_text_has(text, "\"_target_\"") ||
-           gb_text_has(text, "_target_:");
-}
-
+/* A value may be a configuration, written out as Python, JSON or YAML. */
 void gb_model_config_check_metadata(gb_parse *parse, gb_value metadata)
 {
     GB_EACH_ENTRY (key, value, gb_rejects_custom_code(parse) ? metadata : (gb_value){0}) {
-        if (gb_value_is(key, "_target_") || spells_target(gb_value_bytes(value)))
+        if (gb_value_is(key, "_target_") || gb_spells_word(gb_value_bytes(value), "_target_"))
             report_import(parse, gb_value_bytes(key), gb_value_bytes(value));
     }
 }

@@ -189,6 +189,15 @@ METADATA = {
     "key": (TARGET, CODE),
     "python": ({"head": str(TARGET)}, CODE),
     "json": ({"head": json.dumps(TARGET)}, CODE),
+    "escape": ({"head": r'{"\u005ftarget_": "demo.Net"}'}, CODE),
+    "sizes": ({"head": r'"\x5Ftarge\U00000074_": demo.Net'}, CODE),
+    "nested": ({"head": json.dumps(r'{"\u005ftarget_": "demo.Net"}')}, CODE),
+    "lines": ({"head": '? "_tar\\\n  get\\\u2028_"\n: demo.Net'}, CODE),
+    "space": ({"head": "_target_ : demo.Net"}, CODE),
+    "alias": ({"head": "a: &b _target_\n*b : demo.Net"}, CODE),
+    "comment": ({"head": "# a\\\n_target_: demo.Net"}, CODE),
+    "longer": ({"head": "lora_target_: 1"}, None),
+    "escapes": ({"tags": json.dumps(["\u732b", "C:\\users\\x"]) + "\\u0", "end": "\\"}, None),
     "words": ({"arguments": json.dumps({"lora_target_modules": ["a"]})}, None),
 }
 
