@@ -73,8 +73,8 @@ static void check_class(gb_parse *parse, gb_bytes key, gb_bytes name)
  */
 static void check_class_path(gb_parse *parse, gb_bytes key, gb_bytes name)
 {
-    bool may_be_name = gb_text_has(name, ".") || gb_text_has(name, "${");
-    if (may_be_name && !gb_text_has(name, "/") && !gb_is_part_of_torch(name))
+    bool is_computed = gb_text_has(name, "${") && !gb_text_has(name, "/");
+    if ((is_computed || gb_starts_with_package(gb_text_before(name, "${"))) && !gb_is_part_of_torch(name))
         report_import(parse, key, name);
 }
 

@@ -92,13 +92,22 @@ bool gb_is_part_of_torch(gb_bytes path)
     return false;
 }
 
+/* Python imports each package of a name before it looks at the rest, so only the first part tells a name from
+ * a file's path. */
+bool gb_starts_with_package(gb_bytes path)
+{
+    gb_bytes package = gb_text_before(path, ".");
+    return package.size > 0 && package.size < path.size && !gb_text_has(package, "/") &&
+           !gb_text_has(package, "\\") && !gb_text_has(package, " ");
+}
+
 /* LightningCLI looks for a name with no dot among the classes that are loaded. */
 static void check_class(gb_pickle *machine, gb_py value)
 {
     if (gb_py_is_text(value)) {
         gb_bytes path = gb_py_bytes(value);
-        if (gb_pickle_spend(machine, path.size / TEXT_PER_STEP) && gb_text_has(path, ".") &&
-            gb_is_python_name(path) && !gb_is_part_of_torch(path))
+        if (gb_pickle_spend(machine, path.size / TEXT_PER_STEP) && gb_starts_with_package(path) &&
+            !gb_is_part_of_torch(path))
             add_import(machine, value);
     } else if (value.kind == GB_PY_OTHER && value.size > 0) {
         refuse_unlisted(machine);

@@ -9,3 +9,5 @@
 GB_MUST_USE bool gb_lightning_check(gb_pickle *machine, gb_py root);
 /* True for a class such as "torch.nn.ReLU": a layer, an optimizer or a scheduler. */
 bool gb_is_part_of_torch(gb_bytes path);
+/* True if importing this text could load a module, and false for a path such as "data/classes.txt". */
+bool gb_starts_with_package(gb_bytes path);

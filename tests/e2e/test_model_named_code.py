@@ -30,6 +30,9 @@ SETTINGS = {
     "array": (np.array([["_class_path", "demo.Net"]]), UNLISTED),
     "layer": ({"a": {"class_path": "torch.nn.ReLU"}}, None),
     "schedule": ({"a": {"class_path": "torch.optim.lr_scheduler.StepLR"}}, None),
+    "slash": ({"a": {"class_path": "demo.part.a/b"}}, IMPORT),
+    "hyphen": ({"a": {"class_path": "site-packages.demo.Net"}}, IMPORT),
+    "relative": ({"class_path": "../classes.txt"}, None),
     "loaded": ({"_class_path": "Net"}, None),
     "labels": ({"class_path": "data/classes.txt", "train_class_path": "a.txt"}, None),
 }
@@ -58,6 +61,9 @@ YAML = {
     "dotted": ("head.class_path: demo.Net\n", CODE),
     "layer": ("class_path: torch.nn.ReLU\n", None),
     "labels": ("class_path: data/classes.txt\ntrain_class_path: a.txt\n", None),
+    "slash": ("class_path: demo.part.a/b\n", CODE),
+    "windows": ("class_path: C:\\data\\classes.txt\n", None),
+    "rooted": ("class_path: ${paths.root}/classes.txt\n", None),
     "mention": ("target: price\nname: ${model._target_}\n", None),
 }
 
