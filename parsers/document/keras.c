@@ -131,6 +131,13 @@ static void check_value(const description *model, gb_value value)
         check_value(model, gb_iter_next(&items));
 }
 
+/* Keras may still read it, as when h5py ends the text at a NUL, and open the files that it names. */
+static void report_unread(const description *model)
+{
+    report(model, GB_NOTE_KERAS_LAMBDA, GB_LITERAL("a description that cannot be read"));
+    model->parse->session->incomplete = true;
+}
+
 void gb_keras_check(gb_parse *parse, gb_bytes json, const gb_where *where)
 {
     GB_AUTO(gb_tape) tape = {0};
@@ -139,7 +146,7 @@ void gb_keras_check(gb_parse *parse, gb_bytes json, const gb_where *where)
     if (gb_json_read(parse, json, &(gb_json_options){.fault = &fault, .non_finite = true}, &tape))
         check_value(&model, gb_tape_root(&tape));
     else if (gb_text_has(json, "class_name") || gb_text_has(json, "\\u"))
-        report(&model, GB_NOTE_KERAS_LAMBDA, GB_LITERAL("a description that cannot be read"));
+        report_unread(&model);
 }
 
 void gb_keras_check_document(gb_parse *parse, gb_value root, bool is_of_model)

@@ -269,6 +269,12 @@ def test_keras_lambda(gb, config, noted):
     assert finding_codes(report) == ["note.keras_lambda"] * noted
 
 
+def test_a_keras_description_that_cannot_be_read_is_not_complete(gb):
+    text = json.dumps({"class_name": "StringLookup", "config": {"vocabulary": "canary.txt"}})
+    report = gb.scan(made(gb, lambda file: file.attrs.create("model_config", np.bytes_(text + "\0x"))))
+    assert (finding_codes(report), report["complete"]) == (["note.keras_lambda"], False)
+
+
 @pytest.mark.parametrize("order", "<>")
 @pytest.mark.parametrize(("layer", "codes"), [("Lambda", ["note.keras_lambda"]), ("Dense", [])])
 def test_a_keras_description_in_an_opaque_type(gb, order, layer, codes):
