@@ -22,6 +22,9 @@ codes:
   external_ref: reject
   code_exec: reject
   unsafe_path: reject
+  # Code in a Keras model is otherwise only a note.
+  note.keras_lambda: reject
+  note.keras_module: reject
 
 # A member that could not be opened might hold any of those.
 incomplete: reject

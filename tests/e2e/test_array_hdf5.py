@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from samples import array as samples
 from support.arrays import by_path, column, places
-from support.command import code_of, finding_codes, json_lines, strict_json
+from support.command import ROOT, code_of, finding_codes, json_lines, strict_json
 
 
 def made(gb, fill, **options):
@@ -267,6 +267,12 @@ def test_a_large_user_block_under_compression(gb):
 def test_keras_lambda(gb, config, noted):
     report = gb.scan(made(gb, lambda file: file.attrs.create("model_config", config)))
     assert finding_codes(report) == ["note.keras_lambda"] * noted
+
+
+def test_a_dataset_host_rejects_code_in_a_keras_model(gb):
+    path = made(gb, lambda file: file.attrs.create("model_config", '{"class_name": "Lambda"}'))
+    report = gb.report("scan", path, "--policy", ROOT / "deploy/policies/dataset-host.yaml")
+    assert report["rejection"]["code"] == "note.keras_lambda"
 
 
 def test_a_keras_description_that_cannot_be_read_is_not_complete(gb):
