@@ -102,11 +102,21 @@ static gb_bytes place_of(gb_region *region, gb_bytes key)
     return gb_bytes_keep(region, gb_buffer_bytes(&place));
 }
 
-/* The installer writes these itself, in the environment and in the unpacked package. */
+/* The installer writes these itself, in the environment and in the unpacked package. Any package's script may
+ * write the messages, which the installer then prints. */
 static bool is_installers_record(gb_bytes key)
 {
-    return gb_bytes_is(gb_bytes_before(key, '/'), "conda-meta") ||
+    return gb_bytes_is(gb_bytes_before(key, '/'), "conda-meta") || gb_bytes_is(key, ".messages.txt") ||
            gb_bytes_is(gb_path_last_part(key), "repodata_record.json");
+}
+
+/* The installer opens files at the top of info/, such as the icon. conda also prints all that it finds in the
+ * folder of messages, so a link there may lead to a folder with further links. */
+static bool may_show_outside_file(gb_bytes key, bool leaves)
+{
+    if (!gb_bytes_is(gb_bytes_split(&key, '/'), "info"))
+        return false;
+    return gb_bytes_is(gb_bytes_before(key, '/'), "prelink_messages") || (leaves && !gb_bytes_has(key, '/'));
 }
 
 static void refuse_link(const gb_package *package, gb_bytes path, const char *action)
@@ -125,12 +135,33 @@ static void index_links(const gb_package *package, links *all, const gb_listing 
         gb_bytes key = key_of(&all->region, gb_buffer_bytes(&path));
         gb_bytes place = place_of(&all->region, key);
         gb_name_index_add(&all->stored, key, 0);
-        if ((record->anomalies | gb_record_origin(record)->anomalies) & GB_ANOMALY_LINK_LEAVES)
+        bool leaves = (record->anomalies | gb_record_origin(record)->anomalies) & GB_ANOMALY_LINK_LEAVES;
+        if (leaves)
             gb_name_index_add(&all->leaving, key, 0);
         if (is_installers_record(key))
             refuse_link(package, record->entry.path, "write");
+        if (may_show_outside_file(key, leaves))
+            refuse_link(package, record->entry.path, "read");
         if (place.size > 0)
             gb_name_index_add(&all->placed[is_moved(gb_buffer_bytes(&path))], place, 0);
+    }
+}
+
+static bool names_installers_record(gb_bytes path)
+{
+    GB_AUTO(gb_region) region = {0};
+    return is_installers_record(key_of(&region, gb_name_on_windows(gb_path_clean(&region, path, true))));
+}
+
+/* The installer writes its record in place, and so into each file that is linked to it. libmamba copies every
+ * key of the index there, which could thus become the list of paths. */
+static void check_hard_links(const gb_package *package, const gb_listing *whole)
+{
+    GB_EACH_RECORD (record, whole) {
+        const gb_entry *entry = &record->entry;
+        if (entry->type == GB_ENTRY_HARDLINK &&
+            (names_installers_record(entry->path) || names_installers_record(entry->target)))
+            refuse_link(package, entry->path, "write");
     }
 }
 
@@ -165,6 +196,7 @@ void gb_conda_check_links(gb_package *package, const gb_listing *whole)
 {
     GB_AUTO(links) all = {0};
     index_links(package, &all, whole);
+    check_hard_links(package, whole);
     GB_EACH_ITEM (path, gb_package_finish_list(&package->listed_paths)) {
         if (meets_link(&all, gb_value_bytes(path)))
             refuse_link(package, gb_value_bytes(path), "write");

@@ -56,3 +56,37 @@ def test_outside_file_may_not_be_compiled(gb, case, listing):
 def test_record_of_another_package_is_a_hook(gb):
     path = "conda-meta/other-1-0.json"
     assert hooks_of(gb, make.tar_entry(path, b"{}")) == [("unknown", path)]
+
+
+RECORD, MESSAGES, REFUSED = "info/repodata_record.json", "info/prelink_messages", "unsafe_path.link"
+FILE = make.tar_entry("info/paths.json", b"{}")
+OWN_FILES = {
+    "record alone": ([make.tar_entry(RECORD, b"{}")], None),
+    "record is the list": ([FILE, make.hardlink(RECORD, "info/paths.json")], REFUSED),
+    "record on Windows": ([FILE, make.hardlink("info/Repodata_record.json.", "info/paths.json")], REFUSED),
+    "file is the record": ([make.tar_entry(RECORD, b"{}"), make.hardlink("a", RECORD)], REFUSED),
+    "other hard link": ([FILE, make.hardlink("a", "info/paths.json")], None),
+    "icon outside": ([make.symlink("info/icon.png", "../../canary")], REFUSED),
+    "icon by two links": ([make.symlink("info/icon.png", "../a"), make.symlink("a", "../canary")], REFUSED),
+    "own icon": ([make.tar_entry("a.png", b""), make.symlink("info/icon.png", "../a.png")], None),
+    "stray in the recipe": ([make.symlink("info/recipe/a", "../../../canary")], None),
+    "message": ([make.tar_entry(f"{MESSAGES}/a", b"a")], None),
+    "message outside": ([make.symlink(f"{MESSAGES}/a", "../../../canary")], REFUSED),
+    "messages by two links": ([make.symlink(MESSAGES, "../a"), make.symlink("a/b", "../../canary")], REFUSED),
+    "messages of scripts": ([make.symlink(".messages.txt", "../canary")], REFUSED),
+}
+
+
+@pytest.mark.parametrize("suffix", ["tar.bz2", "conda"])
+@pytest.mark.parametrize("case", OWN_FILES)
+def test_links_among_the_installers_own_files(gb, case, suffix):
+    entries, code = OWN_FILES[case]
+    content = package.conda(make.tar(*entries)) if suffix == "conda" else package.old_conda(*entries)
+    report = gb.scan(gb.file(f"demo-1.0-0.{suffix}", content))
+    assert (report.get("rejection") or {}).get("code") == code
+
+
+def test_record_may_not_be_linked_across_layers(gb):
+    info = make.tar(package.conda_index(), FILE)
+    content = package.conda(make.tar(make.hardlink(RECORD, "info/paths.json")), info=info)
+    assert gb.scan(gb.file("a.conda", content))["verdict"] == "rejected"
