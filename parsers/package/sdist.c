@@ -74,7 +74,8 @@ static bool lists_dependencies(const gb_listing *part, const gb_record *metadata
     return is_listed;
 }
 
-/* A project that names no backend is built by setuptools, which runs setup.py if there is one. */
+/* A project that names no backend is built by setuptools, which runs setup.py if there is one. pip looks
+ * even for that backend in the folders that the project names. */
 static void read_build_system(gb_package *package, const gb_listing *part, const gb_record *project,
                               bool has_setup)
 {
@@ -82,7 +83,7 @@ static void read_build_system(gb_package *package, const gb_listing *part, const
     bool is_read = project->kept.data && gb_toml_read(&toml, project->kept);
     const gb_toml_node *system = is_read ? gb_toml_get(toml.root, "build-system") : NULL;
     gb_bytes backend = gb_toml_text(system, "build-backend");
-    if (backend.size > 0 || !is_read || !has_setup)
+    if (backend.size > 0 || gb_toml_get(system, "backend-path") || !is_read || !has_setup)
         gb_package_add_hook(package, "build-backend", project, backend);
     GB_EACH_TOML (requirement, gb_toml_get(system, "requires"))
         gb_python_add_requirement(package, part, project, requirement->text, "build");
