@@ -44,11 +44,12 @@ static bool is_chocolatey_plugin(const gb_package *package, gb_bytes name)
     return gb_name_has_suffix(name, loads_assembly ? ".ps1 .psm1 .dll" : ".ps1 .psm1");
 }
 
-/* NuGet applies it to a project's file, and it can import an assembly. */
+/* NuGet applies a transform to a project's file, and it can import an assembly. Visual Studio runs a text
+ * template as soon as NuGet adds it to the project, which NuGet may do under a shorter name. */
 static bool is_transform(gb_bytes name)
 {
     return gb_bytes_starts_caseless(name, "content") &&
-           gb_name_has_suffix(name, ".install.xdt .uninstall.xdt");
+           gb_name_has_suffix(name, ".install.xdt .uninstall.xdt .tt .tt.pp .tt.transform");
 }
 
 static void add_hooks(gb_package *package, const gb_listing *part)
