@@ -22,6 +22,10 @@ def nuspec(metadata, files=None):
     return make.zip_of({"a.nuspec": manifest.encode(), **(files or {})})
 
 
+def project(build_system):
+    return package.sdist({"setup.py": b"", "pyproject.toml": f"[build-system]\n{build_system}".encode()})
+
+
 def defaults(settings):
     return package.vsix(contributes={"configurationDefaults": settings})
 
@@ -69,12 +73,17 @@ HOOKS = {
         ["unknown"],
     ),
     "nupkg: transform": (package.nupkg(ZipEntry("content/web.config.install.xdt")), ["unknown"]),
+    "nupkg: template": (package.nupkg(ZipEntry("content/net45/a.TT")), ["unknown"]),
+    "nupkg: template to fill in": (package.nupkg(ZipEntry("Content/a.tt.pp")), ["unknown"]),
+    "nupkg: template elsewhere": (package.nupkg(ZipEntry("src/a.tt")), []),
     "nupkg: Chocolatey's hook": (
         nuspec("<id>a.Hook</id>", {"hook/pre-install-all.ps1": b""}),
         ["powershell"],
     ),
     "nupkg: its extension": (nuspec("<id>a.extension</id>", {"extensions/a.psm1": b""}), ["powershell"]),
     "nupkg: library": (nuspec("<id>a.Extensions</id>", {"lib/net8.0/a.dll": b""}), []),
+    "sdist: default backend": (project("requires = []"), ["setup.py"]),
+    "sdist: own default backend": (project('backend-path = ["a"]'), ["setup.py", "build-backend"]),
     "vsix: editor's settings": (defaults({"[a]": {"editor.tabSize": 2}}), []),
     "vsix: a program's path": (defaults({"typescript.tsdk": "canary"}), ["contribution"]),
     "vsix: the same for a language": (defaults({"[a]": {"a.path": "canary"}}), ["contribution"]),
