@@ -149,10 +149,19 @@ static void add_prefixed_path(gb_package *package, const gb_record *list, gb_byt
     }
 }
 
+/* A link, or a list that is too large to keep, may name any path. */
+static void doubt_list(gb_package *package, const gb_listing *part, const gb_record *list)
+{
+    gb_package_add_hook(package, "unknown", list, GB_NO_TEXT);
+    gb_add_finding(part->parse, GB_NOTE_SECOND_READING, GB_AT(.member = list->entry.path),
+                   "the installer follows this list of paths, which was not checked");
+    part->parse->session->incomplete = true;
+}
+
 void gb_conda_read_list(gb_package *package, const gb_listing *part, const gb_record *list)
 {
     if (!list->kept.data) {
-        gb_package_add_hook(package, "unknown", list, GB_NO_TEXT);
+        doubt_list(package, part, list);
     } else if (gb_name_has_suffix(list->name, ".json")) {
         check_json_paths(package, part, list);
     } else if (is_list_of_prefixed(list->name)) {

@@ -111,12 +111,13 @@ static bool is_installers_record(gb_bytes key)
 }
 
 /* The installer opens files at the top of info/, such as the icon. conda also prints all that it finds in the
- * folder of messages, so a link there may lead to a folder with further links. */
+ * folder of messages, so a link for either folder may lead to one with further links. */
 static bool may_show_outside_file(gb_bytes key, bool leaves)
 {
     if (!gb_bytes_is(gb_bytes_split(&key, '/'), "info"))
         return false;
-    return gb_bytes_is(gb_bytes_before(key, '/'), "prelink_messages") || (leaves && !gb_bytes_has(key, '/'));
+    return key.size == 0 || gb_bytes_is(gb_bytes_before(key, '/'), "prelink_messages") ||
+           (leaves && !gb_bytes_has(key, '/'));
 }
 
 static void refuse_link(const gb_package *package, gb_bytes path, const char *action)

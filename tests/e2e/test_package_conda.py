@@ -90,3 +90,23 @@ def test_record_may_not_be_linked_across_layers(gb):
     info = make.tar(package.conda_index(), FILE)
     content = package.conda(make.tar(make.hardlink(RECORD, "info/paths.json")), info=info)
     assert gb.scan(gb.file("a.conda", content))["verdict"] == "rejected"
+
+
+def test_folder_of_manifests_may_not_be_a_link(gb):
+    info = make.tar(make.folder("a/"), make.symlink("info", "a"), package.conda_index())
+    content = package.conda(make.tar(make.tar_entry("a/paths.json", b"{}")), info=info)
+    assert gb.scan(gb.file("a.conda", content))["rejection"]["code"] == REFUSED
+
+
+LISTS = {
+    "empty": (make.tar_entry("info/files", b""), True),
+    "symlink": (make.symlink("info/paths.json", "../a"), False),
+    "hard link": (make.hardlink("info/files", "a"), False),
+}
+
+
+@pytest.mark.parametrize("case", LISTS)
+def test_unread_list_makes_the_report_incomplete(gb, case):
+    entry, is_complete = LISTS[case]
+    report = gb.scan(gb.file("demo-1.0-0.tar.bz2", package.old_conda(make.tar_entry("a", b"{}"), entry)))
+    assert (report["verdict"], report["complete"]) == ("accepted", is_complete)
