@@ -22,7 +22,7 @@
 #define YAML_SUFFIXES ".yaml .yml .cff"
 #define XML_SUFFIXES                                                                                 \
     ".xml .svg .xsd .xsl .xslt .rdf .rss .atom .xhtml .pom .nuspec .kml .gpx .owl .tmx .xliff .xlf " \
-    ".graphml .wsdl .svgz .gii"
+    ".graphml .wsdl .svgz"
 #define START_BYTES (4 * GB_KIB)
 
 bool gb_document_text(gb_parse *parse, gb_source *source, gb_buffer *storage, gb_bytes *ret_text)
@@ -288,23 +288,10 @@ static bool parse_xml(gb_parse *parse, gb_source *source)
     return true;
 }
 
-/* FFmpeg knows a manifest by these words, under any name. */
-static bool marks_manifest(gb_bytes text)
-{
-    const char *mark = "dash:profile";
-    for (size_t at = 0; text.data && at + strlen(mark) <= text.size; at++) {
-        if (text.data[at + strlen("dash")] == ':' &&
-            strncasecmp((const char *)text.data + at, mark, strlen(mark)) == 0)
-            return true;
-    }
-    return gb_text_has(text, "<CompositionPlaylist");
-}
-
 /* A default attribute can put an element in XInclude's namespace, however that is spelled. */
 static bool points_outside(gb_bytes text)
 {
-    return gb_text_has(text, "<!ENTITY") || gb_text_has(text, "<!ATTLIST") ||
-           gb_text_has(text, "/XInclude") || marks_manifest(text);
+    return gb_text_has(text, "<!ENTITY") || gb_text_has(text, "<!ATTLIST") || gb_text_has(text, "/XInclude");
 }
 
 /* Without its NULs, the ASCII in UTF-16 or UTF-32 reads as it does in UTF-8. */
@@ -322,7 +309,7 @@ static gb_bytes without_nuls(gb_bytes text, gb_buffer *storage)
 /* Any amount of white space, comments and elements can come before an entity or an inclusion. */
 static bool probe_xml(gb_source *source, bool *ret_fits)
 {
-    const size_t overlap = sizeof(uint32_t) * strlen("<CompositionPlaylist");
+    const size_t overlap = sizeof(uint32_t) * strlen("/XInclude");
     *ret_fits = false;
     for (bool goes_on = true; goes_on && !*ret_fits;) {
         if (!gb_source_fill(source, GB_SAMPLE_BYTES))
@@ -363,18 +350,14 @@ static gb_match detect_xml(const gb_sample *sample)
         return GB_MATCH_WEAK_MAGIC;
     if (gb_name_has_suffix(parse->name, XML_SUFFIXES))
         return GB_MATCH_NAME;
-    bool goes_on = sample->head.size > START_BYTES && !parse->partial;
-    bool is_undecided = goes_on && sample->is_text && (is_markup || start.size == 0);
-    /* Other Markdown counts as unread, but a card is vouched for. */
-    if (gb_name_has_suffix(parse->name, "README.md"))
-        return is_undecided ? GB_MATCH_UNDECIDED : GB_MATCH_NONE;
     /* HTML and text with tags in it are seldom well-formed. */
     if (gb_name_has_suffix(parse->name, ".html .htm .md"))
         return GB_MATCH_NONE;
     if (is_markup && !gb_text_has(start, "<html") &&
         (!gb_text_has(parse->name, ".") || gb_text_has(start, " xmlns")))
         return GB_MATCH_GUESS;
-    return is_undecided ? GB_MATCH_UNDECIDED : GB_MATCH_NONE;
+    bool goes_on = sample->head.size > START_BYTES && !parse->partial;
+    return goes_on && sample->is_text && (is_markup || start.size == 0) ? GB_MATCH_UNDECIDED : GB_MATCH_NONE;
 }
 
 const gb_format gb_strict_json_format = {

@@ -244,7 +244,6 @@ static void check_references(reader *xml, const xmlChar *space, const xmlChar *n
         gb_bytes value = attribute_value(attribute);
         if (element.includes && gb_bytes_is(key, "href"))
             href = value;
-        xml->ties.names_media |= gb_xml_attribute_names_scan(key, value);
         if (gb_xml_attribute_runs(&element, key, value))
             script = key;
         else if (gb_xml_attribute_refers(&element, bytes_of(attribute[2]), key, value))
@@ -282,7 +281,6 @@ static void on_start(void *context, const xmlChar *name, const xmlChar *prefix _
         gb_xml_name_spell((const char *)space, (const char *)name, &root);
         xml->summary.root = gb_region_copy(&xml->parse->region, gb_buffer_bytes(&root));
         xml->is_svg = xmlStrEqual(name, BAD_CAST "svg");
-        xml->ties.names_media = gb_xml_root_lists_media(bytes_of(name));
         if (gb_xml_root_lists_files(bytes_of(name)))
             find(xml, GB_NOTE_XML_REFERENCE, bytes_of(name), (gb_bytes){0});
     }

@@ -31,8 +31,6 @@ void gb_xml_ties_add_entity(gb_xml_ties *ties, bool is_parameter, gb_bytes conte
 
 static const char *doubt_of_document(const gb_xml_ties *ties)
 {
-    if (ties->names_media)
-        return "the media files that it names";
     if (ties->names_dtd && ties->names_catalog)
         return "the DTD that its catalog chooses";
     if (!ties->dtd_may_be_beside)

@@ -14,7 +14,6 @@ typedef struct {
     bool dtd_is_unchecked;
     bool names_catalog;
     bool names_module;
-    bool names_media; /* files that a decoder opens, when a dataset loader hands it this one */
     bool has_parameter_entity;
     bool has_include; /* an element of that name in any namespace, or an entity that may hold one */
 } gb_xml_ties;

@@ -32,21 +32,9 @@ gb_xml_element gb_xml_element_of(gb_bytes space, gb_bytes name, bool is_in_svg)
     return element;
 }
 
-/* DASH, whose root may be in any case, and IMF. */
-bool gb_xml_root_lists_media(gb_bytes name)
-{
-    bool is_dash = name.size == strlen("MPD") && strncasecmp((const char *)name.data, "MPD", name.size) == 0;
-    return is_dash || gb_bytes_is(name, "CompositionPlaylist");
-}
-
-bool gb_xml_attribute_names_scan(gb_bytes name, gb_bytes value)
-{
-    return gb_bytes_is(name, "ExternalFileName") && value.size > 0;
-}
-
 bool gb_xml_root_lists_files(gb_bytes name)
 {
-    return gb_xml_root_lists_media(name) || is_one_of(name, WORDS("VRTDataset", "OGRVRTDataSource"));
+    return is_one_of(name, WORDS("MPD", "VRTDataset", "OGRVRTDataSource"));
 }
 
 /* Browsers pass over spaces and controls in a scheme, and ignore its case. */
@@ -74,8 +62,6 @@ bool gb_xml_attribute_refers(const gb_xml_element *element, gb_bytes space, gb_b
 {
     if (gb_bytes_is(space, "http://www.w3.org/2001/XMLSchema-instance"))
         return gb_bytes_ends(name, GB_LITERAL("chemaLocation"));
-    if (gb_xml_attribute_names_scan(name, value))
-        return true;
     if (element->imports)
         return is_one_of(name, WORDS("href", "location", "schemaLocation"));
     return element->is_shown && !element->is_link && is_one_of(name, WORDS("href", "src", "data")) &&

@@ -13,11 +13,7 @@ typedef struct {
 
 /* Converters take a file for SVG by the name of its root, so `is_in_svg` counts as much as the namespace. */
 gb_xml_element gb_xml_element_of(gb_bytes space, gb_bytes name, bool is_in_svg);
-/* Whether a root of this name makes FFmpeg open the files that the document lists. */
-bool gb_xml_root_lists_media(gb_bytes name);
-/* Likewise for FFmpeg or GDAL. */
+/* Whether a root of this name makes FFmpeg or GDAL open the files that the document lists. */
 bool gb_xml_root_lists_files(gb_bytes name);
-/* Whether it is the attribute by which a GIFTI scan keeps its data in another file. */
-bool gb_xml_attribute_names_scan(gb_bytes name, gb_bytes value);
 bool gb_xml_attribute_runs(const gb_xml_element *element, gb_bytes name, gb_bytes value);
 bool gb_xml_attribute_refers(const gb_xml_element *element, gb_bytes space, gb_bytes name, gb_bytes value);

@@ -1,5 +1,6 @@
 /* The formats that we know by their first bytes and do not read. A report can name them, and their suffixes
  * are promises like any other. */
+#include "parsers/core/decoders.h"
 #include "parsers/core/format.h"
 
 static bool has_at(const gb_sample *sample, size_t offset, gb_bytes signature)
@@ -18,7 +19,7 @@ static gb_match detect_pdf(const gb_sample *sample)
     gb_bytes start = gb_bytes_slice(sample->head, 0, GB_KIB);
     if (has_at(sample, 0, GB_LITERAL("%PDF-1.")) || has_at(sample, 0, GB_LITERAL("%PDF-2.")))
         return GB_MATCH_MAGIC;
-    bool is_named = gb_name_has_suffix(sample->parse->name, ".pdf");
+    bool is_named = gb_name_has_suffix(sample->parse->name, ".pdf") && !gb_starts_as_manifest(sample->head);
     return is_named && memmem(start.data, start.size, "%PDF-", 5) ? GB_MATCH_NAME : GB_MATCH_NONE;
 }
 

@@ -9,7 +9,7 @@
 typedef struct {
     gb_parse *parse;
     uint64_t first_row; /* of the batch, from 0 */
-    /* An open list, or NULL. It receives the path, column and row of each declared file that stays inside. */
+    /* An open list, or NULL. It receives a gb_named_file for each declared file that stays inside. */
     gb_tape *references;
     bool prefers_paths; /* the loader opens a declared file's path even if the cell has bytes */
 } gb_cell_check;

@@ -2,6 +2,7 @@
  * answers become the result. */
 #include "parsers/core/format.h"
 #include "parsers/upload/media/jobs.h"
+#include "parsers/upload/media/strangers.h"
 #include "parsers/upload/misreading.h"
 #include "parsers/upload/planner.h"
 #include "parsers/upload/progress.h"
@@ -28,6 +29,7 @@ typedef struct {
     size_t inspected;       /* the files before this one need no more inspecting */
     size_t looked_at;       /* files that only a loader would read, whose paths have been checked */
     bool has_paths;         /* the features of some split make cells paths */
+    bool has_media;         /* some split is of media or of archives */
 } dataset;
 
 enum {
@@ -56,7 +58,9 @@ static void give_roles(dataset *upload, gb_value split)
     gb_value name = gb_value_get(gb_value_get(split, "shared"), "config");
     bool scans = gb_value_is(reader, "table") || gb_value_is(reader, "metadata");
     upload->has_paths |= gb_value_size(gb_value_get(gb_value_get(split, "shared"), "declarations")) > 0;
+    upload->has_media |= gb_value_uint(gb_value_get(split, "kind")) > GB_FILE_TEXT || !scans;
     GB_EACH_ITEM (index, gb_value_get(split, "files")) {
+        upload->round->media[gb_value_uint(index)].is_decoded |= gb_value_is(reader, "media");
         upload->roles[gb_value_uint(index)] |= IS_USED;
         upload->config_names[gb_value_uint(index)] = name;
     }
@@ -128,6 +132,7 @@ static bool take_answer(dataset *upload, gb_value answer)
 {
     gb_value tag = gb_value_get(answer, "tag");
     if (gb_value_kind(tag) == GB_NULL) {
+        gb_strangers_mark(upload->round, GB_LITERAL(""), gb_value_get(answer, "result"));
         upload->looked_at++;
         return true;
     }
@@ -138,6 +143,8 @@ static bool take_answer(dataset *upload, gb_value answer)
         check_disguise(upload, file, gb_value_get(answer, "result"));
         upload->round->media[file].measure =
             gb_measure_of(gb_value_get(gb_value_get(answer, "result"), "media"));
+        gb_strangers_take(upload->round, file, gb_value_get(gb_value_get(answer, "result"), "content"));
+        gb_strangers_mark(upload->round, upload->round->listing.paths[file], gb_value_get(answer, "result"));
         gb_neighbours_settle(upload->round->parse, &upload->round->listing,
                              upload->round->listing.paths[file], gb_value_get(answer, "result"));
         return true;
@@ -361,6 +368,7 @@ bool gb_dataset_round(gb_round *round, gb_value layout)
         write_state(&upload, layout, &out);
         gb_round_go_on(round, &out);
     } else {
+        gb_strangers_report(round, upload.has_media);
         write_result(&upload, &out);
         gb_round_conclude(round, &out);
     }

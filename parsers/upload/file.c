@@ -1,5 +1,6 @@
 #include "parsers/upload/file.h"
 
+#include "parsers/upload/media/strangers.h"
 #include "parsers/upload/round.h"
 #include "worker/wire/families/upload.h"
 
@@ -10,6 +11,7 @@ bool gb_step_open(gb_parse *parse, gb_source *source, gb_member member, gb_tape 
         return false;
     if (gb_sample_is_lfs_pointer(&sample))
         return gb_fail(parse, GB_UNSUPPORTED_LFS_POINTER, NULL, NULL);
+    gb_strangers_check_name(parse, sample.head);
     member.path = parse->name;
     return gb_open_member(parse, &member, source, nested);
 }

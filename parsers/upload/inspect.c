@@ -3,6 +3,7 @@
 #include "parsers/text/fault.h"
 #include "parsers/text/text.h"
 #include "parsers/upload/file.h"
+#include "parsers/upload/media/strangers.h"
 #include "parsers/upload/round.h"
 #include "parsers/upload/shard.h"
 #include "parsers/upload/steps.h"
@@ -34,6 +35,7 @@ bool gb_inspect_step(gb_parse *parse, gb_source *source)
     GB_AUTO(gb_shard) shard = {0};
     GB_AUTO(gb_references) references = {0};
     GB_AUTO(gb_tape) nested = {0};
+    GB_AUTO(gb_tape) content = {0};
     gb_member member = {.essential = gb_value_bool(gb_value_get(gb_step_shared(parse), "essential"))};
     gb_name_config(parse, gb_step_shared(parse));
     if (gb_value_bool(gb_value_get(gb_step_shared(parse), "gathers")))
@@ -46,8 +48,15 @@ bool gb_inspect_step(gb_parse *parse, gb_source *source)
         member = (gb_member){.format = &gb_table_reader, .context = gb_shard_context(&shard)};
     }
     gb_tape_map(&parse->result);
-    if (!gb_step_open_nested(parse, source, member, &nested))
+    gb_tape_map(&content);
+    if (!gb_strangers_put_start(parse, source, &content) ||
+        !gb_step_open_nested(parse, source, member, &nested))
         return false;
+    gb_strangers_put_member(gb_tape_root(&nested), &content);
+    gb_tape_end(&content);
+    gb_put_value(&parse->result, "content", gb_tape_root(&content));
+    if (member.context.shard)
+        gb_shard_put_cells(&shard, &parse->result);
     gb_measure_put_found(gb_tape_root(&nested), &parse->result);
     gb_put_bool(&parse->result, "scanned", true);
     gb_tape_string(&parse->result, "references");

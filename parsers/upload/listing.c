@@ -59,7 +59,7 @@ gb_listing gb_listing_of(gb_region *region, gb_value sorted_paths)
 int gb_path_compare(gb_bytes a, gb_bytes b)
 {
     size_t shared = GB_MIN(a.size, b.size);
-    int order = shared > 0 ? memcmp(a.data, b.data, shared) : 0;
+    int order = a.data && b.data ? memcmp(a.data, b.data, shared) : 0;
     return order != 0 ? order : (a.size > b.size) - (a.size < b.size);
 }
 
@@ -80,6 +80,16 @@ bool gb_listing_has(const gb_listing *listing, gb_bytes path)
 {
     size_t index = gb_listing_seek(listing, path);
     return index < listing->count && gb_bytes_equal(listing->paths[index], path);
+}
+
+size_t gb_listing_find_beneath(const gb_listing *listing, gb_bytes folder, gb_bytes path)
+{
+    GB_AUTO(gb_buffer) joined = {0};
+    gb_buffer_add_bytes(&joined, folder);
+    gb_path_tidy(path, &joined);
+    size_t index = gb_listing_seek(listing, gb_buffer_bytes(&joined));
+    bool is_there = index < listing->count && gb_bytes_equal(listing->paths[index], gb_buffer_bytes(&joined));
+    return is_there ? index : GB_NO_POSITION;
 }
 
 void gb_selection_clear(gb_selection *selection)

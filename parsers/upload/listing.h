@@ -42,6 +42,8 @@ int gb_path_compare(gb_bytes a, gb_bytes b);
 /* The first index whose path is not before `path`; those that start with `path` follow from there. */
 size_t gb_listing_seek(const gb_listing *listing, gb_bytes path);
 bool gb_listing_has(const gb_listing *listing, gb_bytes path);
+/* The index of what a relative path names from this folder, or GB_NO_POSITION. */
+size_t gb_listing_find_beneath(const gb_listing *listing, gb_bytes folder, gb_bytes path);
 
 void gb_selection_clear(gb_selection *selection);
 void gb_selection_add(gb_selection *selection, size_t index);

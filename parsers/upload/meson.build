@@ -21,6 +21,7 @@ parser_sources += files(
   'media/jobs.c',
   'media/measure.c',
   'media/split.c',
+  'media/strangers.c',
   'media/summary.c',
   'media/survey.c',
   'model.c',

@@ -2,6 +2,7 @@
 
 #include "parsers/table/table.h"
 #include "parsers/upload/media/jobs.h"
+#include "parsers/upload/media/strangers.h"
 #include "parsers/upload/references.h"
 #include "worker/wire/families/table.h"
 #include "worker/wire/families/upload.h"
@@ -79,6 +80,7 @@ bool gb_progress_add_rows(gb_progress *progress, gb_value result, bool has_stats
     }
     gb_name_config(progress->parse, gb_value_get(progress->split, "shared"));
     gb_cells_settle(progress->parse, &progress->round->listing, gb_progress_path(progress), result);
+    gb_strangers_mark(progress->round, gb_progress_path(progress), result);
     gb_name_config(progress->parse, (gb_value){0});
     return gb_totals_absorb(&progress->totals, result) ||
            refuse(progress, "the shard's counts do not add up");

@@ -7,5 +7,3 @@
 void gb_cells_settle(gb_parse *parse, const gb_listing *listing, gb_bytes path, gb_value result);
 /* Likewise for the references of parsers/core/reference.h. */
 void gb_neighbours_settle(gb_parse *parse, const gb_listing *listing, gb_bytes path, gb_value result);
-/* Whether a cell's path names a file, from the top of the listing or from this folder. */
-bool gb_listing_resolves(const gb_listing *listing, gb_bytes folder, gb_bytes path);

@@ -199,10 +199,15 @@ static void put_shape_with_gaps(const gb_shard *shard, gb_value shape, gb_tape *
     gb_put_uint(result, "passed", shard->totals.rows);
 }
 
+void gb_shard_put_cells(gb_shard *shard, gb_tape *result)
+{
+    gb_tape_end(&shard->cells);
+    gb_put_value(result, "cells", gb_tape_root(&shard->cells));
+}
+
 static void describe(gb_shard *shard, gb_tape *result)
 {
     gb_value shape = gb_tape_root(&shard->shape);
-    gb_tape_end(&shard->cells);
     gb_tape_end(&shard->sizes);
     gb_tape_end(&shard->survey);
     if (gb_shard_is_asked(shard, "survey")) {
@@ -226,7 +231,7 @@ static void describe(gb_shard *shard, gb_tape *result)
         gb_field_write(shard->job.leaving, result);
         gb_put_value(result, "features", shard->reshape.features);
     }
-    gb_put_value(result, "cells", gb_tape_root(&shard->cells));
+    gb_shard_put_cells(shard, result);
     if (gb_shard_is_asked(shard, "batches"))
         gb_put_value(result, "batches", gb_tape_root(&shard->sizes));
     gb_totals_save(&shard->totals, result);
@@ -248,9 +253,12 @@ static bool check_paths_only(gb_parse *parse, gb_source *source, gb_member membe
     member.format = &gb_table_reader;
     member.context.shard->reshape.checks_only = true;
     member.context.shard->lists_media = false;
+    if (!gb_step_open(parse, source, member, &nested))
+        return false;
     gb_tape_map(&parse->result);
+    gb_shard_put_cells(member.context.shard, &parse->result);
     gb_tape_end(&parse->result);
-    return gb_step_open(parse, source, member, &nested);
+    return true;
 }
 
 /* The supervisor wrote this file from checked rows, and no one else will read it. So it has no other

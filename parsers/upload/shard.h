@@ -34,6 +34,8 @@ typedef struct gb_shard {
 
 void gb_shard_init(gb_shard *shard, gb_value request, gb_value shared);
 void gb_shard_clear(gb_shard *shard);
+/* Ends the list of `cells`, and adds it to an open map. */
+void gb_shard_put_cells(gb_shard *shard, gb_tape *result);
 
 /* The loaders of WebDataset and of media's metadata drop a cell's bytes if its path names a file. */
 static inline void gb_shard_prefer_paths(gb_shard *shard, bool prefers_paths)

@@ -1,9 +1,11 @@
 /* A zip as a shard: the tables in it, or the media. Loaders unpack it and go by its commonest kind of file.
  */
 #include "parsers/archive/zip.h"
+#include "parsers/core/decoders.h"
 #include "parsers/core/memory.h"
+#include "parsers/table/named_files.h"
+#include "parsers/upload/media/strangers.h"
 #include "parsers/upload/misreading.h"
-#include "parsers/upload/references.h"
 #include "parsers/upload/shard.h"
 #include "parsers/upload/splits.h"
 #include "parsers/upload/steps.h"
@@ -12,6 +14,7 @@
 typedef struct {
     gb_bytes path; /* from the top of the upload, with the zip as a folder */
     const gb_zip_entry *entry;
+    bool is_decoded;
 } member;
 
 typedef struct {
@@ -137,8 +140,23 @@ static bool merge_shapes(zipped *state)
     return true;
 }
 
-/* A cell may name a member of its own zip, which the planner cannot see. */
-static void drop_cells_that_name_members(zipped *state, gb_bytes zip_path)
+/* Whether a cell names a member, from the top of the upload, the top of the zip or beside its table. */
+static bool mark_members(zipped *state, gb_bytes top, const gb_named_file *named)
+{
+    gb_bytes folders[] = {GB_LITERAL(""), top, gb_path_folder(state->shard->path)};
+    bool is_member = false;
+    for (size_t i = 0; i < GB_COUNT(folders); i++) {
+        size_t index = gb_listing_find_beneath(&state->listing, folders[i], named->path);
+        if (index == GB_NO_POSITION)
+            continue;
+        is_member = true;
+        state->members[index].is_decoded |= (named->uses & GB_FILE_IS_DECODED) != 0;
+    }
+    return is_member;
+}
+
+/* A cell may name a member of its own zip, which the planner cannot see. We do not list concealed ones. */
+static void settle_cells_that_name_members(zipped *state, gb_bytes zip_path)
 {
     GB_AUTO(gb_buffer) top = {0};
     gb_tape *cells = &state->shard->cells;
@@ -149,16 +167,27 @@ static void drop_cells_that_name_members(zipped *state, gb_bytes zip_path)
     *cells = (gb_tape){0};
     gb_tape_list(cells);
     for (gb_iter items = gb_value_iter(gb_tape_root(&all)); items.left > 0;) {
-        gb_value cell[3];
-        for (size_t i = 0; i < GB_COUNT(cell); i++)
-            cell[i] = gb_iter_next(&items);
-        gb_bytes path = gb_value_bytes(cell[0]);
-        if (gb_listing_resolves(&state->listing, gb_buffer_bytes(&top), path) ||
-            gb_listing_resolves(&state->listing, gb_path_folder(state->shard->path), path))
-            continue;
-        for (size_t i = 0; i < GB_COUNT(cell); i++)
-            gb_tape_value(cells, cell[i]);
+        gb_named_file named = gb_named_file_read(&items);
+        if (mark_members(state, gb_buffer_bytes(&top), &named))
+            named.uses &= ~(unsigned)GB_FILE_MUST_EXIST;
+        else if (named.uses & GB_FILE_IS_DECODED && gb_path_concealed_parts(named.path) > 0)
+            gb_doubt_media(state->parse, GB_AT(.target = named.path));
+        gb_named_file_write(named, cells);
     }
+}
+
+static bool check_decoded_members(zipped *state)
+{
+    for (const member *each = state->members; each < state->members + state->listing.count; each++) {
+        if (!each->is_decoded || gb_path_promises_media(each->path))
+            continue;
+        GB_AUTO(gb_source) content = gb_zip_content(&state->zip, each->entry);
+        if (!gb_source_fill(&content, GB_SAMPLE_BYTES))
+            return false;
+        if (!gb_file_suits_decoders(state->parse, each->path, content.window))
+            gb_doubt_media(state->parse, GB_AT(.member = each->entry->entry.path));
+    }
+    return true;
 }
 
 /* A loader reads every member in one way, and a zip's tables are given commas. It stops at the first PNG or
@@ -197,8 +226,8 @@ static bool read_tables(zipped *state)
             return false;
         job->schema_is_sent = true;
     }
-    drop_cells_that_name_members(state, zip_path);
-    return true;
+    settle_cells_that_name_members(state, zip_path);
+    return check_decoded_members(state);
 }
 
 static bool read_media(zipped *state, gb_source *source)
@@ -211,10 +240,12 @@ static bool read_media(zipped *state, gb_source *source)
     gb_put_string(&options, "labels", has_labels ? "keep" : "drop");
     gb_tape_end(&options);
     for (size_t i = 0; i < state->chosen.count; i++)
+        state->members[state->chosen.items[i]].is_decoded = true;
+    for (size_t i = 0; i < state->chosen.count; i++)
         state->listing.paths[i] = state->listing.paths[state->chosen.items[i]];
     shard->files = (gb_listing){state->listing.paths, state->chosen.count};
     shard->job.options = gb_tape_root(&options);
-    return gb_media_reader.parse(state->parse, source);
+    return check_decoded_members(state) && gb_media_reader.parse(state->parse, source);
 }
 
 static bool survey(zipped *state, gb_file_kind kind)

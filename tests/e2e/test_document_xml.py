@@ -245,23 +245,3 @@ def test_a_default_namespace_is_found_under_any_name(gb, padding):
     subset = f"<!--{' ' * padding}--><!ATTLIST include xmlns CDATA '{spelled}' href CDATA 'canary.txt'>"
     rejection = gb.rejection(gb.file("a.dat", f"<!DOCTYPE a [{subset}]><a><include/></a>"))
     assert (rejection["code"], rejection["target"]) == ("external_ref.xinclude", "canary.txt")
-
-
-DASH = '<MPD profiles="urn:mpeg:dash:profile:isoff-live:2011"><BaseURL>../canary.mp4</BaseURL></MPD>'
-LONG_COMMENT = f"<!--{'x' * 5000}-->"
-MEDIA_LISTS = {
-    "dash": ("a.mpd", DASH, True),
-    "case": ("a.asf", "<!---->" + DASH.swapcase(), True),
-    "late": ("a.txt", LONG_COMMENT + DASH, True),
-    "card": ("README.md", LONG_COMMENT + DASH, True),
-    "imf": ("a.dat", "<!----><CompositionPlaylist/>", True),
-    "gifti": ("a.gii", '<GIFTI><DataArray ExternalFileName="../canary.bin"/></GIFTI>', True),
-    "whole gifti": ("a.gii", '<GIFTI><DataArray ExternalFileName=""/></GIFTI>', False),
-    "plain card": ("README.md", LONG_COMMENT + "<p>Text", False),
-}
-
-
-@pytest.mark.parametrize("case", MEDIA_LISTS)
-def test_xml_that_sends_a_decoder_to_other_files(gb, case):
-    name, text, doubted = MEDIA_LISTS[case]
-    assert is_doubted(gb, "a.zip", zipped({name: text})) == doubted

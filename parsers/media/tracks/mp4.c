@@ -1,5 +1,6 @@
 /* MP4, QuickTime, AVIF and HEIC: one container under four names. The boxes that describe the content are
  * read, and the content is stepped over. */
+#include "parsers/core/decoders.h"
 #include "parsers/media/formats.h"
 #include "parsers/media/tracks/boxes.h"
 
@@ -185,8 +186,8 @@ static const gb_format *format_of(const gb_sample *sample)
     if (!gb_bytes_hold(head, 4, GB_LITERAL("ftyp"))) {
         bool could_be_name = head.size > 0 && head.data[0] >= ' ' &&
                              !gb_format_is_promised(&gb_mov_format, sample->parse->name);
-        return !could_be_name && gb_word_index(first_boxes, gb_bytes_slice(head, 4, 4)) >= 0 ? &gb_mov_format
-                                                                                             : NULL;
+        bool has_box = gb_word_index(first_boxes, gb_bytes_slice(head, 4, 4)) >= 0;
+        return has_box && !could_be_name && !gb_starts_as_manifest(head) ? &gb_mov_format : NULL;
     }
     if (gb_bytes_be(head, 0, 2) != 0)
         return NULL;

@@ -1,5 +1,6 @@
 /* Folders of media, with metadata and without. Their rows name the files. */
 #include "parsers/core/path_rule.h"
+#include "parsers/table/named_files.h"
 #include "parsers/upload/shard.h"
 #include "worker/base/utf8.h"
 #include "worker/wire/families/upload.h"
@@ -66,6 +67,7 @@ static void rewrite_names(gb_shard *shard, const place *at, uint64_t first_row, 
             if (!gb_listing_has(&shard->files, name))
                 report(shard, GB_NOTE_MISSING_FILE, at, i, first_row);
         }
+        gb_named_file_write((gb_named_file){name, GB_LITERAL(""), .uses = GB_FILE_IS_DECODED}, &shard->cells);
         gb_utf8_repair(&names, name);
         offsets[i + 1] = (int32_t)names.size;
     }

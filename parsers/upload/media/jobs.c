@@ -379,9 +379,10 @@ static void take_conversion(gb_progress *progress, gb_split_cell *cell, gb_value
         gb_media_write_asset(progress, cell, &progress->round->discarded);
     /* A file that is rejected is scanned again, so that every config that has it is told. */
     if (cell->origin == GB_ORIGIN_FILE && gb_media_delay_scans(progress) &&
-        gb_value_bool(gb_value_get(result, "scanned")) && !gb_value_present(gb_value_get(answer, "code")))
-        progress->round->media[cell->file] =
-            (gb_file_media){gb_measure_of(gb_value_get(result, "media")), true};
+        gb_value_bool(gb_value_get(result, "scanned")) && !gb_value_present(gb_value_get(answer, "code"))) {
+        progress->round->media[cell->file].measure = gb_measure_of(gb_value_get(result, "media"));
+        progress->round->media[cell->file].is_scanned = true;
+    }
 }
 
 static bool take(gb_progress *progress, const job *step, gb_value answer, gb_pack_span given)

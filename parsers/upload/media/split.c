@@ -32,11 +32,16 @@ void gb_round_load_media(gb_round *round)
         memcpy(round->media, saved.data, saved.size);
 }
 
+static bool is_blank(const gb_file_media *file)
+{
+    return file->measure.kind == GB_MEDIA_UNKNOWN && !file->is_scanned && !file->is_decoded &&
+           !file->suits_decoders && !file->holds_stranger;
+}
+
 void gb_round_put_media(const gb_round *round, gb_tape *state)
 {
     size_t count = round->listing.count;
-    while (count > 0 && round->media[count - 1].measure.kind == GB_MEDIA_UNKNOWN &&
-           !round->media[count - 1].is_scanned)
+    while (count > 0 && is_blank(&round->media[count - 1]))
         count--;
     gb_put_bytes(state, "media", gb_bytes_at(round->media, count * sizeof *round->media));
 }
@@ -81,11 +86,8 @@ static uint32_t find_file(const gb_listing *listing, size_t shard, gb_bytes path
     gb_bytes folders[] = {GB_LITERAL(""),
                           gb_path_folder(shard == SIZE_MAX ? GB_LITERAL("") : listing->paths[shard])};
     for (size_t i = 0; i < GB_COUNT(folders); i++) {
-        GB_AUTO(gb_buffer) joined = {0};
-        gb_buffer_add_bytes(&joined, folders[i]);
-        gb_path_tidy(path, &joined);
-        size_t index = gb_listing_seek(listing, gb_buffer_bytes(&joined));
-        if (index < listing->count && gb_bytes_equal(listing->paths[index], gb_buffer_bytes(&joined)))
+        size_t index = gb_listing_find_beneath(listing, folders[i], path);
+        if (index != GB_NO_POSITION)
             return (uint32_t)index;
     }
     return GB_NO_NUMBER;

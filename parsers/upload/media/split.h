@@ -20,6 +20,9 @@
 typedef struct gb_file_media {
     gb_measure measure;
     bool is_scanned; /* by the step that made its thumbnail */
+    bool is_decoded; /* these three are for strangers.h */
+    bool suits_decoders;
+    bool holds_stranger;
 } gb_file_media;
 
 typedef enum {

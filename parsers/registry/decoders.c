@@ -1,0 +1,61 @@
+#include "parsers/core/decoders.h"
+
+#include "parsers/core/open.h"
+#include "parsers/core/quiet.h"
+#include "parsers/media/formats.h"
+#include "parsers/media/sound/id3.h"
+#include "parsers/text/text.h"
+
+bool gb_format_is_media(const gb_format *format)
+{
+    return format && (format->gives & (GB_GIVES_MEDIA | GB_GIVES_PAGES) || format == &gb_nifti_format ||
+                      format == &gb_mesh_format);
+}
+
+bool gb_path_promises_media(gb_bytes path)
+{
+    return gb_format_is_media(gb_path_promise(path));
+}
+
+/* XML has no NUL. Space or tags that outlast `head` could be followed by anything. */
+bool gb_starts_as_manifest(gb_bytes head)
+{
+    const gb_bytes mark = GB_LITERAL("\xEF\xBB\xBF");
+    const size_t shortest = strlen("<MPD dash:profile");
+    gb_bytes rest = gb_id3_after(head);
+    if (gb_bytes_starts(rest, mark))
+        rest = gb_bytes_slice(rest, mark.size, SIZE_MAX);
+    rest = gb_bytes_slice(gb_text_skip_space(rest), 0, shortest);
+    if (rest.size == 0)
+        return head.size >= GB_SAMPLE_BYTES;
+    if (rest.data[0] == '<')
+        return !memchr(rest.data, 0, rest.size);
+    /* A tag that is left is of an unknown version. */
+    return gb_bytes_starts(rest, GB_LITERAL("#EXTM3U")) || gb_bytes_starts(rest, GB_LITERAL("ffconcat")) ||
+           gb_bytes_starts(rest, GB_LITERAL("ID3"));
+}
+
+/* Short signatures count only under a name of their kind, and MP3 may need its own. */
+bool gb_starts_as_media(const gb_parse *parse, gb_bytes head)
+{
+    GB_AUTO(gb_quiet) quiet = {0};
+    gb_quiet_start(&quiet, parse);
+    quiet.parse.name = GB_LITERAL(".mp3");
+    GB_AUTO(gb_source) source = gb_source_of_bytes(&quiet.parse, head);
+    gb_sample sample;
+    if (gb_starts_as_manifest(head) || !gb_sample_take(&quiet.parse, &source, &sample))
+        return false;
+    for (const gb_format *const *format = gb_formats(); *format; format++) {
+        if (gb_format_is_media(*format) && (*format)->detect && (*format)->detect(&sample) != GB_MATCH_NONE)
+            return true;
+    }
+    return false;
+}
+
+void gb_doubt_media(gb_parse *parse, const gb_where *where)
+{
+    gb_add_finding(
+        parse, GB_NOTE_SECOND_READING, where,
+        "a loader hands it to a decoder of media, and it is in no format of media that glovebox knows");
+    parse->session->incomplete = true;
+}

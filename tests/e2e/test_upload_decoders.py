@@ -1,0 +1,108 @@
+"""A loader hands files to decoders that follow manifests, so only what is known for media is vouched for."""
+
+import gzip
+import json
+
+import media_maker as make
+import parquet_maker as pq
+import pytest
+from support import uploads
+from support.command import ROOT
+from support.uploads import PNG, declared, lines, tar, zipped
+
+DASH = b'<MPD profiles="urn:mpeg:dash:profile:isoff-live:2011"><BaseURL>../canary.mp4</BaseURL></MPD>'
+LATE = b"<!--" + b"x" * 5000 + b"-->" + DASH
+TAG = b"ID3\3\0\0\0\0\0\4name"
+SOUND = make.wav(make.tone(400))
+MOVIE = (ROOT / "corpus/ordinary/movie.mp4").read_bytes()
+NUT = b"nut/multimedia container\0" + bytes(40)
+STREAM = (b"G" + bytes(187)) * 3
+SCAN = b"\x5c\1\0\0" + bytes(348)
+
+
+def named(name, content, feature="video"):
+    return {"README.md": declared(a=feature), "train.jsonl": lines({"a": name}), name: content}
+
+
+def listed(name, content):
+    return {"a.wav": SOUND, "metadata.jsonl": lines({"file_name": name}), name: content}
+
+
+def embedded(text):
+    return {"README.md": declared(a="video"), "train.jsonl": lines({"a": {"bytes": text, "path": None}})}
+
+
+def is_complete(gb, files, *args):
+    report = gb.report("dataset", uploads.write(gb, files), *args)
+    assert report["verdict"] == "accepted", report["rejection"]
+    return report["complete"]
+
+
+DOUBTED = {
+    "markdown": named("b.md", LATE),
+    "audio": named("b", b"anything", "audio"),
+    "gifti": named("b.gii", b'<GIFTI><DataArray ExternalFileName="../canary.bin"/></GIFTI>', "nifti"),
+    "pdf": named("b.dat", b"anything", "pdf"),
+    "playlist": named("b.m3u8", b"#EXTM3U\n../canary.mp4\n"),
+    "unsigned": named("b.mpeg", DASH + b"\0"),
+    "mesh": named("b.stl", DASH + b"\0"),
+    "late pdf": named("b.pdf", b"<!--%PDF-1.4-->" + DASH),
+    "picture": named("b.xbm", DASH),
+    "like json": named("[1]", DASH) | {"train.jsonl": lines({"a": "[1]"})},
+    "number": named("b.mp4", MOVIE) | {"c.jsonl": lines({"a": {"path": 7}}), "7": DASH},
+    "left out": named("b.mp4", MOVIE) | {"c.jsonl": lines({"a": "c.md"}), "c.md": DASH},
+    "bytes": embedded(DASH.decode()),
+    "tagged bytes": embedded((TAG + DASH).decode()),
+    "folder": {"a.wav": SOUND, "b.asf": b"anything"},
+    "second suffix": {"a.wav": SOUND, "b.wav.md": LATE},
+    "outvoted": {"a.wav": SOUND, "b.wav.txt": LATE, "c.wav.txt": LATE},
+    "metadata": listed("b.md", LATE),
+    "zip": {"all.zip": zipped({"a.wav": SOUND, "b.asf": DASH})},
+    "zip beside": {"a.wav": SOUND, "b.wav": SOUND, "all.zip": zipped({"b.asf": DASH})},
+    "zip metadata": {"all.zip": zipped(listed("b.md", LATE))},
+    "zip hidden": {"all.zip": zipped(listed(".b", LATE))},
+    "webdataset": {"train.tar": tar({"a.nut": DASH})},
+    "declared member": {"README.md": declared(xbm="video"), "train.tar": tar({"a.xbm": DASH})},
+}
+SOUND_UPLOADS = {
+    "video": named("b.mp4", MOVIE),
+    "no suffix": named("b", MOVIE),
+    "stream": named("b.ts", STREAM),
+    "scan": named("b.nii.gz", gzip.compress(SCAN), "nifti"),
+    "pdf": named("b", b"%PDF-1.4\n", "pdf"),
+    "image": named("b.dat", b"anything", "image"),
+    "manifest beside": named("b.mp4", MOVIE) | {"b.mpd": DASH},
+    "folder": {"a.wav": SOUND, "b.nut": NUT, "a.wav.md5": "00"},
+    "rare picture": {"a.png": PNG, "b.xbm": b"#define b_width 1\n", "a.png.xml": "<annotation/>"},
+    "metadata": listed("b", SOUND),
+    "zip": {"all.zip": zipped({"a.wav": SOUND, "b.nut": NUT})},
+    "zip metadata": {"all.zip": zipped(listed("b", SOUND))},
+    "webdataset": {"train.tar": tar({"a.nut": NUT, "a.json": json.dumps({}).encode()})},
+    "raw text": {"a.csv": "n\n1\n", "b.csv": "n\n1\n", "wiki.raw": "Some words"},
+}
+
+
+@pytest.mark.parametrize("case", DOUBTED)
+def test_what_goes_to_a_decoder_must_be_media(gb, case):
+    assert not is_complete(gb, DOUBTED[case])
+
+
+@pytest.mark.parametrize("case", SOUND_UPLOADS)
+def test_media_stay_complete(gb, case):
+    assert is_complete(gb, SOUND_UPLOADS[case])
+
+
+@pytest.mark.parametrize(("content", "complete"), [(SOUND, True), (LATE, False)], ids=["sound", "manifest"])
+def test_thumbnails_change_nothing(gb, content, complete):
+    assert (
+        is_complete(gb, named("b", content, "audio"), "-o", gb.folder / "out", "--thumbnails", "8")
+        == complete
+    )
+
+
+def test_a_path_of_fixed_size_is_a_path(gb):
+    path = pq.Node("path", pq.FIXED, more={2: 13})
+    content = pq.Writer().write_column(pq.Node("a", [path]), [{"path": b"../canary.png"}])
+    files = named("b.mp4", MOVIE) | {"b.parquet.bak": content}
+    rejection = gb.report("dataset", uploads.write(gb, files))["rejection"]
+    assert (rejection["code"], rejection["target"]) == ("external_ref.cell_path", "../canary.png")
