@@ -75,9 +75,9 @@ static void add_ways(const gb_descriptions *descriptions, const gb_selection *fi
         gb_bytes path = descriptions->round->listing.paths[files->items[i]];
         gb_value survey = descriptions->contents[files->items[i]];
         if (gb_file_kind_of(path) == GB_FILE_ZIP)
-            gb_ways_add_kind(ways, gb_value_uint(gb_value_get(survey, "kind")) % GB_FILE_KINDS);
+            gb_ways_add_zip(ways, path, gb_value_uint(gb_value_get(survey, "kind")) % GB_FILE_KINDS);
         else
-            gb_ways_add(ways, path);
+            gb_ways_add_file(ways, path);
     }
 }
 

@@ -58,10 +58,72 @@ void gb_ways_add(gb_ways *ways, gb_bytes path)
         add_binary(ways, gb_path_name(path));
 }
 
-void gb_ways_add_kind(gb_ways *ways, gb_file_kind kind)
+static void add_kind(gb_ways *ways, gb_file_kind kind)
 {
     gb_way way = kind == GB_FILE_JSON ? GB_WAY_JSON : kind == GB_FILE_TEXT ? GB_WAY_LINES : GB_WAY_BINARY;
     ways->files[kind == GB_FILE_CSV ? GB_WAY_CSV : way]++;
+}
+
+/* A loader takes a file by any of its suffixes. */
+static bool has_data_suffix(gb_bytes path)
+{
+    for (gb_bytes rest = gb_text_after(gb_path_name(path), "."); rest.size > 0;
+         rest = gb_text_after(rest, ".")) {
+        gb_bytes with_dot = gb_bytes_at(rest.data - 1, 1 + gb_text_before(rest, ".").size);
+        if (gb_file_kind_for_loaders(with_dot) != GB_FILE_OTHER ||
+            gb_name_has_suffix(with_dot, ".eval .lance .tsfile"))
+            return true;
+    }
+    return false;
+}
+
+/* A loader's filter looks at the whole path, for its own suffix or .zip before a dot or the end. */
+static gb_ways ways_in_folders(gb_bytes path)
+{
+    gb_ways found = {0};
+    for (gb_bytes rest = gb_path_folder(path); rest.size > 0; rest = gb_text_after(rest, "/")) {
+        gb_bytes folder = gb_text_before(rest, "/");
+        const uint8_t *dot = folder.data ? memrchr(folder.data, '.', folder.size) : NULL;
+        add_text_ways(&found, gb_bytes_slice(folder, 0, dot ? (size_t)(dot - folder.data) : 0));
+    }
+    found.files[GB_WAY_FOREIGN] += gb_text_has(path, ".zip.");
+    return found;
+}
+
+/* Whether its path lets a loader of text keep a file that we read as another kind, as with a.csv.tar. */
+static bool misleads(gb_bytes path, gb_file_kind kind)
+{
+    gb_ways named = ways_in_folders(path);
+    gb_ways own = {0};
+    add_text_ways(&named, path);
+    add_kind(&own, kind);
+    own.files[GB_WAY_TSV] = kind == GB_FILE_CSV && gb_text_has(gb_path_name(path), ".tsv");
+    for (gb_way way = 0; way < GB_WAY_BINARY; way++) {
+        if (named.files[way] > 0 && own.files[way] == 0)
+            return true;
+    }
+    return false;
+}
+
+void gb_ways_add_file(gb_ways *ways, gb_bytes path)
+{
+    gb_ways_add(ways, path);
+    ways->has_name_of_two |= misleads(path, gb_file_kind_of(path));
+}
+
+/* A zip's own name has a vote too. */
+void gb_ways_add_zip(gb_ways *ways, gb_bytes path, gb_file_kind kind)
+{
+    add_kind(ways, kind);
+    if (misleads(path, kind)) {
+        add_text_ways(ways, path);
+        ways->has_name_of_two = true;
+    }
+}
+
+static bool lies_in_misleading_folder(gb_bytes path)
+{
+    return misleads(gb_path_folder(path), gb_file_kind_for_loaders(path));
 }
 
 gb_ways gb_ways_of_strays(const gb_listing *listing)
@@ -73,7 +135,9 @@ gb_ways gb_ways_of_strays(const gb_listing *listing)
             continue;
         add_text_ways(&strays, name);
         /* Such an archive need not win the vote to be read. */
-        if (gb_text_has(name, ".tar.") || gb_text_has(name, ".zip."))
+        bool is_archive = gb_text_has(name, ".tar.") || gb_text_has(name, ".zip.");
+        bool is_seen = has_data_suffix(name) || add_text_ways(&(gb_ways){0}, name);
+        if (is_archive || (is_seen && lies_in_misleading_folder(listing->paths[i])))
             strays.files[GB_WAY_FOREIGN] += VOTERS;
     }
     return strays;
@@ -108,19 +172,6 @@ bool gb_ways_may_differ(unsigned winners, const gb_ways *matched, const gb_ways 
     if (!reads_all)
         return (winners & delimited) && (present & delimited) == delimited;
     return winners != 0 && __builtin_popcount(winners | present) > 1;
-}
-
-/* A loader takes a file by any of its suffixes. */
-static bool has_data_suffix(gb_bytes path)
-{
-    for (gb_bytes rest = gb_text_after(gb_path_name(path), "."); rest.size > 0;
-         rest = gb_text_after(rest, ".")) {
-        gb_bytes with_dot = gb_bytes_at(rest.data - 1, 1 + gb_text_before(rest, ".").size);
-        if (gb_file_kind_for_loaders(with_dot) != GB_FILE_OTHER ||
-            gb_name_has_suffix(with_dot, ".eval .lance .tsfile"))
-            return true;
-    }
-    return false;
 }
 
 bool gb_table_is_disguised(gb_bytes path, gb_value format)

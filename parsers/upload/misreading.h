@@ -25,7 +25,9 @@ typedef struct {
 } gb_ways;
 
 void gb_ways_add(gb_ways *ways, gb_bytes path);
-void gb_ways_add_kind(gb_ways *ways, gb_file_kind kind);
+/* For a file of the upload, which a loader chooses by all of its path. `kind` is that of the members. */
+void gb_ways_add_file(gb_ways *ways, gb_bytes path);
+void gb_ways_add_zip(gb_ways *ways, gb_bytes path, gb_file_kind kind);
 /* Those of the files that no split of ours can have, though a loader's may. */
 gb_ways gb_ways_of_strays(const gb_listing *listing);
 /* A bit for each way of reading text that could win a vote among these files. */

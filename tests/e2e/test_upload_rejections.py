@@ -203,3 +203,27 @@ def test_earlier_output_is_not_overwritten(gb):
     earlier = gb.file("out/default/train.arrow", "earlier")
     assert gb.run("dataset", uploads.write(gb, SOUND), "-o", gb.folder / "out").returncode == 2
     assert earlier.read_text() == "earlier"
+
+
+ROWS = b"k,a\nx,../canary.png\n"
+PLAIN = {"a.csv": "k,a\nx,\n", "b.csv": "k,a\nx,\n"}
+MISLEADING = {
+    "tar": ({"a.csv.tar": uploads.tar({"x.y": ROWS})}, False),
+    "zip": ({"a.csv.zip": uploads.zipped({"x.txt": ROWS})}, False),
+    "picture": (PLAIN | {"c.csv.xbm": ROWS}, False),
+    "inner zip": (PLAIN | {"c.zip.xbm": ROWS}, False),
+    "folder": (PLAIN | {"x.csv.d/c.xbm": ROWS}, False),
+    "zip folder": (PLAIN | {"x.zip.d/c.tar": uploads.tar({"x.y": ROWS})}, False),
+    "stray": (PLAIN | {"x.csv.d/c.xbm.md": ROWS}, False),
+    "true zip": ({"a.csv.zip": uploads.zipped(PLAIN)}, True),
+    "true folder": (PLAIN | {"x.csv.d/c.csv": PLAIN["a.csv"], "x.csv.d/_SUCCESS": ""}, True),
+    "last suffix": (PLAIN | {"x.jsonl/c.csv": PLAIN["a.csv"]}, True),
+}
+
+
+@pytest.mark.parametrize("case", MISLEADING)
+def test_a_path_that_names_another_format(gb, case):
+    files, complete = MISLEADING[case]
+    card = {"README.md": uploads.declared(k="string", a="image")}
+    report = gb.report("dataset", uploads.write(gb, files | card))
+    assert (report["verdict"], report["complete"]) == ("accepted", complete)
