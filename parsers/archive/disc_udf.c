@@ -26,9 +26,11 @@ enum {
     TAG_RESERVED = 5,
     TAG_CRC = 8,
     TAG_CRC_SIZE = 10,
+    TAG_SECTOR = 12,
     TAG_BYTES = 16,
     ANCHOR_SEQUENCE_SIZE = 16,
     ANCHOR_SEQUENCE_SECTOR = 20,
+    ANCHOR_FIELDS_BYTES = 16,
     PARTITION_START = 188,
     VOLUME_BLOCK_SIZE = 212,
     VOLUME_FILE_SET_BLOCK = 252,
@@ -110,11 +112,16 @@ static bool has_right_crc(gb_bytes descriptor)
     return body.size == size && crc == gb_disc_number(descriptor, TAG_CRC, 2);
 }
 
+static bool is_flawless(gb_bytes anchor)
+{
+    return anchor.data[TAG_RESERVED] == 0 && gb_disc_number(anchor, TAG_SECTOR, 4) == ANCHOR_SECTOR &&
+           gb_disc_number(anchor, TAG_CRC_SIZE, 2) >= ANCHOR_FIELDS_BYTES && has_right_crc(anchor);
+}
+
 /* 7-Zip tries other sizes of sector if this anchor has any flaw. Writers pad a disc with copies of it. */
 static bool is_chosen_anchor(gb_bytes anchor, gb_bytes image)
 {
-    return is_anchor(anchor) &&
-           (gb_disc_count_anchors(image) == 1 || (anchor.data[TAG_RESERVED] == 0 && has_right_crc(anchor)));
+    return is_anchor(anchor) && (gb_disc_count_anchors(image) == 1 || is_flawless(anchor));
 }
 
 size_t gb_disc_count_anchors(gb_bytes image)

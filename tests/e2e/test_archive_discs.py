@@ -155,6 +155,13 @@ def test_a_disc_with_an_anchor_for_smaller_sectors(gb):
     assert_doubted(gb, disc)
 
 
+def test_an_anchor_that_states_another_sector(gb):
+    disc = bytearray(image(gb, FILES, "-R", "-udf"))
+    disc[256 * 512 : 257 * 512] = disc[UDF_ANCHOR : UDF_ANCHOR + 512]
+    disc[UDF_ANCHOR + 12 : UDF_ANCHOR + 14] = b"\1\0"
+    assert_doubted(gb, disc)
+
+
 def test_a_joliet_name_goes_on_after_half_a_pair(gb):
     disc = renamed(image(gb, {"a.blob": TAGGED}, "-R", "-J"), wide("a.blob"), wide("\ud800.yaml"))
     assert gb.rejection(gb.file("a.iso", disc))["code"] == "code_exec.yaml_tag"
