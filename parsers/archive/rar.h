@@ -2,8 +2,16 @@
  * size, while unrar and 7-Zip go by the sizes. */
 #pragma once
 
+#include <sys/stat.h>
+
 #include "parsers/archive/entry.h"
 #include "worker/base/cursor.h"
+
+/* 7-Zip takes the upper half of the attributes of Windows for a mode. */
+static inline bool gb_rar_hides_link(uint64_t attributes)
+{
+    return S_ISLNK(attributes >> 16);
+}
 
 /* libarchive stops reading a member of RAR 4 just before it would check the CRC, so we look that up. Moves
  * past the next file header and its data, and gives the CRC in it. False if there is none. */

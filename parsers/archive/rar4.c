@@ -20,6 +20,7 @@ enum {
     CRC_OFFSET = 16,
     METHOD_OFFSET = 25,
     NAME_SIZE_OFFSET = 26,
+    ATTRIBUTES_OFFSET = 28,
     HIGH_SIZE_OFFSET = 32,
     UNIX = 3,
     STORED = 0x30,
@@ -126,7 +127,7 @@ static bool is_plain_link(const rar_block *block, const gb_entry *entry)
 
 static bool member_agrees(const rar_block *block, const gb_entry *entry, const uint8_t *position)
 {
-    if (!has_one_name(block))
+    if (!has_one_name(block) || gb_rar_hides_link(gb_disc_number(block->header, ATTRIBUTES_OFFSET, 4)))
         return false;
     const uint8_t *end = block->header.data + block->header.size;
     if (entry->type == GB_ENTRY_SYMLINK)

@@ -48,6 +48,7 @@ typedef struct {
 typedef struct {
     uint64_t flags;
     uint64_t size;
+    uint64_t attributes;
     gb_bytes name;
 } file_fields;
 
@@ -92,12 +93,11 @@ static bool take_block(gb_cursor *blocks, rar_block *ret_block)
 /* In any bytes that follow the name, libarchive would read on. */
 static bool read_file_fields(gb_cursor fields, file_fields *ret_file)
 {
-    uint64_t attributes;
     uint64_t compression;
     uint64_t system;
     gb_cursor name;
     if (!take_number(&fields, &ret_file->flags) || !take_number(&fields, &ret_file->size) ||
-        !take_number(&fields, &attributes) ||
+        !take_number(&fields, &ret_file->attributes) ||
         !gb_cursor_skip(&fields, ret_file->flags & HAS_TIME ? TIME_BYTES : 0) ||
         !gb_cursor_skip(&fields, ret_file->flags & HAS_CRC ? CRC_BYTES : 0) ||
         !take_number(&fields, &compression) || !take_number(&fields, &system) || !take_sized(&fields, &name))
@@ -211,7 +211,8 @@ static gb_header_doubt check_member(const rar_block *block, const gb_entry *entr
         return GB_HEADER_DIFFERS;
     bool has_other_name =
         gb_ascii_prefix(file.name) == file.name.size && !gb_bytes_starts(entry->path, file.name);
-    if (has_other_name || (entry->type == GB_ENTRY_DIR && !(file.flags & IS_FOLDER)) ||
+    if (has_other_name || gb_rar_hides_link(file.attributes) ||
+        (entry->type == GB_ENTRY_DIR && !(file.flags & IS_FOLDER)) ||
         (entry->type == GB_ENTRY_FILE && entry->size != file.size))
         return GB_HEADER_DIFFERS;
     return check_records(block->extra, entry);

@@ -4,6 +4,7 @@ import stat
 import struct
 import zlib
 
+import archive_maker as make
 import pytest
 from support.archives import is_doubted
 from support.command import code_of
@@ -133,3 +134,13 @@ def test_the_unicode_name_of_rar_4_is_the_one_that_readers_use(gb):
     content = two_names(b"_.txt", b"\x30\xe9\2")
     assert not is_doubted(gb, "a.rar", content)
     assert gb.result(gb.file("a.rar", content))["members"][0]["path"] == "é.txt"
+
+
+def test_a_mode_among_the_attributes_of_windows(gb):
+    attributes = (stat.S_IFLNK | 0o777) << 16 | 0x8020
+    assert code_of(gb.scan(gb.file("a.rar", rar5(member(b"a", attributes=attributes))))) == HEADER
+    old = bytearray(make.rar("a", b"inert"))
+    old[35] = 2  # made on Windows
+    old[48:52] = struct.pack("<I", attributes)
+    old[20:22] = struct.pack("<H", zlib.crc32(old[22:53]) & 0xFFFF)
+    assert code_of(gb.scan(gb.file("b.rar", bytes(old)))) == HEADER
