@@ -61,6 +61,9 @@ static bool cross_boundary(gb_decoder *decoder)
         return false;
     if (!frame_follows(decoder))
         return end_stream(decoder, frames_end);
+    /* Python stops after a zip member's first stream, and a CRC can be made to fit that much too. */
+    if (decoder->is_member && decoder->codec == &gb_bzip2_codec)
+        gb_decoder_doubt(decoder, "a second stream in a member");
     /* Only xz defines padding. After gzip's, Python reads on while gzip and Node stop. */
     uint64_t padding = packed->position - frames_end;
     bool is_allowed = padding == 0 || (decoder->codec == &gb_xz_codec && padding % 4 == 0);
