@@ -39,8 +39,9 @@ static bool has_keyword(gb_bytes text, size_t from)
 static void search_batch(gb_foreign_search *search, gb_bytes batch)
 {
     size_t left = SEARCHED_BYTES - GB_MIN(search->offset, SEARCHED_BYTES);
+    size_t first = search->skips_start && search->offset == 0;
     search->has_found =
-        search->has_found || gb_marks_show_container(gb_bytes_slice(batch, 0, left)) ||
+        search->has_found || gb_marks_show_container(gb_bytes_slice(batch, first, left)) ||
         (search->may_be_mtree && has_keyword(batch, search->offset > 0 ? GB_MARK_REACH_BYTES : 0));
 }
 

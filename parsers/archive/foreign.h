@@ -7,7 +7,8 @@
 typedef struct {
     bool may_be_mtree;
     bool has_found;
-    uint64_t offset; /* of `pending` in the file */
+    bool skips_start; /* where the file has its own mark */
+    uint64_t offset;  /* of `pending` in the file */
     gb_buffer pending;
 } gb_foreign_search;
 

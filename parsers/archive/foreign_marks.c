@@ -6,6 +6,7 @@
 #include "parsers/archive/disc_tree.h"
 #include "parsers/archive/tar_header.h"
 #include "parsers/archive/text.h"
+#include "parsers/codec/codec.h"
 #include "parsers/codec/trailer.h"
 
 #define MARK(text)                                \
@@ -51,6 +52,17 @@ static bool fits_cpio(gb_bytes bytes)
     gb_bytes rest = gb_bytes_slice(bytes, 0, 4 * GB_KIB);
     return gb_bytes_span(gb_bytes_slice(bytes, 0, 76), "0123456789abcdefABCDEF") == 76 &&
            gb_bytes_has(rest, 0);
+}
+
+/* The flags, and the effort that the packer made. */
+static bool fits_gzip(gb_bytes bytes)
+{
+    return is_between(bytes, 3, 1, 0, 31) && is_between(bytes, 8, 1, 0, 4) && bytes.data[8] % 2 == 0;
+}
+
+static bool fits_bzip2(gb_bytes bytes)
+{
+    return gb_bzip2_codec.detect(bytes);
 }
 
 static bool fits_arj(gb_bytes bytes)
@@ -137,6 +149,10 @@ static const mark read_here[] = {
     {0, MARK("PK\3\4"), .fits = fits_zip},
     {0, MARK("07070"), .fits = fits_cpio},
     {257, MARK("ustar"), .fits = gb_tar_is_header},
+    {0, MARK("\x1F\x8B\x08"), .fits = fits_gzip},
+    {0, MARK("BZh"), .fits = fits_bzip2},
+    {0, MARK("\3757zXZ\0")},
+    {0, MARK("\x28\xB5\x2F\xFD")},
     /* The first descriptor of an ISO or UDF disc lies beyond reach of the disc's start. */
     {1, MARK("CD001\1"), 0, MARK("\1")},
     {1, MARK("BEA01\1\0"), 0, MARK("\0")},

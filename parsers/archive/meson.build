@@ -1,5 +1,6 @@
 parser_sources += files(
   'ar.c',
+  'cab.c',
   'content.c',
   'disc.c',
   'disc_form.c',
@@ -21,6 +22,7 @@ parser_sources += files(
   'rpm_stripped.c',
   'rules.c',
   'seven_zip.c',
+  'sure_start.c',
   'tar.c',
   'tar_content.c',
   'tar_form.c',

@@ -282,23 +282,35 @@ static bool skip_substreams(gb_parse *parse, gb_cursor *cursor, uint64_t chains,
     return (!accept(cursor, SIZES) || skip_numbers(cursor, sizes)) && end_section(cursor, digests);
 }
 
-static bool skip_streams(gb_parse *parse, gb_cursor *cursor)
+/* With the usual wiring, the last coder of a chain gives its content. */
+static bool add_sizes(gb_cursor *cursor, gb_cursor chains, uint64_t count, uint64_t *total)
+{
+    for (; count > 0; count--) {
+        chain coders;
+        uint64_t size;
+        if (!read_chain(&chains, &coders) || !skip_numbers(cursor, coders.count - 1) ||
+            !read_number(cursor, &size) || __builtin_add_overflow(*total, size, total))
+            return false;
+    }
+    return true;
+}
+
+static bool skip_streams(gb_parse *parse, gb_cursor *cursor, uint64_t *total)
 {
     uint64_t offset;
     uint64_t chains;
-    uint64_t outputs = 0;
     gb_bytes bits = GB_LITERAL("");
     if (accept(cursor, END))
         return true;
     if (!open_streams(cursor, &offset, &chains))
         return false;
+    gb_cursor first_chain = *cursor;
     for (uint64_t i = 0; i < chains; i++) {
         chain coders;
         if (!read_chain(cursor, &coders) || !has_usual_wiring(&coders))
             return false;
-        outputs += coders.count;
     }
-    if (!accept(cursor, UNPACKED_SIZES) || !skip_numbers(cursor, outputs))
+    if (!accept(cursor, UNPACKED_SIZES) || !add_sizes(cursor, first_chain, chains, total))
         return false;
     bool has_digests = accept(cursor, DIGESTS);
     return (!has_digests || skip_digests(cursor, chains, &bits)) && accept(cursor, END) &&
@@ -323,21 +335,24 @@ static bool has_plain_properties(gb_cursor *cursor)
     return false;
 }
 
-static bool is_read_alike(gb_parse *parse, gb_cursor *cursor)
+/* libarchive ends a link's target at a NUL. 7-Zip writes all of a long one, as a file. */
+static bool is_read_alike(gb_parse *parse, gb_cursor *cursor, uint64_t listed_bytes)
 {
-    if (!accept(cursor, PLAIN_HEADER) || (accept(cursor, MAIN_STREAMS) && !skip_streams(parse, cursor)))
+    uint64_t total = 0;
+    if (!accept(cursor, PLAIN_HEADER) ||
+        (accept(cursor, MAIN_STREAMS) && !skip_streams(parse, cursor, &total)) || total != listed_bytes)
         return false;
     return accept(cursor, END) ||
            (accept(cursor, FILES) && skip_numbers(cursor, 1) && has_plain_properties(cursor));
 }
 
-void gb_seven_zip_check_header(gb_parse *parse, gb_bytes whole)
+void gb_seven_zip_check_header(gb_parse *parse, gb_bytes whole, uint64_t listed_bytes)
 {
     GB_AUTO(gb_buffer) header = {0};
     gb_cursor cursor;
     bool is_empty = whole.size <= START_BYTES;
     if (is_empty || (open_header(whole, parse->limits->max_memory_bytes / 4, &header, &cursor) &&
-                     is_read_alike(parse, &cursor)))
+                     is_read_alike(parse, &cursor, listed_bytes)))
         return;
     gb_add_finding(parse, GB_NOTE_SECOND_READING, NULL, "7-Zip may find other names, types or content in it");
     parse->session->incomplete = true;

@@ -3,6 +3,7 @@
 #include "parsers/archive/disc_tree.h"
 #include "parsers/archive/disk_image.h"
 #include "parsers/archive/foreign_marks.h"
+#include "parsers/archive/sure_start.h"
 #include "parsers/archive/text.h"
 #include "parsers/archive/witness.h"
 #include "parsers/codec/codec.h"
@@ -110,15 +111,18 @@ static bool may_lie_behind_junk(const gb_readings *readings)
     return best ? promised && promised != best && promised->lies == GB_LIES_AT_BLOCKS : readings->name_binds;
 }
 
-/* 7-Zip searches no further once it knows how a file starts. Data whose name and first bytes agree goes to
+/* 7-Zip searches no further once it has opened a file. Data whose name and first bytes agree goes to
  * its own reader, and is spared the time. */
 static bool may_be_searched(const gb_readings *readings)
 {
     const gb_codec *codec = readings->is_packed ? gb_codec_detect(readings->source->window) : NULL;
     if (codec)
-        return codec == &gb_lz4_codec || codec == &gb_lzip_codec;
+        return !gb_is_sure_stream(codec, readings->source->window);
     const gb_format *best = gb_readings_best(readings, GB_MATCH_FALLBACK);
-    return !best || !(best->gives & GB_GIVES_MEMBERS || best->built_on || is_promised(readings, best));
+    if (best && (best->gives & GB_GIVES_MEMBERS || best->built_on))
+        return !gb_is_sure_archive(best->built_on ? best->built_on : best->name, readings->source->window,
+                                   is_promised(readings, best));
+    return !best || !is_promised(readings, best);
 }
 
 /* A view is searched last, so that the workers of its slices need not. */
@@ -128,7 +132,11 @@ static void start_search(gb_readings *readings)
     readings->is_searched = may_be_searched(readings);
     if (!readings->is_searched)
         return;
-    gb_foreign_start(&readings->foreign, source->window, source->ended);
+    const gb_format *best = gb_readings_best(readings, GB_MATCH_FALLBACK);
+    bool is_archive = !readings->is_packed && best && (best->gives & GB_GIVES_MEMBERS || best->built_on);
+    readings->foreign.skips_start = is_archive || readings->is_packed;
+    if (!is_archive)
+        gb_foreign_start(&readings->foreign, source->window, source->ended);
     if (gb_source_is_view(source)) {
         readings->whole = source->window;
     } else {
@@ -350,26 +358,20 @@ void gb_readings_note_unchecked(const gb_readings *readings)
     }
 }
 
-/* A zip answers for what precedes it. */
-static bool holds_foreign(gb_readings *readings, const gb_format *main)
-{
-    if (main->gives & GB_GIVES_MEMBERS)
-        return readings->starts_foreign && main->lies != GB_LIES_AT_END;
-    return readings->starts_foreign ||
-           (readings->is_searched && gb_foreign_finish(&readings->foreign, readings->whole));
-}
-
-/* A WARC is sound text, whose members nobody has listed. In an archive, the listing itself is in doubt. */
+/* A WARC is sound text, whose members nobody has listed. In an archive, the listing itself is in doubt. A zip
+ * answers for what precedes it. */
 static void report_unread_archive(gb_readings *readings, const gb_format *main)
 {
     gb_parse *parse = readings->parse;
     if (!main || (!main->parse && !readings->is_packed) || parse->rejection.buffer.size > 0)
         return;
-    if (!readings->starts_unread_archive && !holds_foreign(readings, main))
-        return;
-    if (main->gives & GB_GIVES_MEMBERS)
+    bool is_archive = main->gives & GB_GIVES_MEMBERS;
+    bool starts_another = readings->starts_unread_archive ||
+                          (readings->starts_foreign && !(is_archive && main->lies == GB_LIES_AT_END));
+    if (starts_another && is_archive)
         gb_witness_note_other_archive(parse);
-    else
+    else if (starts_another ||
+             (readings->is_searched && gb_foreign_finish(&readings->foreign, readings->whole)))
         gb_count_unread(parse, GB_LITERAL(""), readings->watch.size, GB_UNREAD_UNSUPPORTED);
 }
 

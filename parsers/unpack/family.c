@@ -2,6 +2,7 @@
 #include <archive.h>
 
 #include "parsers/archive/ar.h"
+#include "parsers/archive/cab.h"
 #include "parsers/archive/disc.h"
 #include "parsers/archive/library.h"
 #include "parsers/archive/rar.h"
@@ -80,19 +81,28 @@ static bool parse_7z(gb_parse *parse, gb_source *source)
     gb_library_format format = {
         archive_read_support_format_7zip, .seeks = true,          .compresses = true,
         .hides_reparse_points = true,     .may_lack_names = true, .explain = gb_seven_zip_explain};
+    GB_AUTO(gb_listing) listing = {parse, GB_IN_OTHER, walk_library, source, &format};
     gb_bytes whole;
-    if (!parse_with(parse, source, GB_IN_OTHER, format) || !gb_source_view(source, &whole))
+    uint64_t listed_bytes = 0;
+    if (!gb_archive_parse(&listing, NULL) || !gb_source_view(source, &whole))
         return false;
-    gb_seven_zip_check_header(parse, whole);
+    GB_EACH_RECORD (record, &listing)
+        listed_bytes += record->entry.size + record->entry.target.size;
+    gb_seven_zip_check_header(parse, whole, listed_bytes);
     return true;
 }
 
 static bool parse_rar(gb_parse *parse, gb_source *source)
 {
-    gb_library_format old = {archive_read_support_format_rar, .seeks = true, .compresses = true,
-                             .next_crc = gb_rar_next_crc, .check_next = gb_rar4_check_next};
-    gb_library_format current = {archive_read_support_format_rar5, .seeks = true, .compresses = true,
-                                 .sizes_folders = true, .check_next = gb_rar5_check_next};
+    gb_library_format old = {archive_read_support_format_rar,
+                             .seeks = true,
+                             .compresses = true,
+                             .hides_reparse_points = true,
+                             .next_crc = gb_rar_next_crc,
+                             .check_next = gb_rar4_check_next};
+    gb_library_format current = {
+        archive_read_support_format_rar5, .seeks = true,         .compresses = true,
+        .hides_reparse_points = true,     .sizes_folders = true, .check_next = gb_rar5_check_next};
     return gb_source_fill(source, GB_CODEC_SAMPLE_BYTES) &&
            parse_with(parse, source, GB_IN_OTHER,
                       gb_bytes_starts(source->window, GB_LITERAL("Rar!\x1A\x07\0")) ? old : current);
@@ -100,8 +110,14 @@ static bool parse_rar(gb_parse *parse, gb_source *source)
 
 static bool parse_cab(gb_parse *parse, gb_source *source)
 {
-    return parse_with(parse, source, GB_IN_OTHER,
-                      (gb_library_format){archive_read_support_format_cab, .compresses = true});
+    gb_library_format format = {archive_read_support_format_cab, .compresses = true,
+                                .hides_reparse_points = true};
+    gb_bytes whole;
+    if (!parse_with(parse, source, GB_IN_OTHER, format) || !gb_source_rewind(source) ||
+        !gb_source_view(source, &whole))
+        return false;
+    gb_cab_check_folders(parse, whole);
+    return true;
 }
 
 static bool walk_disc(gb_walk *walk, const gb_listing *listing)

@@ -1,0 +1,103 @@
+"""7-Zip writes no more from an archive than a complete report lists, or counts as unread."""
+
+import bz2
+import lzma
+import stat
+import struct
+import zlib
+
+import archive_maker as make
+import pytest
+from support.archives import is_doubted
+from support.command import code_of
+
+DATA = b'{"a": 1}'
+TAR = make.tar_of({"a.json": DATA})
+HIDDEN = make.seven_zip("canary", b"inert")
+
+
+def changed(content, offset, new):
+    return content[:offset] + new + content[offset + len(new) :]
+
+
+def with_odd_device(tar):
+    header = changed(changed(tar[:512], 329, b" " * 8), 148, b" " * 8)
+    return changed(header, 148, b"%06o\0" % sum(header)) + tar[512:]
+
+
+def cpio_header(name, size, check=0):
+    header = b"070701" + b"%08x" * 13 % (1, 0o100644, 0, 0, 1, 0, size, 0, 0, 0, 0, len(name) + 1, check)
+    return header + name + bytes(4 - (110 + len(name)) % 4)
+
+
+def cpio(check):
+    return cpio_header(b"a.json", len(DATA), check) + DATA + cpio_header(b"TRAILER!!!", 0)
+
+
+def is_unread(gb, name, content):
+    report = gb.scan(gb.file(name, content))
+    assert (report["verdict"], report["complete"]) == ("accepted", True)
+    return bool(report.get("unread"))
+
+
+SEVEN = make.seven_zip("a.json", DATA)
+CAB = make.cab("a.json", DATA)
+STARTS = {
+    "gzip": ("a", make.gz(TAR), changed(make.gz(TAR), 8, b"\1")),
+    "zstd": ("a", make.zstd(TAR), b"\x50\x2a\x4d\x18" + bytes(4) + make.zstd(TAR)),
+    "tar": ("a.tar", TAR, with_odd_device(TAR)),
+    "cpio": ("a.cpio", cpio(0), cpio(1)),
+    "cab": ("a.cab", CAB, changed(CAB, 12, b"\1")),
+    "7z": ("a.7z", SEVEN, changed(SEVEN, 6, b"\1")),
+}
+
+
+@pytest.mark.parametrize("kind", STARTS)
+def test_7_zip_searches_a_file_that_it_cannot_open(gb, kind):
+    name, usual, odd = STARTS[kind]
+    assert not is_unread(gb, name, usual + HIDDEN)
+    assert is_unread(gb, name, odd + HIDDEN)
+
+
+@pytest.mark.parametrize(
+    "pack", [make.gz, bz2.compress, lzma.compress, make.zstd], ids=["gz", "bz", "xz", "zst"]
+)
+def test_7_zip_searches_for_compressed_data_too(gb, pack):
+    assert not is_unread(gb, "download", SEVEN)
+    assert is_unread(gb, "download", SEVEN + pack(b"inert"))
+
+
+@pytest.mark.parametrize("kind", ["cab", "rar"])
+def test_a_reparse_point(gb, kind):
+    target = "canary".encode("utf-16-le")
+    point = struct.pack("<I6HI", 0xA000000C, 36, 0, 0, 12, 12, 12, 1) + 2 * target
+    assert (
+        code_of(gb.scan(gb.file(f"a.{kind}", getattr(make, kind)("a", point)))) == "ambiguous.member_header"
+    )
+
+
+@pytest.mark.parametrize(("target", "expected"), [(b"b", False), (b"b\0more", True)], ids=["plain", "NUL"])
+def test_a_7z_with_bytes_after_a_target(gb, target, expected):
+    link = make.seven_zip("a", target, (stat.S_IFLNK | 0o777) << 16 | 0x8020)
+    assert is_doubted(gb, "a.7z", link) == expected
+
+
+@pytest.mark.parametrize(("reach", "expected"), [(12_000_000, False), (1 << 31, True)])
+def test_a_cab_that_translates_calls(gb, reach, expected):
+    data = b"ab\xe8\5" + bytes(24)
+    bits = f"1{reach:032b}011{len(data):024b}0000"
+    packed = struct.pack("<4H3I", *(int(bits[i : i + 16], 2) for i in range(0, 64, 16)), 1, 1, 1) + data
+    start = changed(make.cab("a", data)[:62], 42, b"\3\x0f")
+    assert (
+        is_doubted(gb, "a.cab", start + struct.pack("<IHH", 0, len(packed), len(data)) + packed) == expected
+    )
+
+
+@pytest.mark.parametrize(("parts", "expected"), [([b"ab"], False), ([b"a", b"b"], True)], ids=["one", "two"])
+def test_a_zip_member_in_several_bzip2_streams(gb, parts, expected):
+    packed = b"".join(map(bz2.compress, parts))
+    fields = struct.pack("<3H4I2H", 46, 0, 12, 0x210000, zlib.crc32(b"ab"), len(packed), 2, 1, 0)
+    local = b"PK\3\4" + fields + b"a" + packed
+    central = b"PK\1\2\x2e\3" + fields + bytes(14) + b"a"
+    end = b"PK\5\6" + struct.pack("<4H2IH", 0, 0, 1, 1, len(central), len(local), 0)
+    assert is_doubted(gb, "a.zip", local + central + end) == expected
