@@ -5,10 +5,10 @@
 #include <isa-l/crc.h>
 #include <limits.h>
 
+#include "parsers/archive/library_checks.h"
 #include "parsers/archive/text.h"
 #include "parsers/codec/trailer.h"
 #include "parsers/core/unread.h"
-#include "parsers/table/names.h"
 
 typedef struct {
     gb_walk *walk;
@@ -29,23 +29,15 @@ typedef struct {
     gb_cursor unchecked;   /* for the format's next_crc */
     gb_cursor unconfirmed; /* for its check_next */
     uint64_t data_end;     /* in the source, of the last byte so far that is not zero */
-    gb_name_index shared;  /* members of a cpio that are no files and may have further names */
-    gb_name_index inodes;  /* each fact that is known of an inode */
+    gb_header_checks checks;
 } library_walk;
-
-typedef enum {
-    INODE_IS_USED,
-    INODE_HAS_EMPTY_MEMBER,
-    INODE_HAS_UNLINKED_MEMBERS,
-} inode_fact;
 
 static void library_walk_clear(library_walk *state)
 {
     archive_read_free(state->reader);
     gb_buffer_clear(&state->path);
     gb_buffer_clear(&state->target);
-    gb_name_index_clear(&state->shared);
-    gb_name_index_clear(&state->inodes);
+    gb_header_checks_clear(&state->checks);
 }
 
 static gb_bytes bytes_or_empty(const char *text)
@@ -253,93 +245,6 @@ static bool is_symbol_table(const library_walk *state, gb_bytes path)
            !state->has_members && gb_word_index(names, path) >= 0;
 }
 
-/* libarchive believes a member's mode. 7-Zip and ar write a file wherever there is content, and 7-Zip takes
- * the content of a link that has no target for its target. */
-static void check_idle_content(const library_walk *state, struct archive_entry *header, const gb_entry *entry)
-{
-    bool is_sized_folder = entry->type == GB_ENTRY_DIR && state->format->sizes_folders;
-    if (entry->type == GB_ENTRY_FILE || entry->target.size > 0 || is_sized_folder)
-        return;
-    if (archive_entry_size(header) > 0 || entry->type == GB_ENTRY_SYMLINK)
-        gb_add_finding(state->walk->parse, GB_AMBIGUOUS_MEMBER_HEADER, GB_AT(.member = entry->path),
-                       "its mode does not fit its content");
-}
-
-/* bsdtar makes a link of any member that has a target, whatever its type. */
-static void check_stray_target(const library_walk *state, struct archive_entry *header, const gb_entry *entry)
-{
-    if (entry->type != GB_ENTRY_SYMLINK && archive_entry_symlink(header))
-        gb_add_finding(state->walk->parse, GB_AMBIGUOUS_MEMBER_HEADER, GB_AT(.member = entry->path),
-                       "it has a target, but not the mode of a link");
-}
-
-static bool is_cpio(const library_walk *state)
-{
-    return (archive_format(state->reader) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_CPIO;
-}
-
-/* Returns whether no member of this type and target had that path before. */
-static bool remember_shared(library_walk *state, gb_bytes path, const gb_entry *entry)
-{
-    GB_AUTO(gb_buffer) key = {0};
-    gb_buffer_add_byte(&key, (uint8_t)entry->type);
-    gb_buffer_add_bytes(&key, path);
-    gb_buffer_add_byte(&key, 0);
-    gb_buffer_add_bytes(&key, entry->target);
-    return gb_name_index_add(&state->shared,
-                             gb_bytes_keep(&state->walk->parse->region, gb_buffer_bytes(&key)), 0);
-}
-
-/* In a cpio, bsdtar links a member of any type to the first that has its inode. Others go by its header. */
-static void check_shared_inode(library_walk *state, struct archive_entry *header, const gb_entry *entry)
-{
-    const char *first = archive_entry_hardlink(header);
-    if (!is_cpio(state) || entry->type == GB_ENTRY_FILE || entry->type == GB_ENTRY_HARDLINK ||
-        archive_entry_nlink(header) < 2)
-        return;
-    if (remember_shared(state, first ? gb_bytes_of(first) : entry->path, entry) && first)
-        gb_add_finding(state->walk->parse, GB_AMBIGUOUS_MEMBER_HEADER, GB_AT(.member = entry->path),
-                       "it shares its inode with a member of another type or target");
-}
-
-/* Returns whether the fact was known before. */
-static bool recall(library_walk *state, struct archive_entry *header, inode_fact fact, bool is_now_true)
-{
-    uint64_t fields[] = {archive_entry_dev(header), (uint64_t)archive_entry_ino64(header), fact};
-    gb_bytes key = gb_bytes_at(fields, sizeof fields);
-    if (gb_name_index_find(&state->inodes, key) != GB_NO_POSITION)
-        return true;
-    if (is_now_true)
-        gb_name_index_add(&state->inodes, gb_bytes_keep(&state->walk->parse->region, key), 0);
-    return false;
-}
-
-/* 7-Zip gives an empty member the content of the next that has its inode, whatever their counts of links. */
-static void check_filled_member(library_walk *state, struct archive_entry *header, const gb_entry *entry)
-{
-    if (!state->format->fills_empty_members)
-        return;
-    bool is_empty = archive_entry_size(header) == 0;
-    bool is_unlinked = recall(state, header, INODE_IS_USED, true) && !archive_entry_hardlink(header);
-    bool is_mixed = recall(state, header, INODE_HAS_UNLINKED_MEMBERS, is_unlinked) || is_unlinked;
-    bool follows_empty =
-        recall(state, header, INODE_HAS_EMPTY_MEMBER, is_empty && entry->type != GB_ENTRY_DIR);
-    if (is_empty || !follows_empty || !is_mixed)
-        return;
-    gb_add_finding(state->walk->parse, GB_NOTE_SECOND_READING, GB_AT(.member = entry->path),
-                   "7-Zip may give its content to an empty member with the same inode");
-    state->walk->parse->session->incomplete = true;
-}
-
-/* libarchive ends a target at its first NUL and skips the rest, where rpm would read the next header. */
-static void check_link_size(const library_walk *state, struct archive_entry *header, const gb_entry *entry)
-{
-    if (is_cpio(state) && entry->type == GB_ENTRY_SYMLINK &&
-        (uint64_t)archive_entry_size(header) > entry->target.size + 1)
-        gb_add_finding(state->walk->parse, GB_AMBIGUOUS_MEMBER_HEADER, GB_AT(.member = entry->path),
-                       "bytes follow its target");
-}
-
 static bool check_rest(library_walk *state, gb_source *content, uint64_t size, const uint32_t *crc)
 {
     gb_parse *parse = state->walk->parse;
@@ -419,11 +324,7 @@ static bool visit_member(library_walk *state, struct archive_entry *header)
     if (archive_entry_is_encrypted(header))
         return gb_fail(walk->parse, GB_UNSUPPORTED_ENCRYPTED, GB_AT(.member = entry->path), NULL);
     if (!walk->is_repeat) {
-        check_idle_content(state, header, entry);
-        check_stray_target(state, header, entry);
-        check_shared_inode(state, header, entry);
-        check_filled_member(state, header, entry);
-        check_link_size(state, header, entry);
+        gb_check_header(&state->checks, state->reader, header, entry);
         check_lost_name(state, entry);
     }
     if (!ask_second_opinion(state, entry))
@@ -468,7 +369,8 @@ static bool check_trailer(library_walk *state)
 
 bool gb_library_walk(gb_walk *walk, const gb_library_format *format, gb_source *source)
 {
-    GB_AUTO(library_walk) state = {.walk = walk, .format = format, .source = source};
+    GB_AUTO(library_walk)
+    state = {.walk = walk, .format = format, .source = source, .checks = {walk->parse, format}};
     if ((format->seeks && !gb_source_view(source, &state.whole)) || !open_reader(&state))
         return false;
     state.unchecked = gb_cursor_over(state.whole);

@@ -12,6 +12,7 @@ parser_sources += files(
   'foreign.c',
   'foreign_marks.c',
   'library.c',
+  'library_checks.c',
   'listing.c',
   'node.c',
   'outline.c',

@@ -13,6 +13,7 @@
 #include "parsers/encode/encoder.h"
 #include "parsers/package/package.h"
 #include "parsers/registry/readings.h"
+#include "parsers/registry/unread_readings.h"
 
 /* Programs that unpack pass over empty parts and "." at the end of a path, and Windows drops still more. */
 static gb_bytes last_part(gb_bytes path)

@@ -1,16 +1,10 @@
 #include "parsers/registry/readings.h"
 
-#include "parsers/archive/disc_tree.h"
-#include "parsers/archive/disk_image.h"
-#include "parsers/archive/foreign_marks.h"
-#include "parsers/archive/sure_start.h"
 #include "parsers/archive/text.h"
-#include "parsers/archive/witness.h"
-#include "parsers/codec/codec.h"
 #include "parsers/core/open.h"
-#include "parsers/core/unread.h"
 #include "parsers/model/program.h"
 #include "parsers/package/package.h"
+#include "parsers/registry/unread_readings.h"
 #include "worker/wire/families/archive.h"
 
 typedef enum {
@@ -57,44 +51,6 @@ void gb_readings_ask(gb_readings *readings, const gb_sample *sample)
         readings->matches[i] = ask(readings, formats[i], sample);
 }
 
-/* An ar or cpio can be text for long, and bsdtar looks far into text for uuencoded data. */
-bool gb_readings_ask_witness(gb_readings *readings)
-{
-    gb_source *source = readings->source;
-    const gb_format *best = gb_readings_best(readings, GB_MATCH_MAGIC);
-    bool may_be_text_archive = best && best->gives & GB_GIVES_MEMBERS &&
-                               !gb_bytes_has(gb_bytes_slice(source->window, 0, GB_SAMPLE_BYTES), 0);
-    if (may_be_text_archive && !gb_source_fill(source, GB_MAX_BID_BYTES))
-        return false;
-    readings->starts_unread_archive = gb_witness_finds_unread_archive(source->window);
-    readings->starts_foreign =
-        gb_marks_start_foreign(source->window) || gb_name_has_suffix(readings->name, ".b64");
-    return true;
-}
-
-/* A disc has its own reader look for anchors, and 7-Zip prefers it to an image that no suffix names. */
-bool gb_readings_ask_disk(gb_readings *readings)
-{
-    gb_source *source = readings->source;
-    gb_bytes name = readings->name;
-    const gb_format *best = gb_readings_best(readings, GB_MATCH_WEAK_MAGIC);
-    bool is_disc = best && strcmp(best->name, "iso") == 0;
-    if (!gb_disk_image_is_named(name)) {
-        bool is_container = readings->is_packed || (best && best->gives & GB_GIVES_MEMBERS);
-        bool is_named = readings->is_named_as_compressed || gb_format_promised(name);
-        readings->may_be_disk_image =
-            is_container && !is_disc && !is_named &&
-            (gb_disk_image_is_marked(source->window) || gb_marks_lie_within(source->window));
-        return true;
-    }
-    if (!gb_source_fill(source, GB_DISK_IMAGE_HEAD_BYTES))
-        return false;
-    bool is_text = !best && !readings->is_packed;
-    readings->may_be_disk_image = gb_disk_image_fits_name(source->window, name, is_text) ||
-                                  (!is_disc && gb_disc_count_anchors(source->window) > 0);
-    return true;
-}
-
 /* A caller that takes packages by their content, as a proxy does, may hand any file to an installer. */
 static bool may_be_installed(const gb_parse *parse)
 {
@@ -111,43 +67,9 @@ static bool may_lie_behind_junk(const gb_readings *readings)
     return best ? promised && promised != best && promised->lies == GB_LIES_AT_BLOCKS : readings->name_binds;
 }
 
-/* 7-Zip searches no further once it has opened a file. Data whose name and first bytes agree goes to
- * its own reader, and is spared the time. */
-static bool may_be_searched(const gb_readings *readings)
-{
-    const gb_codec *codec = readings->is_packed ? gb_codec_detect(readings->source->window) : NULL;
-    if (codec)
-        return !gb_is_sure_stream(codec, readings->source->window);
-    const gb_format *best = gb_readings_best(readings, GB_MATCH_FALLBACK);
-    if (best && (best->gives & GB_GIVES_MEMBERS || best->built_on))
-        return !gb_is_sure_archive(best->built_on ? best->built_on : best->name, readings->source->window,
-                                   is_promised(readings, best));
-    return !best || !is_promised(readings, best);
-}
-
-/* A view is searched last, so that the workers of its slices need not. */
-static void start_search(gb_readings *readings)
-{
-    gb_source *source = readings->source;
-    readings->is_searched = may_be_searched(readings);
-    if (!readings->is_searched)
-        return;
-    const gb_format *best = gb_readings_best(readings, GB_MATCH_FALLBACK);
-    bool is_archive = !readings->is_packed && best && (best->gives & GB_GIVES_MEMBERS || best->built_on);
-    readings->foreign.skips_start = is_archive || readings->is_packed;
-    if (!is_archive)
-        gb_foreign_start(&readings->foreign, source->window, source->ended);
-    if (gb_source_is_view(source)) {
-        readings->whole = source->window;
-    } else {
-        readings->watch.listener = gb_foreign_add;
-        readings->watch.context = &readings->foreign;
-    }
-}
-
 void gb_readings_watch(gb_readings *readings)
 {
-    start_search(readings);
+    gb_readings_start_search(readings);
     readings->watch.tries_every_block = may_lie_behind_junk(readings);
     gb_watch_source(&readings->watch, readings->source);
 }
@@ -358,36 +280,6 @@ void gb_readings_note_unchecked(const gb_readings *readings)
     }
 }
 
-/* A WARC is sound text, whose members nobody has listed. In an archive, the listing itself is in doubt. A zip
- * answers for what precedes it. */
-static void report_unread_archive(gb_readings *readings, const gb_format *main)
-{
-    gb_parse *parse = readings->parse;
-    if (!main || (!main->parse && !readings->is_packed) || parse->rejection.buffer.size > 0)
-        return;
-    bool is_archive = main->gives & GB_GIVES_MEMBERS;
-    bool starts_another = readings->starts_unread_archive ||
-                          (readings->starts_foreign && !(is_archive && main->lies == GB_LIES_AT_END));
-    if (starts_another && is_archive)
-        gb_witness_note_other_archive(parse);
-    else if (starts_another ||
-             (readings->is_searched && gb_foreign_finish(&readings->foreign, readings->whole)))
-        gb_count_unread(parse, GB_LITERAL(""), readings->watch.size, GB_UNREAD_UNSUPPORTED);
-}
-
-static void report_disk_image(const gb_readings *readings, const gb_format *main)
-{
-    gb_parse *parse = readings->parse;
-    bool is_chosen = !parse->parent && parse->session->task->format;
-    bool ends_as_dmg =
-        readings->watch.has_ended && gb_marks_end_dmg(gb_buffer_bytes(&readings->watch.recent));
-    if (!(readings->may_be_disk_image || ends_as_dmg) || !main || is_chosen ||
-        parse->rejection.buffer.size > 0)
-        return;
-    gb_add_finding(parse, GB_NOTE_SECOND_READING, NULL, "as the image of a disk, which was not checked");
-    parse->session->incomplete = true;
-}
-
 /* Its mark lies at bytes that many formats leave free, and torch.jit.load asks for nothing else. */
 static bool is_torchscript(const gb_readings *readings, uint64_t size)
 {
@@ -480,8 +372,7 @@ bool gb_readings_check(gb_readings *readings, const gb_format *main)
                        main ? main->name : "something else");
         parse->session->incomplete = true;
     }
-    report_unread_archive(readings, main);
-    report_disk_image(readings, main);
+    gb_readings_report_unread(readings, main);
     /* For the compression around this source, which an upload's step takes off before it opens its file. */
     gb_parse *packer = parse->parent && !parse->parent->format ? parse->parent : parse;
     packer->packs_an_end |= gb_watch_saw_an_end(&readings->watch);

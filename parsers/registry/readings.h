@@ -27,10 +27,6 @@ typedef struct {
 
 /* Asks every format about a sample of the source. The caller has set the fields before `is_empty`. */
 void gb_readings_ask(gb_readings *readings, const gb_sample *sample);
-/* Looks at the start of the source for an archive that has no format here. Call it after the asking. */
-GB_MUST_USE bool gb_readings_ask_witness(gb_readings *readings);
-/* The same for the image of a disk, which compressed data can be as well. */
-GB_MUST_USE bool gb_readings_ask_disk(gb_readings *readings);
 /* Watches the source, which is still at its start, until the clearing. */
 void gb_readings_watch(gb_readings *readings);
 void gb_readings_clear(gb_readings *readings);
