@@ -49,8 +49,8 @@ bool gb_readings_ask_disk(gb_readings *readings)
     return true;
 }
 
-/* 7-Zip searches no further once it has opened a file. Data whose name and first bytes agree goes to
- * its own reader, and is spared the time. */
+/* 7-Zip searches no further once it has opened a file. Data that shows its format, by a signature or a
+ * suffix, goes to its own reader. It may well hold archives as values, and is spared the time. */
 static bool may_be_searched(const gb_readings *readings)
 {
     const gb_codec *codec = readings->is_packed ? gb_codec_detect(readings->source->window) : NULL;
@@ -60,7 +60,7 @@ static bool may_be_searched(const gb_readings *readings)
     if (best && (best->gives & GB_GIVES_MEMBERS || best->built_on))
         return !gb_is_sure_archive(best->built_on ? best->built_on : best->name, readings->source->window,
                                    gb_format_is_promised(best, readings->name));
-    return !best || !gb_format_is_promised(best, readings->name);
+    return !gb_readings_best(readings, GB_MATCH_NAME) && !gb_format_promised(readings->name);
 }
 
 /* A view is searched last, so that the workers of its slices need not. */

@@ -1,6 +1,5 @@
 """A file from which 7-Zip or bsdtar unpacks a container is counted as unread, or is incomplete."""
 
-import random
 import struct
 import subprocess
 import zlib
@@ -10,6 +9,7 @@ import pytest
 from support.archives import is_doubted
 
 LINK = b"a type=link link=canary\n"
+PROSE = b"one line.\n" * 1000
 DMG_END = b"koly\0\0\0\4\0\0\2\0".ljust(512, b"\0")
 
 
@@ -54,12 +54,12 @@ LISTS = {
 
 @pytest.mark.parametrize("kind", CONTAINERS)
 def test_a_container_within_data(gb, kind):
-    assert is_unread(gb, "a.dat", array(b"abc" + CONTAINERS[kind]))
+    assert is_unread(gb, "a.dat", PROSE + CONTAINERS[kind])
 
 
-@pytest.mark.parametrize("before", [0, 130_940, 3_000_000])
+@pytest.mark.parametrize("before", [0, 120_940, 3_000_000])
 def test_a_container_within_a_stream(gb, before):
-    assert is_unread(gb, "a.dat.gz", make.gz(array(bytes(before) + CONTAINERS["arj"] + bytes(200_000))))
+    assert is_unread(gb, "a.dat.gz", make.gz(PROSE + b" " * before + CONTAINERS["arj"] + PROSE * 20))
 
 
 @pytest.mark.parametrize("kind", LISTS)
@@ -68,8 +68,9 @@ def test_an_mtree_list_without_its_signature(gb, kind):
     assert is_unread(gb, "a.gz", make.gz(LISTS[kind]))
 
 
-def test_data_that_is_named_as_what_it_is_may_hold_containers_as_values(gb):
-    assert not is_unread(gb, "a.npy", array(b"abc" + CONTAINERS["tar"]))
+@pytest.mark.parametrize("name", ["a.npy", "a"])
+def test_data_that_shows_its_format_may_hold_containers_as_values(gb, name):
+    assert not is_unread(gb, name, array(b"abc" + CONTAINERS["tar"]))
 
 
 def test_text_that_7_zip_decodes(gb):
@@ -78,7 +79,7 @@ def test_text_that_7_zip_decodes(gb):
 
 
 def test_ordinary_files_hold_no_container(gb):
-    assert not is_unread(gb, "a.dat", array(random.Random(1).randbytes(8 << 20)))
+    assert not is_unread(gb, "a", PROSE)
     assert not is_unread(gb, "a", b"name,url\na,/b?type=c\nd,/e?f=g&size=1\n")
     assert not is_unread(gb, "a", b"Give it type=file, or ustar, MZ, hsqs or -lh5- instead.\n")
     for name in "CWS/a", "MZ", "ERRATA", "VZ/a":
