@@ -24,6 +24,16 @@ static bool is_control(gb_bytes name)
     return gb_bytes_is(name, "control");
 }
 
+static bool is_list_of_settings(gb_bytes name)
+{
+    return gb_bytes_is(name, "conffiles");
+}
+
+static bool keeps(gb_bytes name)
+{
+    return is_control(name) || is_list_of_settings(name);
+}
+
 static gb_fit detect(const gb_listing *listing, gb_bytes *ret_root)
 {
     (void)ret_root;
@@ -97,6 +107,25 @@ static void check_name(const gb_listing *part, const gb_record *control, gb_byte
                        "installers may take part of this name for a path or a command");
 }
 
+/* A line is a path, which may follow a flag. For "remove-on-upgrade" dpkg moves away a file that is not in
+ * the payload, even on a first installation and through the payload's links. */
+static void read_list_of_settings(gb_package *package, const gb_listing *part, const gb_record *list)
+{
+    if (!list->kept.data) {
+        gb_package_add_hook(package, "unknown", list, GB_NO_TEXT);
+        return;
+    }
+    for (gb_bytes rest = list->kept; rest.size > 0;) {
+        gb_bytes line = gb_text_trim(gb_bytes_split(&rest, '\n'));
+        if (gb_path_has_parent_part(line))
+            gb_add_finding(part->parse, GB_UNSAFE_PATH_ESCAPE,
+                           GB_AT(.member = list->entry.path, .target = line),
+                           "dpkg may move or remove this file outside its root");
+        else if (line.size > 0 && line.data[0] != '/')
+            gb_package_add_hook(package, "unknown", list, line);
+    }
+}
+
 static bool read_control(gb_package *package, const gb_listing *part)
 {
     static const char *const relations[][2] = {{"Pre-Depends", "runtime"},
@@ -120,6 +149,8 @@ static bool read_control(gb_package *package, const gb_listing *part)
     GB_EACH_RECORD (record, part) {
         if (hook_kind(record))
             gb_package_add_hook(package, hook_kind(record), record, GB_NO_TEXT);
+        if (is_list_of_settings(record->name))
+            read_list_of_settings(package, part, record);
     }
     return true;
 }
@@ -218,7 +249,7 @@ const gb_ecosystem gb_deb_ecosystem = {
               .is_system = true,
               .forms = GB_FORMS_OF_PAX | GB_FORM_TIMES_IN_PREFIX | GB_FORM_BINARY_PAX_PATH},
     .extracts_payload = true,
-    .keeps = is_control,
+    .keeps = keeps,
     .detect = detect,
     .layer = layer,
     .read = read_deb,

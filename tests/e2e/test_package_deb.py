@@ -76,3 +76,30 @@ def test_name_is_one_plain_word(gb, case):
     version, (layer, _), payload = package.deb_members()
     control = make.tar_of({"./control": f"Package: {name}\nVersion: 1\n".encode()})
     assert outcome(gb, "a.deb", make.ar(version, (layer, make.gz(control)), payload)) == expected
+
+
+SETTINGS = {
+    "plain": (b"/etc/a\n\n/etc/b c\n", []),
+    "removed": (b"/etc/a\nremove-on-upgrade /etc/b\n", [("unknown", "remove-on-upgrade /etc/b")]),
+}
+
+
+@pytest.mark.parametrize("case", SETTINGS)
+def test_setting_that_dpkg_moves_away_is_a_hook(gb, case):
+    text, expected = SETTINGS[case]
+    hooks = gb.result(gb.file("a.deb", package.deb(scripts={"conffiles": text})))["package"]["hooks"]
+    assert [(hook["kind"], hook["command"]) for hook in hooks] == expected
+
+
+def test_linked_list_of_settings_is_a_hook(gb):
+    version, (name, _), payload = package.deb_members()
+    files = {"./control": package.CONTROL.encode(), "./shlibs": b"remove-on-upgrade /etc/b\n"}
+    control = make.tar_of(files, hardlink("./conffiles", "./shlibs"))
+    result = gb.result(gb.file("a.deb", make.ar(version, (name, make.gz(control)), payload)))
+    assert [hook["kind"] for hook in result["package"]["hooks"]] == ["unknown"]
+
+
+@pytest.mark.parametrize("flag", [b"", b"remove-on-upgrade "], ids=["plain", "removed"])
+def test_setting_may_not_leave_the_root(gb, flag):
+    content = package.deb(scripts={"conffiles": flag + b"/../canary\n"})
+    assert outcome(gb, "a.deb", content) == "unsafe_path.escape"
