@@ -266,6 +266,7 @@ static bool read_conda(gb_package *package, const gb_listing *part, gb_layer_kin
     return !index || read_index(package, part, index);
 }
 
+/* Real releases have stray links that lead outside, and ncurses has links that differ only in case. */
 const gb_ecosystem gb_conda_ecosystem = {
     .name = "conda",
     .suffixes = GB_CONDA_SUFFIXES,

@@ -154,14 +154,21 @@ static bool names_installers_record(gb_bytes path)
     return is_installers_record(key_of(&region, gb_name_on_windows(gb_path_clean(&region, path, true))));
 }
 
-/* The installer writes its record in place, and so into each file that is linked to it. libmamba copies every
- * key of the index there, which could thus become the list of paths. */
+static bool is_second_name_of_manifest(gb_record *link)
+{
+    return link->origin && gb_record_origin(link)->is_manifest;
+}
+
+/* The installer writes its record and a package's commands in place, and so into each file that is linked to
+ * them. libmamba copies every key of the index into the record, which could thus become the list of paths. */
 static void check_hard_links(const gb_package *package, const gb_listing *whole)
 {
     GB_EACH_RECORD (record, whole) {
         const gb_entry *entry = &record->entry;
-        if (entry->type == GB_ENTRY_HARDLINK &&
-            (names_installers_record(entry->path) || names_installers_record(entry->target)))
+        if (entry->type != GB_ENTRY_HARDLINK)
+            continue;
+        if (is_second_name_of_manifest(record) || names_installers_record(entry->path) ||
+            names_installers_record(entry->target))
             refuse_link(package, entry->path, "write");
     }
 }
@@ -198,6 +205,7 @@ void gb_conda_check_links(gb_package *package, const gb_listing *whole)
     GB_AUTO(links) all = {0};
     index_links(package, &all, whole);
     check_hard_links(package, whole);
+    gb_refuse_writes_through_links(whole);
     GB_EACH_ITEM (path, gb_package_finish_list(&package->listed_paths)) {
         if (meets_link(&all, gb_value_bytes(path)))
             refuse_link(package, gb_value_bytes(path), "write");

@@ -222,6 +222,18 @@ static void add_settings(gb_package *package, const gb_listing *part)
     }
 }
 
+/* Cargo seeks a hard link's target from the folder that holds all unpacked crates. */
+static void check_links(const gb_listing *part)
+{
+    GB_EACH_RECORD (record, part) {
+        if (record->entry.type == GB_ENTRY_HARDLINK && !record->origin)
+            gb_add_finding(part->parse, GB_UNSAFE_PATH_LINK,
+                           GB_AT(.member = record->entry.path, .target = record->entry.target),
+                           "Cargo would link to a file of another crate");
+    }
+    gb_refuse_writes_through_links(part);
+}
+
 static bool read_crate(gb_package *package, const gb_listing *part, gb_layer_kind kind)
 {
     (void)kind;
@@ -248,16 +260,18 @@ static bool read_crate(gb_package *package, const gb_listing *part, gb_layer_kin
     add_argument_files(package, part, manifest, &toml);
     add_unstable_features(package, manifest, &toml);
     add_settings(package, part);
+    check_links(part);
     return true;
 }
 
+/* Cargo skips a path with "..", and a link that is called .cargo-ok. So it does not count as following links.
+ */
 const gb_ecosystem gb_crate_ecosystem = {
     .name = "crate",
     .suffixes = ".crate",
     .purl_type = "cargo",
     .containers = GB_IN_TAR,
     .rules = {.is_package = true,
-              .follows_links = true,
               .forms = GB_FORMS_OF_PAX | GB_FORM_TIMES_IN_PREFIX,
               .needs_utf8 = true,
               .skips_folder_size = true},

@@ -47,6 +47,11 @@ void gb_refuse_working_names(const gb_listing *payload, const char *installer, b
  * and mode to whatever the target leads to. */
 void gb_refuse_foreign_hard_links(const gb_listing *payload, const char *installer);
 
+/* A finding for each member whose name, as any system compares names, is that of a link or lies behind one.
+ * A link to an ordinary file does not count. Members that are known to lie behind a link must have been given
+ * the names of their places. */
+void gb_refuse_writes_through_links(const gb_listing *part);
+
 /* Settles the ecosystem, after which the package can be added to. */
 void gb_package_choose(gb_package *package, const gb_ecosystem *ecosystem, gb_bytes root);
 /* Adds the hooks that another ecosystem finds in the listing, which has not been marked yet. If the package

@@ -1,5 +1,5 @@
 /* Ruby gems. */
-#include "parsers/archive/node.h"
+#include "parsers/archive/tree.h"
 #include "parsers/package/ecosystem.h"
 #include "parsers/package/gem_rdoc.h"
 #include "parsers/package/gem_specification.h"
@@ -200,12 +200,24 @@ static void refuse_removed_links(const gb_listing *payload)
     }
 }
 
+/* RubyGems makes no hard link, so it makes a folder where a path passes through one. */
+static void refuse_copied_links(const gb_listing *payload)
+{
+    GB_EACH_RECORD (record, payload) {
+        if (record->origin && gb_record_origin(record)->entry.type == GB_ENTRY_SYMLINK)
+            gb_add_finding(payload->parse, GB_AMBIGUOUS_MEMBER_HEADER, GB_AT(.member = record->entry.path),
+                           "RubyGems leaves out this hard link to a symlink");
+    }
+}
+
 static bool read_gem(gb_package *package, const gb_listing *part, gb_layer_kind kind)
 {
     if (kind == GB_LAYER_PAYLOAD) {
         refuse_home_paths(part);
         refuse_removed_links(part);
+        refuse_copied_links(part);
         add_plugins(package, part);
+        gb_refuse_writes_through_links(part);
         return gb_rdoc_read_payload(package, part);
     }
     if (gb_text_has(part->records[0].entry.path, "MD5SUM ="))

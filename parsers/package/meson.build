@@ -18,6 +18,7 @@ parser_sources += files(
   'jar_bundled.c',
   'jar_maven.c',
   'jar_module.c',
+  'links.c',
   'npm.c',
   'npm_commands.c',
   'npm_hooks.c',

@@ -140,6 +140,7 @@ static bool read_sdist(gb_package *package, const gb_listing *part, gb_layer_kin
     const gb_record *metadata = gb_listing_find(part, GB_LITERAL("PKG-INFO"));
     if (!gb_require_manifest(part, metadata, "PKG-INFO"))
         return false;
+    gb_refuse_writes_through_links(part);
     gb_python_identify(package, part, metadata);
     package->knows_dependencies = lists_dependencies(part, metadata);
     gb_python_add_requirements(package, part, metadata);

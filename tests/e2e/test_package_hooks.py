@@ -320,7 +320,7 @@ HOOKS = {
     "conda: pth": (conda({f"{SITE}/a.pth": b"import a", "share/b.pth": b"import a"}), ["pth"]),
     "conda: start file of noarch": (conda({"site-packages/a.start": b"a:b"}), ["start"]),
     "conda: through a link": (
-        conda({}, symlink("d", "etc/conda/activate.d"), tar_entry("d/a.sh")),
+        package.old_conda(symlink("d", "etc/conda/activate.d"), tar_entry("d/a.sh")),
         ["activate"],
     ),
     "conda: link for the folder": (

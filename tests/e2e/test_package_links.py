@@ -1,0 +1,75 @@
+"""Links that an installer leaves out, or writes through where the archive's own tree does not."""
+
+import package_maker as package
+import pytest
+from archive_maker import hardlink, symlink, tar, tar_entry
+
+LINK, NAME, HEADER = "unsafe_path.link", "ambiguous.member_name", "ambiguous.member_header"
+LIST = tar_entry("info/files", b"")
+CRATE, SDIST = "demo-1.0.0/", "demo-1.0/"
+
+
+def rejection(gb, ecosystem, content):
+    report = gb.scan(gb.file("blob", content), "--ecosystem", ecosystem)
+    return (report.get("rejection") or {}).get("code")
+
+
+CONDA = {
+    "twin of a link to a list": ([LIST, symlink("s", "info/files"), tar_entry("S")], LINK),
+    "twin of a link to nothing": ([symlink("s", "info/files"), tar_entry("S")], LINK),
+    "twin in Unicode": ([symlink("\xe9", "info/files"), tar_entry("e\u0301")], LINK),
+    "twin on Windows": ([LIST, symlink("s", "info/files"), tar_entry("s.")], LINK),
+    "folder on Windows": ([symlink("s", "info"), tar_entry("s./files")], LINK),
+    "twin links": ([tar_entry("a"), symlink("s", "a"), symlink("S", "info/files")], LINK),
+    "twin of a link to a file": ([tar_entry("a"), symlink("s", "a"), tar_entry("S")], None),
+    "link to a list": ([LIST, symlink("s", "info/files")], None),
+    "link to a folder": ([tar_entry("lib/a/b"), symlink("lib/c", "a")], None),
+}
+
+
+@pytest.mark.parametrize("suffix", ["tar.bz2", "conda"])
+@pytest.mark.parametrize("case", CONDA)
+def test_conda_member_may_not_take_the_name_of_a_link(gb, case, suffix):
+    entries, code = CONDA[case]
+    content = package.conda(tar(*entries)) if suffix == "conda" else package.old_conda(*entries)
+    assert rejection(gb, "conda", content) == code
+
+
+def test_conda_member_may_not_lie_behind_a_link_of_the_other_layer(gb):
+    info = tar(package.conda_index(), tar_entry("d/files"))
+    assert rejection(gb, "conda", package.conda(tar(symlink("d", "info")), info=info)) == LINK
+
+
+PROJECT = {"pyproject.toml": b""}
+OTHERS = {
+    "crate: file of another crate": (package.crate({}, hardlink(CRATE + "h", "other-1.0/src/lib.rs")), LINK),
+    "crate: own file": (package.crate({}, hardlink(CRATE + "h", CRATE + "src/lib.rs")), None),
+    "crate: behind a skipped link": (
+        package.crate({}, symlink(CRATE + "d/.cargo-ok", "../src"), tar_entry(CRATE + "d/.cargo-ok/a")),
+        NAME,
+    ),
+    "crate: folder on Windows": (
+        package.crate({}, symlink(CRATE + "s", "."), tar_entry(CRATE + "s./build.rs")),
+        LINK,
+    ),
+    "gem: behind a hard link": (
+        package.gem(symlink("lib/s", "."), hardlink("lib/rdoc", "lib/s"), tar_entry("lib/rdoc/discover.rb")),
+        HEADER,
+    ),
+    "gem: folder on Windows": (package.gem(symlink("s", "lib"), tar_entry("s./a")), LINK),
+    "sdist: twin of a hard link": (
+        package.sdist(PROJECT, hardlink(SDIST + "h", SDIST + "pyproject.toml"), tar_entry(SDIST + "H")),
+        LINK,
+    ),
+    "sdist: twin on Windows": (
+        package.sdist({}, symlink(SDIST + "s", "setup.py"), tar_entry(SDIST + "s.")),
+        LINK,
+    ),
+    "sdist: link to the project": (package.sdist(PROJECT, symlink(SDIST + "a/b", "../pyproject.toml")), None),
+}
+
+
+@pytest.mark.parametrize("case", OTHERS)
+def test_link_that_an_installer_treats_in_its_own_way(gb, case):
+    content, code = OTHERS[case]
+    assert rejection(gb, case.split(":")[0], content) == code
