@@ -485,3 +485,19 @@ def test_a_slight_pickle_with_the_zones_of_a_table(gb, text, is_pickle):
 def test_a_slight_pickle_that_gives_a_class(gb, text, is_pickle):
     report = gb.scan(made(gb, lambda file: file.attrs.create("index_class", np.bytes_(text))))
     assert finding_codes(report) == ["note.embedded_pickle"] * is_pickle
+
+
+def test_compressed_lists_of_references_that_no_link_leads_to(gb):
+    def fill(file):
+        group = file.create_group("deleted")
+        group["kept"] = group
+        creation = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
+        creation.set_chunk((2,))
+        creation.set_deflate(1)
+        lists = h5py.h5t.vlen_create(h5py.h5t.STD_REF_OBJ)
+        h5py.h5d.create(group.id, b"a", lists, h5py.h5s.create_simple((2,)), creation)
+        file.attrs["to"] = group["a"].ref
+        del file["deleted"]
+
+    report = gb.scan(made(gb, fill))
+    assert (code_of(report), report["complete"]) == (None, True)

@@ -133,7 +133,8 @@ static bool start_reader(gb_hdf5_dataset *dataset)
         reader->slab.tile = memcpy(reader->tile, dataset->chunk, sizeof reader->tile);
         if (!reader->decodes_chunks)
             widen_tile(dataset, reader->tile);
-        if (reader->is_variable && dataset->filter_count > 0 && !reopen_with_cache(dataset))
+        bool has_name = dataset->node->parent != NULL;
+        if (reader->is_variable && dataset->filter_count > 0 && has_name && !reopen_with_cache(dataset))
             return false;
     }
     size_t element_bytes = 2 * GB_MAX(dataset->array.element.size, H5Tget_size(dataset->type.stored));
