@@ -38,13 +38,26 @@ static bool is_within_print(gb_bytes source, size_t offset)
     return false;
 }
 
+/* Jinja2 takes the digits of other scripts into a number, where the parser here stops. */
+static bool stops_at_ascii(gb_bytes source, size_t offset)
+{
+    for (size_t at = offset; at < source.size && !gb_text_is_space(source.data[at]); at++) {
+        if (source.data[at] > 0x7f)
+            return false;
+        if (source.data[at] == '}')
+            break;
+    }
+    return true;
+}
+
 /* Helm and Prometheus use Go's templates. Jinja's extensions add only tags, so text that breaks its syntax
  * between {{ and }} compiles nowhere, and none of it runs. */
 static bool is_go_template(const gb_parse *parse, gb_bytes text)
 {
     GB_AUTO(tpl_tree) tree = {0};
     return has_go_expression(text) && !tpl_parse(&tree, text, TPL_DIALECT_CHAT, parse->limits->max_depth) &&
-           gb_code_in_class(tree.fault.code, "malformed") && is_within_print(tree.source, tree.fault.offset);
+           gb_code_in_class(tree.fault.code, "malformed") &&
+           is_within_print(tree.source, tree.fault.offset) && stops_at_ascii(tree.source, tree.fault.offset);
 }
 
 /* Only a string that is chosen for the job of a template has to parse. */

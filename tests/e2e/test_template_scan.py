@@ -274,6 +274,9 @@ def test_text_that_merely_holds_braces_rejects_nothing(gb):
         ("{{ $value }} of {{ self.name }}", False),
         ("{# {{ .a }} #}{{ x.__class__ }}", True),
         ('{% do "{{ .a }}" %}{{ x.__class__ }}', True),
+        ("{{ 1\u0661 }}{# {{ .a }} #}{{ x.__class__ }}", True),
+        ("{{ 0x\u0661 }}{# {{ .a }} #}{{ x.__class__ }}", True),
+        ("{{ .Labels.__name__ }}\u00e9", False),
     ],
 )
 def test_a_go_template_in_yaml_is_text_and_no_disguise(gb, text, rejects):
