@@ -16,6 +16,7 @@ parser_sources += files(
   'hdf5/format.c',
   'hdf5/inventory.c',
   'hdf5/library.c',
+  'hdf5/pickles.c',
   'hdf5/references.c',
   'hdf5/relabel.c',
   'hdf5/tree.c',

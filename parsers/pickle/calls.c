@@ -2,7 +2,10 @@
 
 #include "parsers/pickle/known.h"
 #include "parsers/pickle/numpy.h"
+#include "parsers/pickle/pandas.h"
 #include "parsers/text/text.h"
+
+#define LONG_LIST 1024
 
 static void rename_from_python_2(gb_bytes *module, gb_bytes *name)
 {
@@ -48,6 +51,8 @@ bool gb_pickle_import(gb_pickle *machine, gb_bytes module, gb_bytes name, unsign
         import->module = gb_bytes_slice(kept, sizeof module.size, module.size);
         import->name = gb_bytes_slice(kept, sizeof module.size + module.size, name.size);
         import->known = find_known(module, name);
+        if (!import->known && machine->place != GB_PICKLE_ELSEWHERE)
+            import->known = gb_pandas_find(module, name);
         position = machine->imports.size / sizeof(gb_import *);
         gb_name_index_add(&machine->import_index, kept, position);
         gb_buffer_add(&machine->imports, &import, sizeof(gb_import *));
@@ -55,7 +60,8 @@ bool gb_pickle_import(gb_pickle *machine, gb_bytes module, gb_bytes name, unsign
     *ret_global = (gb_py){.kind = GB_PY_GLOBAL, .import = ((gb_import **)machine->imports.data)[position]};
     /* joblib renames by the outer pickle's protocol, so within an array it may import the module as written.
      */
-    if (ret_global->import->known && !gb_bytes_equal(written, module) && !gb_bytes_is(written, "__builtin__"))
+    bool is_renamed = !gb_bytes_equal(written, module) && !gb_bytes_is(written, "__builtin__");
+    if (ret_global->import->known && is_renamed && machine->place == GB_PICKLE_ELSEWHERE)
         ret_global->import->misuse = "the pickle takes it from a module that never had it";
     return true;
 }
@@ -133,6 +139,17 @@ static bool are_plain_pairs(const gb_py *items, size_t count)
     return true;
 }
 
+/* pandas puts a whole column in one row. Nothing here depends on the text and numbers of so long a list. */
+static void add_to_column(gb_region *region, gb_py_object *list, const gb_py *items, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (list->count >= LONG_LIST && items[i].kind < GB_PY_GLOBAL)
+            list->left_out++;
+        else
+            gb_py_add(region, list, &items[i], 1);
+    }
+}
+
 bool gb_pickle_add(gb_pickle *machine, gb_py target, gb_py_kind kind, const gb_py *items, size_t count)
 {
     gb_region *region = gb_pickle_region(machine);
@@ -145,6 +162,10 @@ bool gb_pickle_add(gb_pickle *machine, gb_py target, gb_py_kind kind, const gb_p
     if (target.object->items_are_attributes && !are_plain_pairs(items, count))
         return gb_pickle_fail(machine, GB_MALFORMED_PICKLE,
                               "it sets an item that would be a special attribute");
+    if (target.kind == GB_PY_LIST && machine->place == GB_PICKLE_IN_ROW) {
+        add_to_column(region, target.object, items, count);
+        return true;
+    }
     if (target.kind == kind || kind == GB_PY_DICT) {
         gb_py_add(region, target.object, items, count);
         return true;

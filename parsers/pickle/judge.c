@@ -51,13 +51,19 @@ static bool is_allowed(const gb_parse *parse, const gb_import *import)
     return !import->misuse && (is_harmless || caller_allows(parse, import));
 }
 
+static const char *use_of(const gb_import *import)
+{
+    if (import->misuse)
+        return import->misuse;
+    return import->is_called ? "the pickle calls it" : "the pickle names it";
+}
+
 static void judge_import(const gb_pickle *machine, const gb_import *import, const gb_code *code)
 {
     GB_AUTO(gb_buffer) name = {0};
     add_name(import, &name);
-    const char *use = import->is_called ? "the pickle calls it" : "the pickle names it";
     gb_add_finding(machine->parse, code, GB_AT(.member = machine->member, .target = gb_buffer_bytes(&name)),
-                   "%s", import->misuse ? import->misuse : use);
+                   "%s", use_of(import));
 }
 
 bool gb_pickle_judge(const gb_pickle *machine)
@@ -116,6 +122,25 @@ void gb_pickle_put_imports(const gb_pickle *machine, gb_tape *out)
         gb_tape_end(out);
     }
     gb_tape_end(out);
+}
+
+void gb_pickle_find_doubt(gb_pickle *machine, gb_bytes bytes, gb_buffer *out)
+{
+    gb_cursor cursor = gb_pickle_start(machine, bytes);
+    gb_py root;
+    bool loaded = gb_pickle_load(machine, &cursor, &root);
+    for (size_t i = 0; i < count_of(machine); i++) {
+        const gb_import *import = import_at(machine, i);
+        if (!is_allowed(machine->parse, import)) {
+            add_name(import, out);
+            gb_buffer_printf(out, ": %s", use_of(import));
+            return;
+        }
+    }
+    if (!loaded)
+        gb_buffer_printf(out, "it cannot be read to its end: %s", machine->fault.reason);
+    else if (machine->other_reading)
+        gb_buffer_add_string(out, machine->other_reading);
 }
 
 bool gb_pickle_check(gb_parse *parse, gb_bytes bytes)

@@ -5,6 +5,7 @@
 #include "parsers/pickle/lightning.h"
 #include "parsers/pickle/literals.h"
 #include "parsers/pickle/numpy.h"
+#include "parsers/pickle/pandas.h"
 #include "parsers/pickle/torch.h"
 #include "parsers/text/text.h"
 
@@ -84,6 +85,8 @@ static bool pop_operands(load *run, uint8_t byte, operands *ret_popped)
     *ret_popped =
         (operands){(const gb_py *)(run->stack.data + rest), (run->stack.size - rest) / sizeof(gb_py)};
     run->stack.size = rest;
+    if (run->machine->place != GB_PICKLE_ELSEWHERE)
+        gb_pandas_watch_operands(byte, ret_popped->items, ret_popped->count);
     return true;
 }
 
@@ -151,6 +154,13 @@ static bool call(load *run, const gb_instruction *next, gb_py callee, operands p
     return gb_pickle_call(run->machine, callee, arguments, keywords, &made) && push(run, made);
 }
 
+static bool push_new(load *run, gb_py value)
+{
+    if (run->machine->place == GB_PICKLE_IN_ATTRIBUTE)
+        gb_pandas_watch_value(run->machine, value);
+    return push(run, value);
+}
+
 static bool build(load *run, gb_py target, gb_py state)
 {
     /* Old joblib meets this by chance. An array of numbers is no state, so it stops or changes nothing. */
@@ -158,7 +168,7 @@ static bool build(load *run, gb_py target, gb_py state)
         state.object->array)
         return push(run, target);
     if (target.kind != GB_PY_WRAPPER)
-        return gb_pickle_build(run->machine, target, state) && push(run, target);
+        return gb_pickle_build(run->machine, target, state) && push_new(run, target);
     if (run->frame_end)
         return malformed(run, "one of joblib's arrays begins within a frame");
     /* It would keep those attributes of its first state that the second lacks. */
@@ -280,7 +290,7 @@ static bool execute(load *run, const gb_instruction *next)
     case GB_DO_SCALAR:
     case GB_DO_STRING:
         return gb_literal_read(gb_pickle_region(run->machine), next, &value)
-                   ? push(run, value)
+                   ? push_new(run, value)
                    : malformed(run, "a number or a string is not written as Python writes it");
     case GB_DO_COLLECT:
         return collect(run, next->byte, popped);
@@ -370,7 +380,8 @@ bool gb_pickle_load(gb_pickle *machine, gb_cursor *cursor, gb_py *ret_value)
         return gb_pickle_fail(machine, GB_LIMIT_PICKLE, "pickles lie too deep within one another");
     GB_AUTO(load) run = {.machine = machine, .cursor = cursor};
     machine->nesting++;
-    bool stopped = run_to_stop(&run, ret_value) && gb_lightning_check(machine, *ret_value);
+    bool stopped = run_to_stop(&run, ret_value) &&
+                   (machine->place != GB_PICKLE_ELSEWHERE || gb_lightning_check(machine, *ret_value));
     if (stopped && run.has_unnumbered && run.after_objects.left > 0)
         resume_after_objects(machine, run.after_objects);
     machine->nesting--;

@@ -29,12 +29,21 @@ typedef struct {
     gb_buffer list; /* of pointers to gb_storage */
 } gb_storages;
 
-/* The first five fields are the caller's to set. One machine may load several pickles, and gathers their
+/* Within an HDF5 file the loader is PyTables, and pandas acts on the value of an attribute. */
+typedef enum {
+    GB_PICKLE_ELSEWHERE,
+    GB_PICKLE_IN_ATTRIBUTE,
+    GB_PICKLE_IN_ROW,
+} gb_pickle_place;
+
+/* The first seven fields are the caller's to set. One machine may load several pickles, and gathers their
  * imports. */
 typedef struct {
     gb_parse *parse;
     gb_bytes member;       /* for the place of findings, if the pickle is a member with no parse of its own */
     gb_storages *storages; /* NULL unless torch is the loader */
+    gb_region *region;     /* for the values, if not the parse's */
+    gb_pickle_place place;
     bool is_joblib;        /* arrays may lie in the stream */
     bool ignores_padding;  /* before them, as joblib did until 1.2 */
     bool has_raw_arrays;   /* an array did lie there */
@@ -90,5 +99,5 @@ GB_MUST_USE bool gb_pickle_spend(gb_pickle *machine, uint64_t work);
 
 static inline gb_region *gb_pickle_region(const gb_pickle *machine)
 {
-    return &machine->parse->region;
+    return machine->region ? machine->region : &machine->parse->region;
 }

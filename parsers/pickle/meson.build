@@ -12,6 +12,7 @@ parser_sources += files(
   'memo.c',
   'numpy.c',
   'opcodes.c',
+  'pandas.c',
   'storages.c',
   'torch.c',
   'tree.c',

@@ -53,10 +53,11 @@ bool gb_numpy_build_array(gb_pickle *machine, gb_py_object *object, gb_py state)
         object->array = array;
         return fill(machine, array, items[4]);
     }
-    if (items[4].kind != GB_PY_LIST || items[4].object->count != count || !gb_pickle_spend(machine, count))
+    const gb_py_object *list = items[4].kind == GB_PY_LIST ? items[4].object : NULL;
+    if (!list || list->count + list->left_out != count || !gb_pickle_spend(machine, count))
         return false;
     object->items_are_converted = array->dtype->field_count > 0 || array->dtype->item;
-    gb_py_add(gb_pickle_region(machine), object, items[4].object->items, count);
+    gb_py_add(gb_pickle_region(machine), object, list->items, list->count);
     return true;
 }
 

@@ -89,6 +89,7 @@ typedef struct gb_py_object {
     gb_py *items;
     size_t count;
     size_t capacity;
+    size_t left_out; /* plain values of a long list, which are only counted */
     gb_py state;
     union {
         gb_py_array *array;

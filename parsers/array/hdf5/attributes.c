@@ -5,6 +5,7 @@
 #include "parsers/array/attribute.h"
 #include "parsers/array/cells.h"
 #include "parsers/array/hdf5/dataset.h"
+#include "parsers/array/hdf5/pickles.h"
 #include "parsers/core/memory.h"
 #include "parsers/document/keras.h"
 #include "parsers/pickle/walk.h"
@@ -15,7 +16,7 @@ typedef struct {
     gb_hdf5_file *file;
     const gb_hdf5_node *node;
     gb_tape *out;
-    gb_cf *cf;
+    gb_hdf5_meaning *meaning;
     gb_buffer previous_name;
     gb_buffer names; /* of C strings in `region` */
     gb_region region;
@@ -119,8 +120,7 @@ static bool is_unpickled(gb_bytes name, gb_bytes text)
 {
     if (!gb_bytes_ends(text, GB_LITERAL(".")))
         return false;
-    /* PyTables first puts a longer name in the place of this one, which moves the opcodes after it. */
-    if (gb_bytes_is(name, "FILTERS") && gb_text_has(text, "tables.Leaf\n"))
+    if (gb_hdf5_is_old_filters(name, text))
         return true;
     /* A pickle need not call what it imports: pandas calls the class that it gets from "index_class". */
     if (gb_may_unpickle_to_import(text))
@@ -128,11 +128,14 @@ static bool is_unpickled(gb_bytes name, gb_bytes text)
     return gb_is_pickle(text) || (is_setting(name, text) && gb_may_unpickle_to_text(text));
 }
 
-/* The second way is that of PyTables 1, whose files are still read. */
-static bool announces_pickled_rows(gb_bytes name, gb_bytes text)
+/* The second way is that of PyTables 1, whose files are still read. Either word may itself be pickled. */
+static const char *announcer_of_rows(gb_bytes name, gb_bytes text, bool is_pickle)
 {
-    return (gb_bytes_is(name, "PSEUDOATOM") && gb_bytes_is(text, "object")) ||
-           (gb_bytes_is(name, "FLAVOR") && gb_bytes_is(text, "Object"));
+    if (gb_bytes_is(name, "PSEUDOATOM") && (is_pickle || gb_bytes_is(text, "object")))
+        return "PSEUDOATOM";
+    if (gb_bytes_is(name, "FLAVOR") && (is_pickle || gb_bytes_is(text, "Object")))
+        return "FLAVOR";
+    return NULL;
 }
 
 static void check_zone(const attribute_walk *walk, gb_bytes text)
@@ -157,12 +160,16 @@ static void look_for_code(const attribute_walk *walk, gb_array *attribute)
     gb_element whole = attribute->element;
     whole.padding = GB_PAD_ZEROS;
     gb_bytes text = gb_element_text(&whole, attribute->state);
-    if (is_unpickled(attribute->path, text)) {
+    bool is_pickle = is_unpickled(attribute->path, text);
+    const char *announcer = announcer_of_rows(attribute->path, text, is_pickle);
+    if (announcer && walk->meaning)
+        walk->meaning->pickled_by = announcer;
+    if (is_pickle) {
         attribute->element = whole;
         attribute->element.is_binary = true;
-        note(walk, GB_NOTE_EMBEDDED_PICKLE, attribute, "in an attribute");
-    } else if (announces_pickled_rows(attribute->path, text)) {
-        note(walk, GB_NOTE_EMBEDDED_PICKLE, attribute, "in each row of the dataset");
+        gb_hdf5_check_pickled_attribute(walk->file, walk->node, attribute->path, text);
+    } else if (announcer && !walk->meaning) {
+        note(walk, GB_NOTE_EMBEDDED_PICKLE, attribute, "in each row, but this is no dataset");
     } else if (may_name_zone(attribute->path, text)) {
         check_zone(walk, text);
     } else {
@@ -221,8 +228,8 @@ static bool put_attribute(attribute_walk *walk, hid_t object, const char *name)
     bool is_open = gb_hdf5_attribute_load(&attribute, walk->file, walk->node, object, name);
     if (!is_open)
         gb_hdf5_report_error(walk->file, walk->node);
-    if (is_open && walk->cf)
-        gb_cf_take(walk->cf, &attribute.array);
+    if (is_open && walk->meaning)
+        gb_cf_take(&walk->meaning->cf, &attribute.array);
     gb_tape_string(walk->out, name);
     if (!is_open || !write_attribute(walk, &attribute))
         gb_tape_null(walk->out);
@@ -259,10 +266,10 @@ static void put_in_order(attribute_walk *walk, hid_t object)
     }
 }
 
-bool gb_hdf5_put_attributes(gb_hdf5_file *file, const gb_hdf5_node *node, hid_t object, gb_cf *cf,
-                            gb_tape *out)
+bool gb_hdf5_put_attributes(gb_hdf5_file *file, const gb_hdf5_node *node, hid_t object,
+                            gb_hdf5_meaning *meaning, gb_tape *out)
 {
-    GB_AUTO(attribute_walk) walk = {.file = file, .node = node, .out = out, .cf = cf};
+    GB_AUTO(attribute_walk) walk = {.file = file, .node = node, .out = out, .meaning = meaning};
     gb_put_map(out, "attributes");
     put_in_order(&walk, object);
     gb_tape_end(out);

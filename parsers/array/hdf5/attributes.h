@@ -17,7 +17,14 @@ typedef struct {
 GB_MUST_USE bool gb_hdf5_attribute_load(gb_hdf5_attribute *attribute, gb_hdf5_file *file,
                                         const gb_hdf5_node *node, hid_t object, const char *name);
 void gb_hdf5_attribute_clear(gb_hdf5_attribute *attribute);
-/* Adds "attributes" to an open map, and reports the code that they hold. `cf`, which may be NULL, takes its
- * own. False if the parse failed. */
-GB_MUST_USE bool gb_hdf5_put_attributes(gb_hdf5_file *file, const gb_hdf5_node *node, hid_t object, gb_cf *cf,
-                                        gb_tape *out);
+
+/* What a dataset's attributes say of its values. */
+typedef struct {
+    gb_cf cf;
+    const char *pickled_by; /* the attribute that makes PyTables unpickle each row; or NULL */
+} gb_hdf5_meaning;
+
+/* Adds "attributes" to an open map, and reports the code that they hold. `meaning` is NULL unless the object
+ * is a dataset. False if the parse failed. */
+GB_MUST_USE bool gb_hdf5_put_attributes(gb_hdf5_file *file, const gb_hdf5_node *node, hid_t object,
+                                        gb_hdf5_meaning *meaning, gb_tape *out);

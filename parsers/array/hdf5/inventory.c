@@ -2,6 +2,7 @@
 
 #include "parsers/array/hdf5/attributes.h"
 #include "parsers/array/hdf5/dataset.h"
+#include "parsers/array/hdf5/pickles.h"
 
 /* The lists of the result, filled in one walk so that findings come in the order of paths. */
 typedef struct {
@@ -27,9 +28,10 @@ static void start_entry(gb_hdf5_file *file, gb_hdf5_node *node, gb_tape *out)
     gb_put_text(out, "path", gb_hdf5_path(file, node));
 }
 
-static bool end_entry(gb_hdf5_file *file, const gb_hdf5_node *node, hid_t object, gb_cf *cf, gb_tape *out)
+static bool end_entry(gb_hdf5_file *file, const gb_hdf5_node *node, hid_t object, gb_hdf5_meaning *meaning,
+                      gb_tape *out)
 {
-    bool is_written = gb_hdf5_put_attributes(file, node, object, cf, out);
+    bool is_written = gb_hdf5_put_attributes(file, node, object, meaning, out);
     gb_tape_end(out);
     return is_written;
 }
@@ -60,14 +62,15 @@ static bool list_dataset(gb_hdf5_file *file, gb_hdf5_node *node, gb_tape *out)
         return false;
     start_entry(file, node, out);
     gb_hdf5_dataset_describe(&dataset, out);
-    gb_cf cf = {0};
-    if (!end_entry(file, node, dataset.id, &cf, out))
+    gb_hdf5_meaning meaning = {0};
+    if (!end_entry(file, node, dataset.id, &meaning, out))
         return false;
-    if (cf.is_present) {
-        node->cf = memcpy(gb_region_alloc(&file->parse->region, 1, sizeof cf), &cf, sizeof cf);
-        gb_cf_report(&cf, &dataset.array);
+    const gb_cf *cf = &meaning.cf;
+    if (cf->is_present) {
+        node->cf = memcpy(gb_region_alloc(&file->parse->region, 1, sizeof *cf), cf, sizeof *cf);
+        gb_cf_report(cf, &dataset.array);
     }
-    return true;
+    return !meaning.pickled_by || gb_hdf5_check_pickled_rows(&dataset, meaning.pickled_by);
 }
 
 static bool list_object(gb_hdf5_file *file, gb_hdf5_node *node, gb_tape *out)

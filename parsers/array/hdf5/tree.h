@@ -48,6 +48,10 @@ typedef struct {
     const gb_hdf5_node *reading; /* whose values were read last */
     gb_buffer unlinked;          /* pointers to the nodes that only references lead to */
     bool has_lost_reference;     /* the library would not say where one leads */
+    /* What its pickles have taken so far. */
+    uint64_t pickle_bytes;
+    uint64_t pickle_work;
+    uint64_t pickled_row_bytes;
 } gb_hdf5_file;
 
 /* Reports every link that leaves the file. Clear `file` either way. */

@@ -1,0 +1,107 @@
+#include "parsers/array/hdf5/pickles.h"
+
+#include "parsers/pickle/judge.h"
+#include "parsers/text/text.h"
+
+#define OLD_MODULE "tables.Leaf\n"
+
+/* Appends why the pickle is in doubt, if it is. The file's pickles share one allowance of work. */
+static void examine(gb_hdf5_file *file, gb_pickle_place place, gb_bytes pickle, gb_buffer *doubt)
+{
+    GB_AUTO(gb_region) values = {0};
+    GB_AUTO(gb_pickle)
+    machine = {file->parse, .place = place, .region = &values, .size = file->pickle_bytes,
+               .work = file->pickle_work};
+    gb_pickle_find_doubt(&machine, pickle, doubt);
+    file->pickle_bytes = machine.size;
+    file->pickle_work = machine.work;
+}
+
+static void note(gb_parse *parse, const gb_where *where, const char *place, const gb_buffer *doubt)
+{
+    if (doubt->size == 0) {
+        gb_add_finding(parse, GB_NOTE_EMBEDDED_PICKLE, where, "%s", place);
+        return;
+    }
+    gb_add_finding(parse, GB_NOTE_EMBEDDED_PICKLE, where, "%s: %.*s", place,
+                   (int)GB_MIN(doubt->size, GB_MAX_NAME_BYTES), (const char *)doubt->data);
+    parse->session->incomplete = true;
+}
+
+bool gb_hdf5_is_old_filters(gb_bytes name, gb_bytes text)
+{
+    return gb_bytes_is(name, "FILTERS") && gb_text_has(text, OLD_MODULE);
+}
+
+/* PyTables renames the first that follows "(i" or "(c". */
+static void rename_old_module(gb_bytes pickle, gb_buffer *out)
+{
+    for (size_t at = 0; at < pickle.size; at++) {
+        gb_bytes rest = gb_bytes_slice(pickle, at, SIZE_MAX);
+        if (gb_bytes_starts(rest, GB_LITERAL("(i" OLD_MODULE)) ||
+            gb_bytes_starts(rest, GB_LITERAL("(c" OLD_MODULE))) {
+            gb_buffer_add_bytes(out, gb_bytes_slice(pickle, 0, at + strlen("(i")));
+            gb_buffer_add_string(out, "tables.filters\n");
+            gb_buffer_add_bytes(out, gb_text_after(rest, OLD_MODULE));
+            return;
+        }
+    }
+}
+
+void gb_hdf5_check_pickled_attribute(gb_hdf5_file *file, const gb_hdf5_node *node, gb_bytes name,
+                                     gb_bytes pickle)
+{
+    GB_AUTO(gb_buffer) doubt = {0};
+    GB_AUTO(gb_buffer) renamed = {0};
+    examine(file, GB_PICKLE_IN_ATTRIBUTE, pickle, &doubt);
+    if (gb_hdf5_is_old_filters(name, pickle))
+        rename_old_module(pickle, &renamed);
+    if (doubt.size == 0 && renamed.size > 0)
+        examine(file, GB_PICKLE_IN_ATTRIBUTE, gb_buffer_bytes(&renamed), &doubt);
+    note(file->parse, GB_AT(.object = gb_hdf5_path(file, node), .target = name), "in an attribute", &doubt);
+}
+
+/* Rows are never compressed, so they exceed the file only if they share their bytes or were never written. */
+static void examine_row(gb_hdf5_file *file, gb_run row, gb_buffer *doubt)
+{
+    file->pickled_row_bytes += row.count + 1;
+    if (file->pickled_row_bytes > file->size)
+        gb_buffer_add_string(doubt, "they are larger than the file");
+    else if (row.count > 0)
+        examine(file, GB_PICKLE_IN_ROW, gb_bytes_at(row.data, row.count), doubt);
+}
+
+static bool examine_rows(gb_hdf5_dataset *dataset, gb_buffer *doubt)
+{
+    gb_array *array = &dataset->array;
+    uint64_t stop = gb_array_span(array, 0);
+    array->max_slab_bytes = GB_MIB;
+    for (uint64_t at = 0; at < stop && doubt->size == 0; at++) {
+        gb_run rows;
+        if (!gb_array_fetch(array, at, stop, &rows))
+            return false;
+        examine_row(dataset->file, gb_element_items(&array->element, rows.data), doubt);
+    }
+    return true;
+}
+
+static bool holds_bytes(const gb_element *row)
+{
+    return row->kind == GB_ELEMENT_SEQUENCE && row->children->kind == GB_ELEMENT_UINT &&
+           row->children->size == 1;
+}
+
+bool gb_hdf5_check_pickled_rows(gb_hdf5_dataset *dataset, const char *name)
+{
+    const gb_array *array = &dataset->array;
+    GB_AUTO(gb_buffer) doubt = {0};
+    if (array->refusal)
+        gb_buffer_printf(&doubt, "they cannot be read: %s", array->reason);
+    else if (!holds_bytes(&array->element))
+        gb_buffer_add_string(&doubt, "they are not bytes");
+    else if (!examine_rows(dataset, &doubt))
+        return false;
+    note(array->parse, GB_AT(.object = array->path, .target = gb_bytes_of(name)),
+         "in each row of the dataset", &doubt);
+    return true;
+}

@@ -1,0 +1,123 @@
+"""The pickles that PyTables would load from an HDF5 file: a note, and incomplete unless they are harmless."""
+
+import datetime
+import decimal
+import pathlib
+import pickle
+import uuid
+import zoneinfo
+
+import array_maker as make
+import h5py
+import numpy as np
+import pytest
+from support.command import finding_codes
+
+GETATTR = b"c__builtin__\ngetattr\n(czoneinfo\nZoneInfo\n"
+ZONE_FILE = b"cdateutil.tz.tz\ntzfile\n"
+TIMESTAMP = b"cpandas._libs.tslibs.timestamps\nTimestamp\n"
+RECONSTRUCT = b"ccopy_reg\n_reconstructor\n("
+OBJECT = b"c__builtin__\nobject\nNtR"
+CALL = b"cos\ngetpid\n(tR."
+OUTSIDE = "dateutil/../canary"
+
+SOUND = {
+    "dates": pickle.dumps([datetime.datetime.now(datetime.UTC), datetime.time(1)], 0),
+    "numbers": pickle.dumps([decimal.Decimal("1.5"), uuid.UUID(int=1), np.float32(1)], 0),
+    "zoneinfo": pickle.dumps(zoneinfo.ZoneInfo("UTC"), 0),
+    "column": pickle.dumps(np.array(["a", None, 1.5] * 2000, object), 4),
+    "zone-name": pickle.dumps({"a": {"tz": "dateutil//usr/share/zoneinfo/UTC"}}, 0),
+    "zone-file": ZONE_FILE + b"(NVUTC\ntR(dV_filename\nVUTC\nsb.",
+    "timestamp": TIMESTAMP + b"(I1\nNcpytz\n_p\n(VAsia/Tokyo\ntRtR.",
+    "frequency": b"cpandas._libs.tslibs.offsets\nDay\n(I1\nI00\ntR.",
+    "old-frequency": RECONSTRUCT + b"cpandas.tseries.offsets\nDay\n" + OBJECT + b"(dVn\nI1\nsb.",
+}
+DOUBTFUL = {
+    "call": (CALL, "os.getpid: the pickle calls it"),
+    "late-call": (b"(lp0\n" + b"Na" * 2000 + CALL[:-1] + b"a.", "os.getpid"),
+    "name": (b"(lp0\ncdemo\nCanary\na.", "demo.Canary: the pickle names it"),
+    "damaged": (b"(lp0\ng7\na.", "cannot be read to its end"),
+    "getattr": (GETATTR + b"V__init__\ntR.", "builtins.getattr"),
+    "zone-key": (GETATTR + b"V_unpickle\ntR(V../canary\nI1\ntR.", "ZoneInfo._unpickle"),
+    "zone-file": (ZONE_FILE + b"(Vcanary\nNtR.", "tzfile"),
+    "timestamp": (TIMESTAMP + b"(I1\nNV" + OUTSIDE.encode() + b"\ntR.", "Timestamp"),
+    "base": (RECONSTRUCT + ZONE_FILE * 2 + b"Vcanary\ntR.", "_reconstructor"),
+    "method": (b"(dp0\nVconvert\n" + ZONE_FILE + b"s.", "keeps it as a value"),
+    "pair": (b"(lp0\n(Vconvert\n" + ZONE_FILE + b"ta.", "keeps it as a value"),
+    "class": (ZONE_FILE + b".", "keeps it as a value"),
+    "changed": (b"czoneinfo\nZoneInfo\n(dp0\nb.", "changes it"),
+    "shared": (b"cpytz\n_UTC\n(tR(dp0\nb.", "cannot be read to its end"),
+}
+
+
+def in_attribute(gb, content, name="info"):
+    return gb.scan(gb.file("a.h5", make.hdf5(lambda file: file.attrs.create(name, np.bytes_(content)))))
+
+
+def in_rows(gb, content, name="PSEUDOATOM", word=b"object", item="u1", count=3):
+    def fill(file):
+        rows = file.create_dataset("rows", (count,), h5py.vlen_dtype(item), chunks=(2,), compression="gzip")
+        rows[0] = np.frombuffer(b"N.", "u1")
+        rows[2] = np.frombuffer(content, "u1")
+        rows.attrs[name] = np.bytes_(word)
+
+    return gb.scan(gb.file("a.h5", make.hdf5(fill)))
+
+
+def assert_noted(report, doubt=None):
+    assert (report["verdict"], report["complete"]) == ("accepted", doubt is None)
+    assert set(finding_codes(report)) == {"note.embedded_pickle"}
+    assert doubt is None or doubt in report["findings"][-1]["detail"]
+
+
+@pytest.mark.parametrize("scan", [in_attribute, in_rows])
+@pytest.mark.parametrize("name", SOUND)
+def test_what_pandas_writes_is_complete(gb, scan, name):
+    assert_noted(scan(gb, SOUND[name]))
+
+
+@pytest.mark.parametrize("scan", [in_attribute, in_rows])
+@pytest.mark.parametrize("name", DOUBTFUL)
+def test_anything_else_is_incomplete(gb, scan, name):
+    content, doubt = DOUBTFUL[name]
+    assert_noted(scan(gb, content), doubt)
+
+
+@pytest.mark.parametrize("protocol", [0, 4])
+@pytest.mark.parametrize(
+    "zone", [OUTSIDE, np.str_(OUTSIDE), np.array([["tz", OUTSIDE]], ">U20")], ids=["text", "scalar", "array"]
+)
+def test_a_zone_that_leaves_counts_only_in_an_attribute(gb, zone, protocol):
+    content = pickle.dumps({"a": {"tz": zone}}, protocol)
+    assert_noted(in_attribute(gb, content), "time zone")
+    assert_noted(in_rows(gb, content))
+
+
+def test_a_zone_that_numpy_would_spell(gb):
+    class Pairs:
+        def __reduce__(self):
+            maker, arguments, state = np.zeros(1, "O,U20").__reduce__()
+            return maker, arguments, (*state[:4], [("tz", pathlib.PosixPath(OUTSIDE))])
+
+    assert_noted(in_attribute(gb, pickle.dumps({"a": Pairs()}, 0)), "time zone")
+
+
+@pytest.mark.parametrize(
+    ("name", "word"),
+    [("FLAVOR", b"Object"), ("FLAVOR", b"VObject\n.x."), ("PSEUDOATOM", b"Vobject\n.")],
+    ids=["old", "old-pickled", "pickled"],
+)
+def test_rows_are_examined_however_they_are_announced(gb, name, word):
+    assert_noted(in_rows(gb, CALL, name, word), "os.getpid")
+
+
+def test_rows_that_cannot_be_examined(gb):
+    assert_noted(in_rows(gb, b"N.", item="u2"), "not bytes")
+    assert_noted(in_rows(gb, b"N.", count=1 << 20), "larger than the file")
+
+
+def test_old_filters_are_examined_as_pytables_rewrites_them(gb):
+    sound = RECONSTRUCT + b"ctables.Leaf\nFilters\n" + OBJECT + b"(dS'complevel'\nI1\nsb."
+    assert_noted(in_attribute(gb, sound, "FILTERS"))
+    hiding = b"U\x11(ctables.Leaf\nNNK." + CALL
+    assert_noted(in_attribute(gb, hiding, "FILTERS"), "os.getpid")
