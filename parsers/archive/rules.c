@@ -69,14 +69,12 @@ static const struct {
     {GB_FORM_FOLDER_BY_MODE, NULL, "it is a folder by its mode, and a file by its name"},
 };
 
-/* Installers that follow links differ in whether they take ".." before or after. Beside a backslash, it
- * may be a part on Windows alone. */
+/* No packer puts a member behind a link, where each installer goes its own way. Beside a backslash, ".." may
+ * be a part on Windows alone. */
 static bool is_resolved_alike(const gb_archive_rules *rules, const gb_record *record)
 {
-    if (record->anomalies & GB_ANOMALY_PARENT_PART && gb_bytes_has(record->entry.path, '\\'))
-        return false;
-    uint32_t both = GB_ANOMALY_PARENT_PART | GB_ANOMALY_BEHIND_LINK;
-    return rules->follows_links && (record->anomalies & both) != both;
+    return rules->follows_links && !(record->anomalies & GB_ANOMALY_BEHIND_LINK) &&
+           !gb_bytes_has(record->entry.path, '\\');
 }
 
 static bool is_grave(const gb_archive_rules *rules, uint32_t anomaly, const gb_record *record)

@@ -248,6 +248,7 @@ static bool read_conda(gb_package *package, const gb_listing *part, gb_layer_kin
     if (kind == GB_LAYER_NONE && part->container == GB_IN_ZIP)
         return gb_require_layer(part, is_info_part, "info-*.tar.zst") &&
                gb_require_layer(part, is_any_payload, "pkg-*.tar.zst");
+    gb_refuse_odd_hard_links(part);
     gb_resolve_names(part);
     add_hooks(package, part, kind);
     GB_EACH_RECORD (record, part) {

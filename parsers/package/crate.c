@@ -145,9 +145,7 @@ static bool names_argument_file(const gb_toml *toml)
 static bool may_be_target_with_at_sign(const gb_record *record)
 {
     gb_bytes path = gb_bytes_from(record->entry.path, gb_bytes_index(record->entry.path, '/'));
-    bool is_link = record->entry.type == GB_ENTRY_SYMLINK || record->entry.type == GB_ENTRY_HARDLINK;
-    return (gb_text_has(path, "/@") || gb_text_has(path, "\\@")) &&
-           (is_link || gb_name_has_suffix(record->name, ".rs"));
+    return (gb_text_has(path, "/@") || gb_text_has(path, "\\@")) && gb_name_has_suffix(record->name, ".rs");
 }
 
 /* For an argument "@file" rustc reads more arguments from that file, which may name a linker to run. */
@@ -222,16 +220,21 @@ static void add_settings(gb_package *package, const gb_listing *part)
     }
 }
 
-/* Cargo seeks a hard link's target from the folder that holds all unpacked crates. */
-static void check_links(const gb_listing *part)
+/* Cargo's packer writes no link, and Cargo makes them in its own way: it skips one that is called .cargo-ok,
+ * and seeks a hard link's target among all unpacked crates. A tarball of source that only looks like a crate
+ * may well have links. */
+static void check_links(gb_package *package, const gb_listing *part)
 {
+    gb_refuse_odd_hard_links(part);
     GB_EACH_RECORD (record, part) {
-        if (record->entry.type == GB_ENTRY_HARDLINK && !record->origin)
-            gb_add_finding(part->parse, GB_UNSAFE_PATH_LINK,
-                           GB_AT(.member = record->entry.path, .target = record->entry.target),
-                           "Cargo would link to a file of another crate");
+        if (record->entry.type != GB_ENTRY_SYMLINK && record->entry.type != GB_ENTRY_HARDLINK)
+            continue;
+        if (package->claimed == package->ecosystem)
+            gb_add_finding(part->parse, GB_AMBIGUOUS_MEMBER_HEADER, GB_AT(.member = record->entry.path),
+                           "Cargo packs no link");
+        else
+            gb_package_add_hook(package, "unknown", record, GB_NO_TEXT);
     }
-    gb_refuse_writes_through_links(part);
 }
 
 static bool read_crate(gb_package *package, const gb_listing *part, gb_layer_kind kind)
@@ -260,7 +263,7 @@ static bool read_crate(gb_package *package, const gb_listing *part, gb_layer_kin
     add_argument_files(package, part, manifest, &toml);
     add_unstable_features(package, manifest, &toml);
     add_settings(package, part);
-    check_links(part);
+    check_links(package, part);
     return true;
 }
 

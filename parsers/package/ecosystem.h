@@ -47,9 +47,10 @@ void gb_refuse_working_names(const gb_listing *payload, const char *installer, b
  * and mode to whatever the target leads to. */
 void gb_refuse_foreign_hard_links(const gb_listing *payload, const char *installer);
 
+/* A finding for each hard link whose target is not, byte for byte, the path of an earlier plain file. */
+void gb_refuse_odd_hard_links(const gb_listing *part);
 /* A finding for each member whose name, as any system compares names, is that of a link or lies behind one.
- * A link to an ordinary file does not count. Members that are known to lie behind a link must have been given
- * the names of their places. */
+ * A link to an ordinary file does not count. */
 void gb_refuse_writes_through_links(const gb_listing *part);
 
 /* Settles the ecosystem, after which the package can be added to. */

@@ -1,5 +1,5 @@
 /* Ruby gems. */
-#include "parsers/archive/tree.h"
+#include "parsers/archive/node.h"
 #include "parsers/package/ecosystem.h"
 #include "parsers/package/gem_rdoc.h"
 #include "parsers/package/gem_specification.h"
@@ -164,7 +164,6 @@ static bool is_loaded_by_rdoc(const gb_record *record)
 
 static void add_plugins(gb_package *package, const gb_listing *payload)
 {
-    gb_resolve_names(payload);
     GB_EACH_RECORD (record, payload) {
         if (is_in_plugin(record->name) || is_in_plugin(record->entry.path) || is_loaded_by_rdoc(record))
             gb_package_add_hook(package, "plugin", record, GB_NO_TEXT);
@@ -200,13 +199,12 @@ static void refuse_removed_links(const gb_listing *payload)
     }
 }
 
-/* RubyGems makes no hard link, so it makes a folder where a path passes through one. */
-static void refuse_copied_links(const gb_listing *payload)
+static void refuse_hard_links(const gb_listing *payload)
 {
     GB_EACH_RECORD (record, payload) {
-        if (record->origin && gb_record_origin(record)->entry.type == GB_ENTRY_SYMLINK)
+        if (record->entry.type == GB_ENTRY_HARDLINK)
             gb_add_finding(payload->parse, GB_AMBIGUOUS_MEMBER_HEADER, GB_AT(.member = record->entry.path),
-                           "RubyGems leaves out this hard link to a symlink");
+                           "RubyGems neither packs nor makes a hard link");
     }
 }
 
@@ -215,7 +213,7 @@ static bool read_gem(gb_package *package, const gb_listing *part, gb_layer_kind 
     if (kind == GB_LAYER_PAYLOAD) {
         refuse_home_paths(part);
         refuse_removed_links(part);
-        refuse_copied_links(part);
+        refuse_hard_links(part);
         add_plugins(package, part);
         gb_refuse_writes_through_links(part);
         return gb_rdoc_read_payload(package, part);

@@ -241,7 +241,7 @@ bool gb_rdoc_read_payload(gb_package *package, const gb_listing *payload)
 {
     GB_AUTO(sources) all = {package, payload, .climbs = gb_alloc(payload->count + 1, sizeof(bool))};
     GB_EACH_RECORD (record, payload) {
-        bool is_link = record->entry.type == GB_ENTRY_SYMLINK || record->entry.type == GB_ENTRY_HARDLINK;
+        bool is_link = record->entry.type == GB_ENTRY_SYMLINK;
         all.has_links |= is_link;
         if (has_leaving_name(record) || (is_link && is_settings(record)))
             add_hook(package, record, GB_NO_TEXT);

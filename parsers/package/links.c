@@ -2,6 +2,24 @@
 #include "parsers/archive/tree.h"
 #include "parsers/package/ecosystem.h"
 
+/* Installers spell a target in their own ways, and give the link's mode to whatever a symlink there leads to.
+ */
+static bool names_file_exactly(gb_record *link)
+{
+    const gb_entry *file = &gb_record_origin(link)->entry;
+    return file->type == GB_ENTRY_FILE && gb_bytes_equal(link->entry.target, file->path);
+}
+
+void gb_refuse_odd_hard_links(const gb_listing *part)
+{
+    GB_EACH_RECORD (record, part) {
+        if (record->entry.type == GB_ENTRY_HARDLINK && !names_file_exactly(record))
+            gb_add_finding(part->parse, GB_UNSAFE_PATH_LINK,
+                           GB_AT(.member = record->entry.path, .target = record->entry.target),
+                           "this hard link does not give the path of an earlier file, as packers do");
+    }
+}
+
 /* Writing through a link to an ordinary file changes that file alone. Any other link may lead to a manifest,
  * or to a place where a file would be a hook. */
 static bool is_unsafe_to_write(const gb_listing *part, gb_record *record)

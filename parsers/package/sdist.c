@@ -1,4 +1,5 @@
 /* Python source distributions. */
+#include "parsers/archive/anomaly.h"
 #include "parsers/archive/node.h"
 #include "parsers/package/python.h"
 #include "parsers/package/toml.h"
@@ -130,17 +131,42 @@ static void add_hooks(gb_package *package, const gb_listing *part)
     }
 }
 
+static void check_links(const gb_listing *part)
+{
+    gb_refuse_odd_hard_links(part);
+    gb_refuse_writes_through_links(part);
+}
+
+/* pip drops the top folder of any tar, so a link that stays in the archive may leave the project. */
+static void doubt_links_of_rival(gb_package *package, const gb_listing *part)
+{
+    const uint32_t leaving =
+        GB_ANOMALY_LINK_LEAVES | GB_ANOMALY_LINK_TANGLED | GB_ANOMALY_BEHIND_OUTSIDE_LINK;
+    if (part->container != GB_IN_TAR || package->hooks.buffer.size == 0)
+        return;
+    check_links(part);
+    bool is_unsafe = part->parse->rejection.buffer.size > 0;
+    GB_EACH_RECORD (record, part)
+        is_unsafe |= (record->anomalies & leaving) != 0;
+    if (!is_unsafe)
+        return;
+    gb_add_finding(package->host, GB_NOTE_SECOND_READING, NULL,
+                   "pip would build it, and a link may then lead outside the project");
+    package->host->session->incomplete = true;
+}
+
 static bool read_sdist(gb_package *package, const gb_listing *part, gb_layer_kind kind)
 {
     (void)kind;
     if (package->is_rival) {
         add_hooks(package, part);
+        doubt_links_of_rival(package, part);
         return true;
     }
     const gb_record *metadata = gb_listing_find(part, GB_LITERAL("PKG-INFO"));
     if (!gb_require_manifest(part, metadata, "PKG-INFO"))
         return false;
-    gb_refuse_writes_through_links(part);
+    check_links(part);
     gb_python_identify(package, part, metadata);
     package->knows_dependencies = lists_dependencies(part, metadata);
     gb_python_add_requirements(package, part, metadata);

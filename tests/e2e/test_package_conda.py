@@ -96,7 +96,7 @@ def test_record_may_not_be_linked_across_layers(gb):
 def test_folder_of_manifests_may_not_be_a_link(gb):
     info = make.tar(make.folder("a/"), make.symlink("info", "a"), package.conda_index())
     content = package.conda(make.tar(make.tar_entry("a/paths.json", b"{}")), info=info)
-    assert gb.scan(gb.file("a.conda", content))["rejection"]["code"] == REFUSED
+    assert gb.scan(gb.file("a.conda", content))["rejection"]["code"] == "ambiguous.member_name"
 
 
 LISTS = {

@@ -11,10 +11,6 @@ CASES = {
     "other case": ([tar_entry("lib/RDoc/Discover.so")], ["lib/RDoc/Discover.so"]),
     "translator": ([tar_entry("lib/gettext/po_parser.rb")], ["lib/gettext/po_parser.rb"]),
     "linked folder": ([tar_entry("lib/a/discover.rb"), symlink("lib/rdoc", "a")], ["lib/rdoc"]),
-    "written through a link": (
-        [tar_entry("lib/rdoc/a.rb"), symlink("b", "lib/rdoc"), tar_entry("b/discover.rb")],
-        ["b/discover.rb"],
-    ),
     "other folder": ([tar_entry("lib/demo/discover.rb")], []),
     "other file": ([tar_entry("lib/rdoc/task.rb"), tar_entry("exe/rdoc")], []),
 }

@@ -120,14 +120,6 @@ HOOKS = {
         [],
     ),
     "sdist: beside the folder": (package.sdist({}, tar_entry("setup.py")), ["setup.py"]),
-    "sdist: beside it, through a link": (
-        package.sdist({}, symlink("d", "."), tar_entry("d/d/setup.py")),
-        ["setup.py"],
-    ),
-    "sdist: through a link": (
-        package.sdist({}, symlink("demo-1.0/d", "."), tar_entry("demo-1.0/d/setup.py")),
-        ["setup.py"],
-    ),
     "sdist: through a parent part": (package.sdist({"a/../setup.py": b""}), ["setup.py"]),
     "sdist: a letter that macOS folds": (package.sdist({"\u017fetup.py": b""}), ["setup.py"]),
     "sdist: a script for Windows alone": (
@@ -319,10 +311,6 @@ HOOKS = {
     ),
     "conda: pth": (conda({f"{SITE}/a.pth": b"import a", "share/b.pth": b"import a"}), ["pth"]),
     "conda: start file of noarch": (conda({"site-packages/a.start": b"a:b"}), ["start"]),
-    "conda: through a link": (
-        package.old_conda(symlink("d", "etc/conda/activate.d"), tar_entry("d/a.sh")),
-        ["activate"],
-    ),
     "conda: link for the folder": (
         conda({"d/a.sh": b""}, symlink("etc/conda/activate.d", "../../d")),
         ["activate"],
@@ -337,10 +325,6 @@ HOOKS = {
     "crate: lints of a workspace": (crate("[lints]\nworkspace = true"), ["unknown"]),
     "crate: file of arguments by a source's name": (package.crate({"src/bin/@a.rs": b""}), ["unknown"]),
     "crate: file of arguments by a folder's name": (package.crate({"src/bin/@a/main.rs": b""}), ["unknown"]),
-    "crate: file of arguments by a link's name": (
-        package.crate({"a/main.rs": b""}, symlink("demo-1.0.0/src/bin/@a", "../../a")),
-        ["unknown"],
-    ),
     "crate: at signs that rustc never gets": (
         package.crate(
             {"@types/a.ts": b"", "src/a@2.rs": b""}, manifest=package.CARGO + '\n[badges]\na = "@a"\n'

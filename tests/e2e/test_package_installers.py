@@ -5,7 +5,7 @@ import json
 import archive_maker as make
 import package_maker as package
 import pytest
-from archive_maker import ZipEntry, symlink
+from archive_maker import ZipEntry
 from support.archives import outcome
 from support.packages import crate
 
@@ -66,7 +66,6 @@ HOOKS = {
     "crate: members": (crate('[workspace]\ndefault-members = ["a"]'), ["unknown"]),
     "crate: no members": (crate("metadata.workspace = 1\n[workspace]"), []),
     "crate: settings": (package.crate({".cargo/config.toml": b""}), ["unknown"]),
-    "crate: linked settings": (package.crate({}, symlink("demo-1.0.0/.cargo", "src")), ["unknown"]),
     "crate: toolchain": (package.crate({"rust-toolchain": b"stable\n"}), []),
     "crate: toolchain's folder": (
         package.crate({"rust-toolchain.toml": b'toolchain.path = "a"'}),

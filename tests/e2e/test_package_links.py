@@ -2,7 +2,7 @@
 
 import package_maker as package
 import pytest
-from archive_maker import hardlink, symlink, tar, tar_entry
+from archive_maker import gz, hardlink, symlink, tar, tar_entry
 
 LINK, NAME, HEADER = "unsafe_path.link", "ambiguous.member_name", "ambiguous.member_header"
 LIST = tar_entry("info/files", b"")
@@ -22,6 +22,10 @@ CONDA = {
     "folder on Windows": ([symlink("s", "info"), tar_entry("s./files")], LINK),
     "twin links": ([tar_entry("a"), symlink("s", "a"), symlink("S", "info/files")], LINK),
     "twin of a link to a file": ([tar_entry("a"), symlink("s", "a"), tar_entry("S")], None),
+    "behind a link": ([symlink("d", "etc/conda/activate.d"), tar_entry("d/a.sh")], NAME),
+    "hard link to an outside link": ([symlink("s", "../canary"), hardlink("h", "s")], LINK),
+    "hard link to nothing": ([hardlink("h", "a")], LINK),
+    "hard link to a file": ([tar_entry("a"), hardlink("h", "a")], None),
     "link to a list": ([LIST, symlink("s", "info/files")], None),
     "link to a folder": ([tar_entry("lib/a/b"), symlink("lib/c", "a")], None),
 }
@@ -37,24 +41,23 @@ def test_conda_member_may_not_take_the_name_of_a_link(gb, case, suffix):
 
 def test_conda_member_may_not_lie_behind_a_link_of_the_other_layer(gb):
     info = tar(package.conda_index(), tar_entry("d/files"))
-    assert rejection(gb, "conda", package.conda(tar(symlink("d", "info")), info=info)) == LINK
+    assert rejection(gb, "conda", package.conda(tar(symlink("d", "info")), info=info)) == NAME
 
 
 PROJECT = {"pyproject.toml": b""}
 OTHERS = {
     "crate: file of another crate": (package.crate({}, hardlink(CRATE + "h", "other-1.0/src/lib.rs")), LINK),
-    "crate: own file": (package.crate({}, hardlink(CRATE + "h", CRATE + "src/lib.rs")), None),
+    "crate: hard link": (package.crate({}, hardlink(CRATE + "h", CRATE + "src/lib.rs")), HEADER),
+    "crate: symlink": (package.crate({}, symlink(CRATE + ".cargo", "src")), HEADER),
     "crate: behind a skipped link": (
         package.crate({}, symlink(CRATE + "d/.cargo-ok", "../src"), tar_entry(CRATE + "d/.cargo-ok/a")),
         NAME,
     ),
-    "crate: folder on Windows": (
-        package.crate({}, symlink(CRATE + "s", "."), tar_entry(CRATE + "s./build.rs")),
-        LINK,
-    ),
-    "gem: behind a hard link": (
-        package.gem(symlink("lib/s", "."), hardlink("lib/rdoc", "lib/s"), tar_entry("lib/rdoc/discover.rb")),
-        HEADER,
+    "gem: hard link": (package.gem(hardlink("lib/h", "lib/demo.rb")), HEADER),
+    "gem: behind a link": (package.gem(symlink("b", "lib"), tar_entry("b/a.rb")), NAME),
+    "sdist: behind a link": (
+        package.sdist({}, symlink(SDIST + "d", "."), tar_entry(SDIST + "d/setup.py")),
+        NAME,
     ),
     "gem: folder on Windows": (package.gem(symlink("s", "lib"), tar_entry("s./a")), LINK),
     "sdist: twin of a hard link": (
@@ -73,3 +76,39 @@ OTHERS = {
 def test_link_that_an_installer_treats_in_its_own_way(gb, case):
     content, code = OTHERS[case]
     assert rejection(gb, case.split(":")[0], content) == code
+
+
+def test_link_in_source_that_only_looks_like_a_crate_is_a_hook(gb):
+    result = gb.result(gb.file("a.tar.gz", package.crate({}, symlink(CRATE + "s", "src"))))
+    assert [(hook["kind"], hook["member"]) for hook in result["package"]["hooks"]] == [
+        ("unknown", CRATE + "s")
+    ]
+
+
+TOML = SDIST + "pyproject.toml"
+INNER = [tar_entry(SDIST + "canary"), symlink(SDIST + "a/s", "../canary")]
+PROJECTS = {
+    "symlink above the folder": ([symlink(TOML, "../canary")], False),
+    "hard link to a symlink": ([*INNER, hardlink(TOML, SDIST + "a/s")], False),
+    "target without the folder": ([*INNER, hardlink(TOML, "a/s")], False),
+    "target after a dot": ([*INNER, hardlink(TOML, f"./{SDIST}canary")], False),
+    "own files": ([*INNER, hardlink(TOML, SDIST + "canary")], True),
+}
+
+
+@pytest.mark.parametrize("case", PROJECTS)
+def test_link_may_not_lead_pip_out_of_an_sdist(gb, case):
+    entries, is_safe = PROJECTS[case]
+    assert rejection(gb, "sdist", package.sdist({}, *entries)) == (None if is_safe else LINK)
+
+
+@pytest.mark.parametrize("case", PROJECTS)
+def test_link_that_leads_pip_out_of_a_plain_tar_leaves_it_incomplete(gb, case):
+    entries, is_safe = PROJECTS[case]
+    report = gb.scan(gb.file("a.tar.gz", gz(tar(*entries))))
+    assert (report["verdict"], report["complete"]) == ("accepted", is_safe)
+
+
+def test_plain_tar_still_lists_a_hook_behind_a_link(gb):
+    result = gb.result(gb.file("a.tar", tar(symlink(SDIST + "d", "."), tar_entry(SDIST + "d/setup.py"))))
+    assert [hook["kind"] for hook in result["package"]["hooks"]] == ["setup.py"]
