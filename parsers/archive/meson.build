@@ -23,6 +23,7 @@ parser_sources += files(
   'rpm_stripped.c',
   'rules.c',
   'seven_zip.c',
+  'seven_zip_filter.c',
   'sure_start.c',
   'tar.c',
   'tar_content.c',

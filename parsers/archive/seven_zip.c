@@ -5,12 +5,13 @@
 #include <lzma.h>
 #include <stdlib.h>
 
-#include "parsers/archive/entry.h"
+#include "parsers/archive/seven_zip_filter.h"
 #include "parsers/archive/text.h"
 #include "worker/base/cursor.h"
 
 #define START_BYTES 32
 #define MAX_CODERS 8
+#define BCJ2_STREAMS 4
 #define MAX_HEADER_BYTES GB_MIB
 
 enum {
@@ -45,16 +46,32 @@ typedef struct {
     uint64_t id;
     const char *name;
     bool is_read;
+    lzma_vli filter; /* if it is one for machine code */
+    const gb_codec *codec;
 } method;
 
 static const method methods[] = {
-    {0x00, "Copy", true},        {0x03, "Delta", true},          {LZMA2, "LZMA2", true},
-    {LZMA, "LZMA", true},        {PPMD, "PPMd", true},           {BCJ, "BCJ", true},
-    {BCJ2, "BCJ2", true},        {0x03030205, "PPC", true},      {0x03030401, "IA64", true},
-    {0x03030501, "ARM", true},   {0x03030701, "ARMT", true},     {0x03030805, "SPARC", true},
-    {0x040108, "Deflate", true}, {0x040202, "BZip2", true},      {AES, "AES", true},
-    {0x0A, "ARM64", false},      {0x0B, "RISCV", false},         {0x020302, "Swap2", false},
-    {0x020304, "Swap4", false},  {0x040109, "Deflate64", false}, {0x04F71101, "Zstandard", false},
+    {0x00, "Copy", true},
+    {0x03, "Delta", true},
+    {LZMA2, "LZMA2", true},
+    {LZMA, "LZMA", true},
+    {PPMD, "PPMd", true},
+    {BCJ, "BCJ", true, LZMA_FILTER_X86},
+    {BCJ2, "BCJ2", true},
+    {0x03030205, "PPC", true, LZMA_FILTER_POWERPC},
+    {0x03030401, "IA64", true, LZMA_FILTER_IA64},
+    {0x03030501, "ARM", true, LZMA_FILTER_ARM},
+    {0x03030701, "ARMT", true, LZMA_FILTER_ARMTHUMB},
+    {0x03030805, "SPARC", true, LZMA_FILTER_SPARC},
+    {0x040108, "Deflate", true, .codec = &gb_deflate_codec},
+    {0x040202, "BZip2", true, .codec = &gb_bzip2_codec},
+    {AES, "AES", true},
+    {0x0A, "ARM64", false},
+    {0x0B, "RISCV", false},
+    {0x020302, "Swap2", false},
+    {0x020304, "Swap4", false},
+    {0x040109, "Deflate64", false},
+    {0x04F71101, "Zstandard", false},
 };
 
 /* A chain of coders, which 7z calls a folder. */
@@ -63,7 +80,14 @@ typedef struct {
     uint64_t count;
     gb_bytes properties; /* of the last coder that has any */
     gb_bytes wiring;     /* which coder feeds which, and which of them read the packed streams */
+    bool last_has_properties;
 } chain;
+
+typedef struct {
+    uint64_t offset;
+    gb_cursor packed_sizes;
+    uint64_t chains;
+} streams_info;
 
 static const method *method_of(uint64_t id)
 {
@@ -120,6 +144,7 @@ static bool read_chain(gb_cursor *cursor, chain *ret_chain)
         for (size_t at = 0; at < id.size; at++)
             ret_chain->ids[i] = ret_chain->ids[i] << 8 | id.data[at];
         all_inputs += inputs;
+        ret_chain->last_has_properties = flags & HAS_PROPERTIES;
     }
     uint64_t bonds = ret_chain->count - 1;
     gb_bytes rest = gb_cursor_rest(cursor);
@@ -160,22 +185,24 @@ static bool end_section(gb_cursor *cursor, uint64_t digests)
 }
 
 /* Leaves the cursor at the first chain. */
-static bool open_streams(gb_cursor *cursor, uint64_t *ret_offset, uint64_t *ret_chains)
+static bool open_streams(gb_cursor *cursor, streams_info *ret_info)
 {
     uint64_t count;
-    return accept(cursor, PACK_INFO) && read_number(cursor, ret_offset) && read_number(cursor, &count) &&
-           accept(cursor, SIZES) && skip_numbers(cursor, count) && end_section(cursor, count) &&
-           accept(cursor, UNPACK_INFO) && accept(cursor, FOLDERS) && read_number(cursor, ret_chains) &&
-           accept(cursor, 0);
+    if (!accept(cursor, PACK_INFO) || !read_number(cursor, &ret_info->offset) ||
+        !read_number(cursor, &count) || !accept(cursor, SIZES))
+        return false;
+    ret_info->packed_sizes = *cursor;
+    return skip_numbers(cursor, count) && end_section(cursor, count) && accept(cursor, UNPACK_INFO) &&
+           accept(cursor, FOLDERS) && read_number(cursor, &ret_info->chains) && accept(cursor, 0);
 }
 
 static void unpack_header(gb_cursor cursor, gb_bytes streams, size_t most, gb_buffer *out)
 {
-    uint64_t offset;
+    streams_info info;
     uint64_t number;
     chain coders;
     lzma_filter filters[] = {{.id = LZMA_FILTER_LZMA1}, {.id = LZMA_VLI_UNKNOWN}};
-    if (!open_streams(&cursor, &offset, &number) || !read_chain(&cursor, &coders) || coders.count != 1 ||
+    if (!open_streams(&cursor, &info) || !read_chain(&cursor, &coders) || coders.count != 1 ||
         (coders.ids[0] != LZMA && coders.ids[0] != LZMA2))
         return;
     filters[0].id = coders.ids[0] == LZMA ? LZMA_FILTER_LZMA1 : LZMA_FILTER_LZMA2;
@@ -183,7 +210,7 @@ static void unpack_header(gb_cursor cursor, gb_bytes streams, size_t most, gb_bu
         lzma_properties_decode(filters, NULL, coders.properties.data, coders.properties.size) != LZMA_OK)
         return;
     size_t size = GB_MIN(number, most);
-    gb_bytes packed = gb_bytes_from(streams, offset);
+    gb_bytes packed = gb_bytes_from(streams, info.offset);
     gb_buffer_reserve(out, size);
     ((lzma_options_lzma *)filters[0].options)->dict_size = GB_MAX(size, LZMA_DICT_SIZE_MIN);
     lzma_stream stream = {
@@ -244,15 +271,13 @@ bool gb_seven_zip_explain(gb_parse *parse, gb_bytes whole)
 {
     GB_AUTO(gb_buffer) header = {0};
     gb_cursor cursor;
-    uint64_t offset;
-    uint64_t count;
+    streams_info info;
     if (!open_header(whole, MAX_HEADER_BYTES, &header, &cursor))
         return gb_fail(parse, GB_MALFORMED_TRUNCATED, NULL,
                        "the 7z is cut short, or is the first volume of a split archive");
-    if (!accept(&cursor, PLAIN_HEADER) || !accept(&cursor, MAIN_STREAMS) ||
-        !open_streams(&cursor, &offset, &count))
+    if (!accept(&cursor, PLAIN_HEADER) || !accept(&cursor, MAIN_STREAMS) || !open_streams(&cursor, &info))
         return true;
-    for (chain coders; count > 0 && read_chain(&cursor, &coders); count--) {
+    for (chain coders; info.chains > 0 && read_chain(&cursor, &coders); info.chains--) {
         if (!is_readable(&coders))
             return refuse(parse, &coders);
     }
@@ -282,40 +307,102 @@ static bool skip_substreams(gb_parse *parse, gb_cursor *cursor, uint64_t chains,
     return (!accept(cursor, SIZES) || skip_numbers(cursor, sizes)) && end_section(cursor, digests);
 }
 
-/* With the usual wiring, the last coder of a chain gives its content. */
-static bool add_sizes(gb_cursor *cursor, gb_cursor chains, uint64_t count, uint64_t *total)
+/* Goes through the chains, and the members that they hold. */
+typedef struct {
+    const gb_listing *listing;
+    gb_bytes streams;
+    gb_cursor packed_sizes;
+    size_t next_member;
+    bool has_failed;
+} matcher;
+
+/* Gives the last, which is the only one unless the chain has BCJ2. */
+static bool take_packed(matcher *match, const chain *coders, gb_bytes *ret_packed)
 {
-    for (; count > 0; count--) {
-        chain coders;
+    for (int count = coders->ids[coders->count - 1] == BCJ2 ? BCJ2_STREAMS : 1; count > 0; count--) {
         uint64_t size;
-        if (!read_chain(&chains, &coders) || !skip_numbers(cursor, coders.count - 1) ||
-            !read_number(cursor, &size) || __builtin_add_overflow(*total, size, total))
+        if (!read_number(&match->packed_sizes, &size))
             return false;
+        *ret_packed = gb_bytes_slice(match->streams, 0, size);
+        match->streams = gb_bytes_from(match->streams, size);
     }
     return true;
 }
 
-static bool skip_streams(gb_parse *parse, gb_cursor *cursor, uint64_t *total)
+/* libarchive ends a link's target at a NUL. 7-Zip writes all of a long one, as a file. */
+static uint64_t stored_size(const gb_record *record)
 {
-    uint64_t offset;
-    uint64_t chains;
+    return record->entry.size + record->entry.target.size;
+}
+
+static bool take_members(matcher *match, uint64_t size)
+{
+    uint64_t listed = 0;
+    while (match->next_member < match->listing->count && listed < size)
+        listed += stored_size(&match->listing->records[match->next_member++]);
+    return listed == size;
+}
+
+/* libarchive ignores the properties of a filter for machine code. We have no decoder for PPMd. */
+static bool is_filtered_alike(matcher *match, const chain *coders, gb_filtered_stream *filtered, size_t first)
+{
+    uint64_t id = coders->ids[0];
+    if (coders->last_has_properties || id == PPMD)
+        return false;
+    if (id == LZMA2 || filtered->size == 0)
+        return true;
+    filtered->codec = method_of(id)->codec;
+    if (id == LZMA)
+        filtered->lzma_properties = coders->properties;
+    return gb_filtered_stream_holds(match->listing->parse, filtered, match->listing->records + first,
+                                    match->next_member - first, &match->has_failed);
+}
+
+/* With the usual wiring, the last coder of a chain gives its content. A filter keeps the size. */
+static bool match_chain(matcher *match, const chain *coders, gb_cursor *sizes)
+{
+    uint64_t last = coders->ids[coders->count - 1];
+    gb_filtered_stream filtered = {method_of(last)->filter};
+    size_t first = match->next_member;
+    gb_cursor first_size = *sizes;
+    uint64_t unfiltered;
+    if (!read_number(&first_size, &unfiltered) || !skip_numbers(sizes, coders->count - 1) ||
+        !read_number(sizes, &filtered.size) || (last != BCJ2 && unfiltered != filtered.size) ||
+        !take_packed(match, coders, &filtered.packed) || !take_members(match, filtered.size))
+        return false;
+    return filtered.filter == 0 || is_filtered_alike(match, coders, &filtered, first);
+}
+
+static bool match_streams(matcher *match, gb_cursor *cursor)
+{
+    streams_info info;
+    chain coders;
     gb_bytes bits = GB_LITERAL("");
     if (accept(cursor, END))
         return true;
-    if (!open_streams(cursor, &offset, &chains))
+    if (!open_streams(cursor, &info))
         return false;
-    gb_cursor first_chain = *cursor;
-    for (uint64_t i = 0; i < chains; i++) {
-        chain coders;
+    match->streams = gb_bytes_from(match->streams, info.offset);
+    match->packed_sizes = info.packed_sizes;
+    gb_cursor chains = *cursor;
+    for (uint64_t i = 0; i < info.chains; i++) {
         if (!read_chain(cursor, &coders) || !has_usual_wiring(&coders))
             return false;
     }
-    if (!accept(cursor, UNPACKED_SIZES) || !add_sizes(cursor, first_chain, chains, total))
+    if (!accept(cursor, UNPACKED_SIZES))
         return false;
+    bool is_alike = true;
+    for (uint64_t i = 0; i < info.chains; i++) {
+        gb_cursor sizes = *cursor;
+        if (!read_chain(&chains, &coders) || !skip_numbers(cursor, coders.count))
+            return false;
+        is_alike = is_alike && match_chain(match, &coders, &sizes);
+    }
     bool has_digests = accept(cursor, DIGESTS);
-    return (!has_digests || skip_digests(cursor, chains, &bits)) && accept(cursor, END) &&
-           (!accept(cursor, SUBSTREAMS) || skip_substreams(parse, cursor, chains, has_digests, bits)) &&
-           accept(cursor, END);
+    return (!has_digests || skip_digests(cursor, info.chains, &bits)) && accept(cursor, END) &&
+           (!accept(cursor, SUBSTREAMS) ||
+            skip_substreams(match->listing->parse, cursor, info.chains, has_digests, bits)) &&
+           accept(cursor, END) && is_alike;
 }
 
 /* libarchive 3.6 takes one byte for a type, where 7-Zip takes a number. It also misreads attributes that only
@@ -335,25 +422,37 @@ static bool has_plain_properties(gb_cursor *cursor)
     return false;
 }
 
-/* libarchive ends a link's target at a NUL. 7-Zip writes all of a long one, as a file. */
-static bool is_read_alike(gb_parse *parse, gb_cursor *cursor, uint64_t listed_bytes)
+static bool has_content_left(const matcher *match)
 {
-    uint64_t total = 0;
-    if (!accept(cursor, PLAIN_HEADER) ||
-        (accept(cursor, MAIN_STREAMS) && !skip_streams(parse, cursor, &total)) || total != listed_bytes)
+    for (size_t i = match->next_member; i < match->listing->count; i++) {
+        if (stored_size(&match->listing->records[i]) > 0)
+            return true;
+    }
+    return false;
+}
+
+static bool is_read_alike(matcher *match, gb_cursor *cursor)
+{
+    if (!accept(cursor, PLAIN_HEADER) || (accept(cursor, MAIN_STREAMS) && !match_streams(match, cursor)) ||
+        has_content_left(match))
         return false;
     return accept(cursor, END) ||
            (accept(cursor, FILES) && skip_numbers(cursor, 1) && has_plain_properties(cursor));
 }
 
-void gb_seven_zip_check_header(gb_parse *parse, gb_bytes whole, uint64_t listed_bytes)
+bool gb_seven_zip_check(const gb_listing *listing, gb_bytes whole)
 {
+    gb_parse *parse = listing->parse;
+    matcher match = {listing, gb_bytes_from(whole, START_BYTES)};
     GB_AUTO(gb_buffer) header = {0};
     gb_cursor cursor;
     bool is_empty = whole.size <= START_BYTES;
     if (is_empty || (open_header(whole, parse->limits->max_memory_bytes / 4, &header, &cursor) &&
-                     is_read_alike(parse, &cursor, listed_bytes)))
-        return;
+                     is_read_alike(&match, &cursor)))
+        return true;
+    if (match.has_failed)
+        return false;
     gb_add_finding(parse, GB_NOTE_SECOND_READING, NULL, "7-Zip may find other names, types or content in it");
     parse->session->incomplete = true;
+    return true;
 }

@@ -83,13 +83,8 @@ static bool parse_7z(gb_parse *parse, gb_source *source)
         .hides_reparse_points = true,     .may_lack_names = true, .explain = gb_seven_zip_explain};
     GB_AUTO(gb_listing) listing = {parse, GB_IN_OTHER, walk_library, source, &format};
     gb_bytes whole;
-    uint64_t listed_bytes = 0;
-    if (!gb_archive_parse(&listing, NULL) || !gb_source_view(source, &whole))
-        return false;
-    GB_EACH_RECORD (record, &listing)
-        listed_bytes += record->entry.size + record->entry.target.size;
-    gb_seven_zip_check_header(parse, whole, listed_bytes);
-    return true;
+    return gb_archive_parse(&listing, NULL) && gb_source_view(source, &whole) &&
+           gb_seven_zip_check(&listing, whole);
 }
 
 static bool parse_rar(gb_parse *parse, gb_source *source)

@@ -101,3 +101,44 @@ def test_a_zip_member_in_several_bzip2_streams(gb, parts, expected):
     central = b"PK\1\2\x2e\3" + fields + bytes(14) + b"a"
     end = b"PK\5\6" + struct.pack("<4H2IH", 0, 0, 1, 1, len(central), len(local), 0)
     assert is_doubted(gb, "a.zip", local + central + end) == expected
+
+
+def in_lzma(kind, data):
+    return lzma.compress(data, lzma.FORMAT_RAW, filters=[{"id": kind, "dict_size": 4096}])
+
+
+METHODS = {
+    "copy": (b"\1\0", bytes),
+    "deflate": (b"\3\4\1\x08", make.deflate),
+    "bzip2": (b"\3\4\2\2", bz2.compress),
+    "lzma": (b"\x23\3\1\1\5\x5d\0\x10\0\0", lambda data: in_lzma(lzma.FILTER_LZMA1, data)),
+    "lzma2": (b"\x21\x21\1\0", lambda data: in_lzma(lzma.FILTER_LZMA2, data)),
+}
+X86 = b"\4\3\3\1\3"
+CALL = b"\xe8aa\0\0"
+
+
+def numbers(*values):
+    return b"".join(b"\xff" + struct.pack("<Q", value) for value in values)
+
+
+def filtered(method, data, coder=X86, cut=0):
+    """Two members without a CRC, in one stream."""
+    packed = METHODS[method][1](data)
+    header = b"\1\4\6\0\1\x09" + numbers(len(packed)) + b"\0\7\x0b\1\0\2" + METHODS[method][0] + coder
+    header += b"\1\0\x0c" + numbers(len(data), len(data) - cut) + b"\0\x08\x0d\2\x09\3\0\0"
+    header += b"\5\2\x11\x09\0" + "a\0b\0".encode("utf-16-le") + bytes(2)
+    start = struct.pack("<QQI", len(packed), len(header), zlib.crc32(header))
+    return SEVEN[:8] + struct.pack("<I", zlib.crc32(start)) + start + packed + header
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_calls_at_the_edge_of_a_buffer(gb, method):
+    assert not is_doubted(gb, "a.7z", filtered(method, b"a" + CALL + b"a" * 70_000 + CALL))
+    at_edge = filtered(method, b"a" * 65531 + b"\xe8\xe8aa\1\0" + b"a" * 99)
+    assert is_doubted(gb, "b.7z", at_edge) == (method != "lzma2")
+
+
+def test_a_filter_in_a_form_that_no_packer_writes(gb):
+    assert is_doubted(gb, "a.7z", filtered("copy", b"a" * 9 + CALL, cut=2))
+    assert is_doubted(gb, "b.7z", filtered("lzma2", b"a" * 9, b"\x24\3\3\5\1\4\0\1\0\0"))
