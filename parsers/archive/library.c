@@ -295,7 +295,9 @@ static bool ask_second_opinion(library_walk *state, const gb_entry *entry)
         gb_add_finding(parse, GB_AMBIGUOUS_MEMBER_HEADER, where, "unrar or 7-Zip finds another member here");
     if (doubt == GB_HEADER_HAS_MORE)
         gb_add_finding(parse, GB_NOTE_SECOND_READING, where, "7-Zip also writes a stream or an old version");
-    parse->session->incomplete |= doubt == GB_HEADER_HAS_MORE;
+    if (doubt == GB_HEADER_HAS_NO_SUM)
+        gb_add_finding(parse, GB_NOTE_SECOND_READING, where, "no checksum shows that unrar decodes it alike");
+    parse->session->incomplete |= doubt == GB_HEADER_HAS_MORE || doubt == GB_HEADER_HAS_NO_SUM;
     return doubt != GB_HEADER_IS_SPLIT ||
            gb_fail(parse, GB_MALFORMED_TRUNCATED, where, "the archive goes on in another volume");
 }

@@ -24,8 +24,10 @@ enum {
     IS_FOLDER = 1,
     HAS_TIME = 2,
     HAS_CRC = 4,
+    METHOD_MASK = 7 << 7,
 
     LOCATOR = 1,
+    HASH = 2,
     VERSION = 4,
     REDIRECTION = 5,
 
@@ -49,6 +51,8 @@ typedef struct {
     uint64_t flags;
     uint64_t size;
     uint64_t attributes;
+    uint32_t crc;
+    uint64_t compression;
     gb_bytes name;
 } file_fields;
 
@@ -93,14 +97,15 @@ static bool take_block(gb_cursor *blocks, rar_block *ret_block)
 /* In any bytes that follow the name, libarchive would read on. */
 static bool read_file_fields(gb_cursor fields, file_fields *ret_file)
 {
-    uint64_t compression;
     uint64_t system;
     gb_cursor name;
+    ret_file->crc = 0;
     if (!take_number(&fields, &ret_file->flags) || !take_number(&fields, &ret_file->size) ||
         !take_number(&fields, &ret_file->attributes) ||
         !gb_cursor_skip(&fields, ret_file->flags & HAS_TIME ? TIME_BYTES : 0) ||
-        !gb_cursor_skip(&fields, ret_file->flags & HAS_CRC ? CRC_BYTES : 0) ||
-        !take_number(&fields, &compression) || !take_number(&fields, &system) || !take_sized(&fields, &name))
+        (ret_file->flags & HAS_CRC && !gb_cursor_le32(&fields, &ret_file->crc)) ||
+        !take_number(&fields, &ret_file->compression) || !take_number(&fields, &system) ||
+        !take_sized(&fields, &name))
         return false;
     ret_file->name = gb_bytes_before(gb_cursor_rest(&name), 0);
     return fields.left == 0;
@@ -203,6 +208,21 @@ static gb_header_doubt check_records(gb_cursor extra, const gb_entry *entry)
     return has_version ? GB_HEADER_HAS_MORE : GB_HEADER_AGREES;
 }
 
+/* The decoders differ on data that no packer writes, such as a match from before the window. libarchive takes
+ * a CRC of zero for none, and may not reach a hash that is not the first record. unrar prefers any hash. */
+static bool has_checked_sum(const file_fields *file, gb_cursor extra)
+{
+    gb_cursor record;
+    uint64_t type;
+    bool has_hash = false;
+    for (bool is_first = true; take_sized(&extra, &record) && take_number(&record, &type); is_first = false) {
+        if (type == HASH && !is_first)
+            return false;
+        has_hash |= type == HASH;
+    }
+    return has_hash || file->crc != 0;
+}
+
 /* libarchive knows a folder by its attributes, and the others by a flag. */
 static gb_header_doubt check_member(const rar_block *block, const gb_entry *entry, const uint8_t *position)
 {
@@ -215,7 +235,10 @@ static gb_header_doubt check_member(const rar_block *block, const gb_entry *entr
         (entry->type == GB_ENTRY_DIR && !(file.flags & IS_FOLDER)) ||
         (entry->type == GB_ENTRY_FILE && entry->size != file.size))
         return GB_HEADER_DIFFERS;
-    return check_records(block->extra, entry);
+    gb_header_doubt doubt = check_records(block->extra, entry);
+    if (entry->size > 0 && file.compression & METHOD_MASK && !has_checked_sum(&file, block->extra))
+        return GB_MAX(doubt, GB_HEADER_HAS_NO_SUM);
+    return doubt;
 }
 
 /* 7-Zip writes a stream of NTFS as a file of its own. */

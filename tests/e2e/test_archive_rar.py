@@ -144,3 +144,21 @@ def test_a_mode_among_the_attributes_of_windows(gb):
     old[48:52] = struct.pack("<I", attributes)
     old[20:22] = struct.pack("<H", zlib.crc32(old[22:53]) & 0xFFFF)
     assert code_of(gb.scan(gb.file("b.rar", bytes(old)))) == HEADER
+
+
+def compressed(data, crc):
+    """Only literals, each of nine bits."""
+    lengths = [9] * 306 + [6] * 64 + [4] * 16 + [6] * 44
+    bits = "0101" * 20 + "".join(f"{n:05b}" for n in lengths) + "".join(f"{byte:09b}" for byte in data)
+    size = (len(bits) + 7) // 8
+    flags = 0xC8 | (len(bits) - 1) % 8
+    packed = struct.pack("<BBH", flags, 0x5A ^ flags ^ size & 0xFF ^ size >> 8, size)
+    packed += int(bits.ljust(8 * size, "0"), 2).to_bytes(size, "big")
+    fields = bytes([0, len(data), 0x20]) if crc is None else struct.pack("<3BI", 4, len(data), 0x20, crc)
+    return rar5(block(b"\2\2" + number(len(packed)) + fields + number(3 << 7) + b"\0\1a") + packed)
+
+
+@pytest.mark.parametrize("crc", [None, 0], ids=["none", "zero"])
+def test_a_compressed_member_with_no_checksum(gb, crc):
+    assert not is_doubted(gb, "a.rar", compressed(b"inert", zlib.crc32(b"inert")))
+    assert is_doubted(gb, "b.rar", compressed(b"inert", crc))
