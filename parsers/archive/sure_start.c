@@ -79,13 +79,14 @@ static bool is_usual_gzip(gb_bytes head)
     return name_size <= LONGEST_NAME && starts_usual_deflate(gb_bytes_from(rest, name_size));
 }
 
-/* 7-Zip lacks lz4 and lzip, guesses at lzma and compress, and takes no skippable frame for a signature. */
-bool gb_is_sure_stream(const gb_codec *codec, gb_bytes head)
+/* 7-Zip lacks lz4 and lzip, guesses at lzma and compress, and needs the suffix if zstd starts with a
+ * skippable frame, as that of pzstd does. */
+bool gb_is_sure_stream(const gb_codec *codec, gb_bytes head, bool is_named_as_zstd)
 {
     if (codec == &gb_gzip_codec)
         return is_usual_gzip(head);
     if (codec == &gb_zstd_codec)
-        return gb_bytes_starts(head, GB_LITERAL("\x28\xB5\x2F\xFD"));
+        return is_named_as_zstd || gb_bytes_starts(head, GB_LITERAL("\x28\xB5\x2F\xFD"));
     return codec == &gb_bzip2_codec || codec == &gb_xz_codec;
 }
 

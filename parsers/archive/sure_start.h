@@ -4,6 +4,6 @@
 
 #include "parsers/codec/codec.h"
 
-bool gb_is_sure_stream(const gb_codec *codec, gb_bytes head);
+bool gb_is_sure_stream(const gb_codec *codec, gb_bytes head, bool is_named_as_zstd);
 /* `format` names an archive's format, and `is_named` says whether the file has its suffix. */
 bool gb_is_sure_archive(const char *format, gb_bytes head, bool is_named);

@@ -55,7 +55,7 @@ static bool may_be_searched(const gb_readings *readings)
 {
     const gb_codec *codec = readings->is_packed ? gb_codec_detect(readings->source->window) : NULL;
     if (codec)
-        return !gb_is_sure_stream(codec, readings->source->window);
+        return !gb_is_sure_stream(codec, readings->source->window, readings->is_named_as_zstd);
     const gb_format *best = gb_readings_best(readings, GB_MATCH_FALLBACK);
     if (best && (best->gives & GB_GIVES_MEMBERS || best->built_on))
         return !gb_is_sure_archive(best->built_on ? best->built_on : best->name, readings->source->window,

@@ -142,3 +142,10 @@ def test_calls_at_the_edge_of_a_buffer(gb, method):
 def test_a_filter_in_a_form_that_no_packer_writes(gb):
     assert is_doubted(gb, "a.7z", filtered("copy", b"a" * 9 + CALL, cut=2))
     assert is_doubted(gb, "b.7z", filtered("lzma2", b"a" * 9, b"\x24\3\3\5\1\4\0\1\0\0"))
+
+
+def test_7_zip_opens_what_pzstd_writes_by_its_suffix(gb):
+    frame = make.zstd(TAR)
+    content = b"\x50\x2a\x4d\x18" + struct.pack("<II", 4, len(frame)) + frame
+    assert not is_unread(gb, "a.tar.zst", content)
+    assert is_unread(gb, "a.tar.gz", content)
