@@ -69,31 +69,6 @@ const char *gb_choice_reader(const gb_choice *choice)
     return choice->kind == GB_FILE_TAR ? "webdataset" : choice->kind == GB_FILE_ZIP ? "zip" : "table";
 }
 
-static void add_ways(const gb_descriptions *descriptions, const gb_selection *files, gb_ways *ways)
-{
-    for (size_t i = 0; i < files->count; i++) {
-        gb_bytes path = descriptions->round->listing.paths[files->items[i]];
-        gb_value survey = descriptions->contents[files->items[i]];
-        if (gb_file_kind_of(path) == GB_FILE_ZIP)
-            gb_ways_add_zip(ways, path, gb_value_uint(gb_value_get(survey, "kind")) % GB_FILE_KINDS);
-        else
-            gb_ways_add_file(ways, path);
-    }
-}
-
-/* Metadata has no vote, and is read by its own suffix. */
-gb_ways gb_choice_ways(const gb_descriptions *descriptions, const gb_choice *choice)
-{
-    gb_ways ways = {0};
-    gb_ways metadata = {0};
-    add_ways(descriptions, &choice->files, &ways);
-    add_ways(descriptions, &choice->dropped, &ways);
-    add_ways(descriptions, &choice->metadata, &metadata);
-    for (gb_way way = 0; way < GB_WAYS; way++)
-        ways.files[way] -= metadata.files[way];
-    return ways;
-}
-
 static int by_bytes(const void *left, const void *right)
 {
     return gb_path_compare(*(const gb_bytes *)left, *(const gb_bytes *)right);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "parsers/upload/description.h"
-#include "parsers/upload/misreading.h"
 #include "parsers/upload/splits.h"
 
 typedef struct {
@@ -20,8 +19,6 @@ gb_choice gb_choice_make(const gb_listing *listing, const gb_name_index *picture
                          bool takes_metadata);
 const gb_selection *gb_choice_shards(const gb_choice *choice);
 const char *gb_choice_reader(const gb_choice *choice);
-/* Of all the files that it matched. */
-gb_ways gb_choice_ways(const gb_descriptions *descriptions, const gb_choice *choice);
 
 /* Adds to an open map what a config's columns of file names and labels stand for, if it has any. */
 void gb_choices_write_marks(const gb_descriptions *descriptions, const gb_choice *choices, size_t count,

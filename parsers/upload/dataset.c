@@ -225,18 +225,15 @@ static void ask_for_paths(dataset *upload, gb_progress *split, size_t file, size
 }
 
 /* Loaders choose their files more loosely than we do. So where features make columns paths, the tables that
- * we left out are held to them too. Texts count only if they could outvote the split's own files. */
+ * we left out are held to them too. Texts count only if their loader may be chosen. */
 static void ask_for_paths_elsewhere(dataset *upload)
 {
     const gb_listing *listing = &upload->round->listing;
     GB_AUTO(gb_name_index) seen = {0};
-    size_t texts = 0;
     size_t count = 0;
-    for (size_t i = 0; i < listing->count; i++)
-        texts += gb_file_kind_for_loaders(listing->paths[i]) == GB_FILE_TEXT;
     for (gb_progress *split = upload->splits; split < upload->splits + upload->split_count; split++) {
         gb_value declarations = gb_value_get(gb_value_get(split->split, "shared"), "declarations");
-        bool takes_texts = texts >= gb_value_size(gb_value_get(split->split, "files"));
+        bool takes_texts = gb_value_bool(gb_value_get(split->split, "takes_texts"));
         if (gb_value_size(declarations) == 0)
             continue;
         bool is_new = gb_name_index_add(&seen, gb_value_encoding(declarations), 0);

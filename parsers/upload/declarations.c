@@ -62,8 +62,7 @@ bool gb_declarations_write(const gb_declarer *declarer, gb_tape *out)
                        "features"),
           false);
     offer(&found, declarer->stored, false);
-    GB_EACH_ITEM (declared, declarer->strays)
-        offer(&found, declared, false);
+    offer(&found, declarer->stray, false);
     gb_tape_end(&found.with_files);
     if (declarer->takes_types && gb_value_present(found.applied))
         gb_put_value(out, "features", found.applied);

@@ -10,7 +10,7 @@ typedef struct {
     gb_bytes first_path; /* of the split */
     gb_value stored;     /* from the metadata of the config's first file, or absent */
     bool takes_types;    /* false for media and WebDataset, whose columns are not those that loaders make */
-    gb_value strays;     /* a list of those in tables that a loader may take for the first */
+    gb_value stray;      /* those of the first file that a loader reads, if it is not our first */
 } gb_declarer;
 
 /* Adds to an open map: `features` that apply to every column, or else `stored` ones that apply to some; and

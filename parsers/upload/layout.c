@@ -3,11 +3,13 @@
 #include <stdio.h>
 
 #include "parsers/core/memory.h"
+#include "parsers/core/open.h"
 #include "parsers/text/text.h"
 #include "parsers/upload/choice.h"
 #include "parsers/upload/config.h"
 #include "parsers/upload/declarations.h"
 #include "parsers/upload/misreading.h"
+#include "parsers/upload/offered.h"
 #include "parsers/upload/partitions.h"
 #include "parsers/upload/planner.h"
 #include "worker/wire/families/document.h"
@@ -26,9 +28,7 @@ typedef struct {
     gb_name_index config_names;
     gb_name_index pictures; /* the names of those that the card shows */
     bool *is_asked;         /* for each file, whether this round surveys it */
-    gb_ways strays;
-    gb_selection stray_tables; /* Parquet and Arrow that is data only to a loader */
-    unsigned winners;          /* the ways in which a loader may read text, by the first config */
+    unsigned loaders;       /* those that `datasets` may choose, by the first config */
 } planner;
 
 static bool is_script_of(gb_bytes path, gb_bytes folder)
@@ -85,7 +85,9 @@ static void mark_taken(planner *plan, const gb_choice *choice)
 typedef struct {
     gb_choice *items;
     size_t count;
-    bool is_known; /* no survey of their files is still to come */
+    bool is_known;  /* no survey of their files is still to come */
+    bool has_paths; /* the features of one of them make cells paths */
+    gb_loading loading;
 } choices;
 
 static void choices_clear(choices *all)
@@ -93,6 +95,7 @@ static void choices_clear(choices *all)
     for (size_t i = 0; i < all->count; i++)
         gb_choice_clear(&all->items[i]);
     free(all->items);
+    gb_loading_clear(&all->loading);
 }
 
 /* What a zip holds, or the features in a table's metadata. Absent until a step has told. */
@@ -117,36 +120,19 @@ static gb_value survey_of(planner *plan, choices *all, size_t file, const char *
     return known;
 }
 
-static void put_stray_features(planner *plan, choices *all, size_t file, gb_tape *out)
+/* A loader's first file gives its features to the rest, and need not be our first. An archive or a
+ * picture that is really a table is found out by its scan. */
+static gb_value stray_features(planner *plan, choices *all)
 {
-    gb_value features = gb_value_get(survey_of(plan, all, file, "stray"), "features");
-    if (gb_value_kind(features) == GB_MAP)
-        gb_tape_value(out, features);
-}
-
-/* A loader's first file gives its features to the rest, and may be one that we leave out. */
-static void write_stray_features(planner *plan, choices *all, gb_tape *out)
-{
-    bool is_columnar =
-        all->count > 0 && all->items->kind <= GB_FILE_ARROW && !gb_round_option(plan->round, "split");
-    gb_tape_list(out);
-    if (is_columnar && all->items->dropped.count > 0)
-        put_stray_features(plan, all, all->items->dropped.items[0], out);
-    for (size_t i = 0; is_columnar && i < plan->stray_tables.count; i++)
-        put_stray_features(plan, all, plan->stray_tables.items[i], out);
-    gb_tape_end(out);
-}
-
-static void find_strays(planner *plan)
-{
-    plan->strays = gb_ways_of_strays(&plan->listing);
-    for (size_t i = 0; i < plan->listing.count; i++) {
-        gb_bytes name = gb_path_name(plan->listing.paths[i]);
-        gb_file_kind kind = gb_file_kind_for_loaders(name);
-        if ((kind == GB_FILE_PARQUET || kind == GB_FILE_ARROW) &&
-            (gb_file_kind_of(name) == GB_FILE_OTHER || gb_bytes_starts(name, GB_LITERAL("cache-"))))
-            gb_selection_add(&plan->stray_tables, i);
-    }
+    const gb_selection *files = &all->loading.files;
+    if (!(plan->loaders & GB_LOADERS_OF_COLUMNS) || files->count == 0 || all->count == 0)
+        return (gb_value){0};
+    gb_bytes path = plan->listing.paths[files->items[0]];
+    if (gb_file_kind_of(path) > GB_FILE_TEXT && gb_path_promise(path))
+        return (gb_value){0};
+    if (all->items->kind <= GB_FILE_ARROW && all->items->files.items[0] == files->items[0])
+        return (gb_value){0};
+    return gb_value_get(survey_of(plan, all, files->items[0], "stray"), "features");
 }
 
 static unsigned ranks_in_zips(planner *plan, choices *all, const gb_choice *choice)
@@ -215,23 +201,24 @@ static void put_strict_dialect(gb_bytes path, gb_tape *out)
     gb_tape_end(out);
 }
 
-/* Whatever format a loader chooses, it unpacks the zips too, and reads their members in that way. */
-static bool drops_zip(const planner *plan, const gb_choice *choice)
+/* Once every split of the config has marked its files. */
+static void check_loading(const planner *plan, const gb_loading *loading)
 {
-    for (size_t i = 0; i < choice->dropped.count; i++) {
-        if (gb_file_kind_of(plan->listing.paths[choice->dropped.items[i]]) == GB_FILE_ZIP)
-            return true;
+    for (size_t i = 0; i < loading->files.count; i++) {
+        size_t file = loading->files.items[i];
+        if (gb_loading_misreads_file(loading, file, plan->last_config[file] == plan->config_count)) {
+            gb_misreading_report(plan->parse, plan->listing.paths[file]);
+            return;
+        }
     }
-    return false;
 }
 
-static void check_misreading(planner *plan, const gb_declarer *declarer, const gb_choice *choice)
+static void check_misreading(planner *plan, const gb_declarer *declarer, const choices *all,
+                             const gb_choice *choice)
 {
-    gb_ways matched = gb_choice_ways(plan->descriptions, choice);
-    bool is_listed = gb_value_present(declarer->entry);
     if (!gb_round_option(plan->round, "split") &&
-        (gb_ways_may_differ(plan->winners, &matched, &plan->strays, is_listed) ||
-         gb_config_may_move_cells(declarer->entry) || drops_zip(plan, choice)))
+        (gb_loading_misreads_split(&all->loading, choice, declarer->first_path) ||
+         gb_config_may_move_cells(declarer->entry)))
         gb_misreading_report(plan->parse, declarer->first_path);
 }
 
@@ -250,6 +237,7 @@ static void write_split(planner *plan, gb_declarer declarer, choices *all, const
     put_indices(out, "files", &choice->files);
     put_indices(out, "shards", shards);
     put_indices(out, "dropped", &choice->dropped);
+    gb_put_bool(out, "takes_texts", plan->loaders & 1U << GB_FILE_TEXT);
     gb_put_map(out, "shared");
     gb_put_string(out, "reader", gb_choice_reader(choice));
     if (gb_value_present(declarer.entry))
@@ -262,8 +250,9 @@ static void write_split(planner *plan, gb_declarer declarer, choices *all, const
         gb_put_value(out, gb_value_text(key), value);
     bool has_paths = gb_declarations_write(&declarer, out);
     gb_tape_end(out);
+    all->has_paths |= has_paths;
     if (has_paths && all->is_known)
-        check_misreading(plan, &declarer, choice);
+        check_misreading(plan, &declarer, all, choice);
     if (has_paths && choice->metadata.count == 0)
         put_strict_dialect(declarer.first_path, out);
     gb_tape_end(out);
@@ -273,9 +262,7 @@ static void write_splits(planner *plan, const gb_card_config *config, gb_bytes n
 {
     GB_AUTO(gb_tape) marks = {0};
     const char *wanted = gb_round_option(plan->round, "split");
-    GB_AUTO(gb_tape) strays = {0};
-    write_stray_features(plan, all, &strays);
-    gb_declarer declarer = {plan->descriptions, config->entry, name, .strays = gb_tape_root(&strays)};
+    gb_declarer declarer = {plan->descriptions, config->entry, name, .stray = stray_features(plan, all)};
     gb_tape_map(&marks);
     gb_choices_write_marks(plan->descriptions, all->items, all->count, &marks);
     gb_tape_end(&marks);
@@ -313,6 +300,17 @@ static void write_options(const planner *plan, const gb_card_config *config, con
                                 plan->out);
 }
 
+/* The vote takes no notice of data_dir. */
+static void choose_loaders(planner *plan, choices *all, gb_value first_entry)
+{
+    GB_AUTO(gb_splits) offered = {0};
+    GB_AUTO(gb_poll) poll = {&plan->listing, plan->descriptions->contents};
+    gb_offered_splits(&plan->listing, first_entry, GB_LITERAL(""), &offered);
+    plan->loaders = gb_vote(&poll, &offered);
+    for (size_t i = 0; i < poll.unsurveyed.count; i++)
+        survey_of(plan, all, poll.unsurveyed.items[i], "zip");
+}
+
 static bool is_wanted(const planner *plan, gb_bytes name, bool is_default)
 {
     const char *wanted = gb_round_option(plan->round, "config");
@@ -335,14 +333,15 @@ static bool write_config(planner *plan, gb_card_config *config, gb_bytes name, b
         if (check_name(config, splits.items[i].name) && splits.items[i].files.count > 0)
             add_choice(plan, config, &splits.items[i], &all);
     }
-    for (size_t i = 0; plan->config_count == 1 && i < all.count; i++) {
-        gb_ways matched = gb_choice_ways(plan->descriptions, &all.items[i]);
-        plan->winners |= gb_ways_that_may_win(&matched, &plan->strays);
-    }
+    if (plan->config_count == 1 && !gb_round_option(plan->round, "split"))
+        choose_loaders(plan, &all, config->entry);
+    all.loading = gb_loading_of(plan->descriptions, plan->loaders, config->entry);
     gb_tape_map(out);
     gb_put_text(out, "name", name);
     gb_put_bool(out, "default", is_default);
     write_splits(plan, config, name, &all);
+    if (all.has_paths && all.is_known)
+        check_loading(plan, &all.loading);
     write_options(plan, config, &all);
     if (parse.rejection.buffer.size > 0)
         gb_put_value(out, "rejection", gb_tape_root(&parse.rejection));
@@ -461,14 +460,12 @@ bool gb_layout_write(const gb_descriptions *descriptions, gb_tape *out)
     GB_EACH_ITEM (name,
                   gb_value_get(gb_description_of(descriptions, GB_LITERAL(""), "README.md"), "pictures"))
         gb_name_index_add(&plan.pictures, gb_value_bytes(name), 0);
-    find_strays(&plan);
     check_names(&plan, round->folder);
     gb_tape_list(out);
     bool planned = write_configs(&plan, listed_configs(&plan));
     gb_tape_end(out);
     gb_name_index_clear(&plan.config_names);
     gb_name_index_clear(&plan.pictures);
-    gb_selection_clear(&plan.stray_tables);
     if (!planned || gb_round_has_steps(round))
         return planned;
     if (gb_round_option(round, "split"))

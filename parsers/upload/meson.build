@@ -27,6 +27,7 @@ parser_sources += files(
   'model.c',
   'model_file.c',
   'misreading.c',
+  'offered.c',
   'page.c',
   'parquet_parts.c',
   'partitions.c',
@@ -40,6 +41,7 @@ parser_sources += files(
   'splits.c',
   'stored.c',
   'totals.c',
+  'vote.c',
   'webdataset.c',
   'zipped.c',
 )

@@ -4,9 +4,6 @@
 #include "parsers/text/text.h"
 #include "parsers/upload/glob.h"
 
-#define FIVE_DIGITS "[0-9][0-9][0-9][0-9][0-9]"
-#define SHARD_NUMBER "-" FIVE_DIGITS "-of-" FIVE_DIGITS "*.*"
-
 /* The name of each usual split comes first among its keywords. */
 static const char *const keywords[GB_USUAL_SPLITS][5] = {
     {"train", "training"},
@@ -46,13 +43,17 @@ static bool is_left_by_saving(const gb_listing *listing, gb_bytes path)
     return gb_listing_has(listing, gb_buffer_bytes(&beside));
 }
 
-static bool is_passed_over(gb_bytes pattern, gb_bytes path)
+bool gb_path_is_ignored(gb_bytes pattern, gb_bytes path)
 {
     static const char *const not_data[] = {"config.json",       "dataset_info.json", "dataset_infos.json",
                                            "dataset_dict.json", "dummy_data.zip",    NULL};
     gb_bytes name = gb_path_name(path);
-    return gb_file_kind_of(name) == GB_FILE_OTHER ||
-           (gb_word_index(not_data, name) >= 0 && !gb_bytes_equal(name, gb_path_name(pattern))) ||
+    return gb_word_index(not_data, name) >= 0 && !gb_bytes_equal(name, gb_path_name(pattern));
+}
+
+static bool is_passed_over(gb_bytes pattern, gb_bytes path)
+{
+    return gb_file_kind_of(path) == GB_FILE_OTHER || gb_path_is_ignored(pattern, path) ||
            gb_path_concealed_parts(path) != gb_path_concealed_parts(pattern);
 }
 
@@ -84,21 +85,18 @@ static gb_bytes split_of_shard(gb_bytes path)
 {
     gb_bytes name = gb_path_name(path);
     size_t size = name.size;
-    while (size > 0 && !gb_glob_matches(GB_LITERAL(SHARD_NUMBER), gb_bytes_slice(name, size, SIZE_MAX)))
+    while (size > 0 && !gb_glob_matches(GB_LITERAL(GB_SHARD_NUMBER), gb_bytes_slice(name, size, SIZE_MAX)))
         size--;
     return gb_bytes_slice(name, 0, size);
 }
 
-/* data/{split}-NNNNN-of-NNNNN*.*, with the usual splits first. */
-static void split_by_shard_names(const gb_listing *listing, gb_bytes folder, gb_splits *out)
+void gb_splits_of_shards(const gb_listing *listing, const gb_selection *shards, gb_splits *out)
 {
-    GB_AUTO(gb_selection) shards = {0};
-    gb_files_matching(listing, folder, GB_LITERAL("data/?*" SHARD_NUMBER), &shards);
     for (size_t rank = 0; rank <= GB_COUNT(keywords); rank++) {
-        for (size_t i = 0; i < shards.count; i++) {
-            gb_bytes name = split_of_shard(listing->paths[shards.items[i]]);
+        for (size_t i = 0; i < shards->count; i++) {
+            gb_bytes name = split_of_shard(listing->paths[shards->items[i]]);
             if (rank_of(name) == rank)
-                gb_selection_add(&gb_splits_named(out, name)->files, shards.items[i]);
+                gb_selection_add(&gb_splits_named(out, name)->files, shards->items[i]);
         }
     }
 }
@@ -125,6 +123,11 @@ static bool has_keyword(gb_bytes text, const char *const *words)
 const char *gb_usual_split(size_t rank)
 {
     return keywords[rank][0];
+}
+
+const char *const *gb_split_keywords(size_t rank)
+{
+    return keywords[rank];
 }
 
 unsigned gb_split_ranks_in(gb_bytes text)
@@ -174,9 +177,11 @@ static void choose_voters(const gb_listing *listing, const gb_name_index *pictur
 void gb_splits_by_name(const gb_listing *listing, const gb_name_index *pictures, gb_bytes folder,
                        gb_splits *out)
 {
+    GB_AUTO(gb_selection) shards = {0};
     GB_AUTO(gb_selection) files = {0};
     GB_AUTO(gb_selection) voters = {0};
-    split_by_shard_names(listing, folder, out);
+    gb_files_matching(listing, folder, GB_LITERAL(GB_SHARDS), &shards);
+    gb_splits_of_shards(listing, &shards, out);
     if (out->count > 0)
         return;
     gb_files_matching(listing, folder, GB_LITERAL("**"), &files);

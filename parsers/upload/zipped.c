@@ -4,6 +4,7 @@
 #include "parsers/core/decoders.h"
 #include "parsers/core/memory.h"
 #include "parsers/table/named_files.h"
+#include "parsers/text/text.h"
 #include "parsers/upload/media/strangers.h"
 #include "parsers/upload/misreading.h"
 #include "parsers/upload/shard.h"
@@ -190,27 +191,21 @@ static bool check_decoded_members(zipped *state)
     return true;
 }
 
-/* A loader reads every member in one way, and a zip's tables are given commas. It stops at the first PNG or
- * JPEG, unless its options make sense of any bytes. */
+/* A loader of tables reads every member in one way. It stops at the first PNG or JPEG, unless its options
+ * make sense of any bytes. The planner knows which loader it is. */
 static void check_misreading(zipped *state, gb_file_kind kind)
 {
-    gb_value shared = state->shard->shared;
     bool takes_any_bytes = gb_value_present(gb_value_get(state->shard->job.options, "encoding"));
-    gb_ways members = {0};
     bool has_strangers = state->leaves_out && (kind <= GB_FILE_TEXT || state->shard->lists_media);
-    if (gb_value_size(gb_value_get(shared, "declarations")) == 0)
+    if (gb_value_size(gb_value_get(state->shard->shared, "declarations")) == 0)
         return;
-    for (size_t i = 0; i < state->listing.count; i++) {
+    for (size_t i = 0; kind <= GB_FILE_TEXT && i < state->listing.count; i++) {
         gb_bytes path = state->listing.paths[i];
-        bool is_no_text = gb_name_has_suffix(path, ".png .jpg .jpeg");
-        has_strangers |= kind <= GB_FILE_TEXT && !is_no_text && gb_file_kind_of(path) != kind;
-        if (!(state->shard->lists_media && gb_path_is_metadata(path)) &&
-            (!is_no_text || kind >= GB_FILE_IMAGE || takes_any_bytes))
-            gb_ways_add(&members, path);
+        bool stops_it = !takes_any_bytes && gb_name_has_suffix(path, ".png .jpg .jpeg");
+        bool has_tabs = kind == GB_FILE_CSV && gb_text_has(gb_path_name(path), ".tsv");
+        has_strangers |= has_tabs || (!stops_it && gb_file_kind_of(path) != kind);
     }
-    unsigned winners = gb_ways_that_may_win(&members, &(gb_ways){0});
-    if (has_strangers || (winners & 1U << GB_WAY_TSV) ||
-        gb_ways_may_differ(winners, &members, &(gb_ways){0}, true))
+    if (has_strangers)
         gb_misreading_report(state->parse, (gb_bytes){0});
 }
 
@@ -248,6 +243,15 @@ static bool read_media(zipped *state, gb_source *source)
     return check_decoded_members(state) && gb_media_reader.parse(state->parse, source);
 }
 
+static void put_votes(const gb_zip *zip, gb_tape *out)
+{
+    GB_AUTO(gb_ballot) ballot = {0};
+    for (size_t i = 0; i < zip->count; i++)
+        gb_ballot_add_member(&ballot, zip->entries[i].entry.path,
+                             zip->entries[i].entry.type == GB_ENTRY_FILE);
+    gb_ballot_put(&ballot, out);
+}
+
 static bool survey(zipped *state, gb_file_kind kind)
 {
     gb_tape *out = &state->shard->survey;
@@ -265,6 +269,7 @@ static bool survey(zipped *state, gb_file_kind kind)
     }
     gb_tape_end(out);
     gb_put_uint(out, "ranks", ranks);
+    put_votes(&state->zip, out);
     return (kind != GB_FILE_PARQUET && kind != GB_FILE_ARROW) ||
            read_member(state, state->chosen.items[0], GB_TASK_SCAN);
 }

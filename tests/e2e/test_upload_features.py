@@ -259,7 +259,7 @@ def configs(*patterns):
         {"README.md": configs("a.csv", "b.txt"), "a.csv": SOUND, "b.txt": ESCAPING},
         {"README.md": configs("x/*"), "x/a.csv": SOUND, "x/b.csv": SOUND, "x/c.xml": ESCAPING},
         {"README.md": configs("a.zip"), "a.zip": uploads.zipped({"a.csv": SOUND, "b.dat": ESCAPING})},
-        {"README.md": declared(tokens={"list": "image"}), "b.conll": "/canary.png\n"},
+        {"README.md": declared(tokens={"list": "image"}), "b.conll": "/canary.png\n", "c.conll": ""},
         {
             "README.md": configs("a.zip"),
             "a.zip": uploads.zipped({"a.csv": SOUND, "b.csv": SOUND, "c.ply": ESCAPING}),

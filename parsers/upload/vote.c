@@ -1,0 +1,242 @@
+#include "parsers/upload/vote.h"
+
+#include <ctype.h>
+#include <limits.h>
+
+#include "parsers/text/text.h"
+
+#define MAX_SUFFIX_BYTES 15
+#define VOTING_ZIPS 10
+
+typedef struct {
+    char suffix[MAX_SUFFIX_BYTES + 1]; /* in lower case, with its dot */
+    bool is_metadata;
+    unsigned loader;
+    uint64_t count;
+    uint64_t doubtful; /* votes that may count too */
+} tally;
+
+/* Takes the next suffix, with its dot, off the front of a name. It is empty at the end. */
+static gb_bytes next_suffix(gb_bytes *rest)
+{
+    gb_bytes from_dot = gb_bytes_slice(*rest, gb_text_before(*rest, ".").size, SIZE_MAX);
+    size_t size = 1 + gb_text_before(gb_bytes_slice(from_dot, 1, SIZE_MAX), ".").size;
+    *rest = gb_bytes_slice(from_dot, size, SIZE_MAX);
+    return gb_bytes_slice(from_dot, 0, size);
+}
+
+/* In any case of letters; 0 for none. */
+static unsigned loader_of(gb_bytes suffix)
+{
+    static const char *const foreign[] = {".xml", ".conll", ".conllu", ".eval", ".lance", ".tsfile", NULL};
+    char lower[MAX_SUFFIX_BYTES + 1] = {0};
+    if (suffix.size > MAX_SUFFIX_BYTES)
+        return 0;
+    for (size_t i = 0; i < suffix.size; i++)
+        lower[i] = (char)tolower(suffix.data[i]);
+    gb_file_kind kind = gb_file_kind_for_loaders(suffix);
+    if (kind == GB_FILE_OTHER)
+        return gb_word_index(foreign, gb_bytes_of(lower)) >= 0 ? GB_LOADER_FOREIGN : 0;
+    return strcmp(lower, ".tsv") == 0 ? GB_LOADER_TSV : 1U << kind;
+}
+
+static bool has_letter(gb_bytes text, int (*is_such)(int))
+{
+    for (size_t i = 0; i < text.size; i++) {
+        if (is_such(text.data[i]))
+            return true;
+    }
+    return false;
+}
+
+/* Only the suffixes of media may be in capitals. */
+static unsigned loader_as_spelled(gb_bytes suffix)
+{
+    unsigned loader = loader_of(suffix);
+    bool is_media = loader & GB_LOADERS_OF_MEDIA;
+    return !has_letter(suffix, isupper) || (is_media && !has_letter(suffix, islower)) ? loader : 0;
+}
+
+bool gb_path_has_data_suffix(gb_bytes path)
+{
+    static const char *const of_lance[] = {".idx", ".txn", ".manifest", NULL};
+    for (gb_bytes rest = gb_path_name(path); rest.size > 0;) {
+        gb_bytes suffix = next_suffix(&rest);
+        if (loader_as_spelled(suffix) != 0 || gb_word_index(of_lance, suffix) >= 0)
+            return true;
+    }
+    return false;
+}
+
+static bool has_suffix_of(unsigned loaders, gb_bytes text)
+{
+    while (text.size > 0) {
+        gb_bytes suffix = next_suffix(&text);
+        if (loader_as_spelled(suffix) & loaders && !gb_bytes_is(text, "."))
+            return true;
+    }
+    return false;
+}
+
+/* The filter looks at the whole path, for the loader's own suffix or .zip, before a dot or the end. */
+bool gb_loaders_keep(unsigned loaders, gb_bytes top, gb_bytes path)
+{
+    GB_AUTO(gb_buffer) whole = {0};
+    gb_buffer_add_bytes(&whole, top);
+    gb_buffer_add_byte(&whole, '/');
+    gb_buffer_add_bytes(&whole, path);
+    if (loaders & GB_LOADERS_OF_CELLS)
+        loaders |= GB_LOADERS_OF_CELLS;
+    return has_suffix_of(loaders | 1U << GB_FILE_ZIP, gb_buffer_bytes(&whole));
+}
+
+/* ---- Counting ---- */
+
+void gb_ballot_clear(gb_ballot *ballot)
+{
+    gb_buffer_clear(&ballot->tallies);
+}
+
+static size_t size_of(const gb_ballot *ballot)
+{
+    return ballot->tallies.size / sizeof(tally);
+}
+
+static tally *tally_at(const gb_ballot *ballot, size_t index)
+{
+    return (tally *)(void *)ballot->tallies.data + index;
+}
+
+/* A suffix without a loader is not counted, so there are few tallies. */
+static void add_votes(gb_ballot *ballot, gb_bytes suffix, tally votes)
+{
+    votes.loader = loader_of(suffix);
+    if (votes.loader == 0)
+        return;
+    for (size_t i = 0; i < suffix.size; i++)
+        votes.suffix[i] = (char)tolower(suffix.data[i]);
+    for (size_t i = 0; i < size_of(ballot); i++) {
+        tally *known = tally_at(ballot, i);
+        if (strcmp(known->suffix, votes.suffix) == 0 && known->is_metadata == votes.is_metadata) {
+            known->count += votes.count;
+            known->doubtful += votes.doubtful;
+            return;
+        }
+    }
+    gb_buffer_add(&ballot->tallies, &votes, sizeof votes);
+}
+
+static void add_name(gb_ballot *ballot, gb_bytes name, tally votes)
+{
+    while (name.size > 0)
+        add_votes(ballot, next_suffix(&name), votes);
+}
+
+/* Hidden members vote too, and so does each folder, but only once. */
+void gb_ballot_add_member(gb_ballot *ballot, gb_bytes path, bool is_file)
+{
+    add_name(ballot, gb_path_name(path), (tally){.count = is_file, .doubtful = !is_file});
+    for (gb_bytes rest = gb_path_folder(path); rest.size > 0; rest = gb_text_after(rest, "/"))
+        add_name(ballot, gb_text_before(rest, "/"), (tally){.doubtful = 1});
+}
+
+void gb_ballot_put(const gb_ballot *ballot, gb_tape *out)
+{
+    gb_put_list(out, "votes");
+    for (size_t i = 0; i < size_of(ballot); i++) {
+        gb_tape_map(out);
+        gb_put_string(out, "suffix", tally_at(ballot, i)->suffix);
+        gb_put_uint(out, "count", tally_at(ballot, i)->count);
+        gb_put_uint(out, "doubtful", tally_at(ballot, i)->doubtful);
+        gb_tape_end(out);
+    }
+    gb_tape_end(out);
+}
+
+/* ---- Winning ---- */
+
+/* A tie among members goes by their order, which we do not follow. */
+static unsigned leaders(const gb_ballot *ballot)
+{
+    uint64_t most = 0;
+    unsigned loaders = 0;
+    for (size_t i = 0; i < size_of(ballot); i++)
+        most = GB_MAX(most, tally_at(ballot, i)->count);
+    for (size_t i = 0; i < size_of(ballot); i++) {
+        const tally *each = tally_at(ballot, i);
+        if (each->count + each->doubtful >= most)
+            loaders |= each->loader;
+    }
+    return loaders & ~(1U << GB_FILE_ZIP);
+}
+
+/* A zip that we could not read might bring in any loader. */
+static unsigned vote_in_zips(gb_poll *poll, const gb_selection *files)
+{
+    GB_AUTO(gb_ballot) ballot = {0};
+    for (size_t i = 0, zips = 0; i < files->count && zips < VOTING_ZIPS; i++) {
+        if (!gb_bytes_ends(poll->listing->paths[files->items[i]], GB_LITERAL(".zip")))
+            continue;
+        zips++;
+        gb_value survey = poll->surveys[files->items[i]];
+        gb_value votes = gb_value_get(survey, "votes");
+        if (!gb_value_present(survey))
+            gb_selection_add(&poll->unsurveyed, files->items[i]);
+        else if (!gb_value_present(votes))
+            return UINT_MAX;
+        GB_EACH_ITEM (each, votes)
+            add_votes(&ballot, gb_value_bytes(gb_value_get(each, "suffix")),
+                      (tally){.count = gb_value_uint(gb_value_get(each, "count")),
+                              .doubtful = gb_value_uint(gb_value_get(each, "doubtful"))});
+    }
+    return leaders(&ballot);
+}
+
+static int favour(const tally *votes)
+{
+    static const char *const rising[] = {".csv", ".json", ".jsonl", ".arrow", ".lance", ".parquet", NULL};
+    return gb_word_index(rising, gb_bytes_of(votes->suffix));
+}
+
+static bool outranks(const tally *a, const tally *b)
+{
+    if (a->is_metadata != b->is_metadata)
+        return b->is_metadata;
+    if (a->count != b->count)
+        return a->count > b->count;
+    if (favour(a) != favour(b))
+        return favour(a) > favour(b);
+    return strcmp(a->suffix, b->suffix) > 0;
+}
+
+static unsigned vote_in_split(gb_poll *poll, const gb_selection *files)
+{
+    GB_AUTO(gb_ballot) ballot = {0};
+    for (size_t i = 0; i < files->count; i++) {
+        gb_bytes name = gb_path_name(poll->listing->paths[files->items[i]]);
+        bool is_metadata = gb_path_is_metadata(name) || gb_bytes_is(name, "latest_version_hint.json");
+        add_name(&ballot, name, (tally){.is_metadata = is_metadata, .count = 1});
+    }
+    if (size_of(&ballot) == 0)
+        return 0;
+    const tally *best = tally_at(&ballot, 0);
+    for (size_t i = 1; i < size_of(&ballot); i++) {
+        if (outranks(tally_at(&ballot, i), best))
+            best = tally_at(&ballot, i);
+    }
+    return best->loader == 1U << GB_FILE_ZIP ? vote_in_zips(poll, files) : best->loader;
+}
+
+void gb_poll_clear(gb_poll *poll)
+{
+    gb_selection_clear(&poll->unsurveyed);
+}
+
+/* All the splits must agree. */
+unsigned gb_vote(gb_poll *poll, const gb_splits *offered)
+{
+    unsigned loaders = offered->count > 0 ? UINT_MAX : 0;
+    for (size_t i = 0; i < offered->count; i++)
+        loaders &= vote_in_split(poll, &offered->items[i].files);
+    return poll->unsurveyed.count > 0 ? 0 : loaders;
+}

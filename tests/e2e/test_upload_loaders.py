@@ -1,0 +1,71 @@
+"""Where features make cells paths, an upload is complete only if `datasets` reads the files as we do."""
+
+import json
+
+import parquet_maker as pq
+import pytest
+from support import uploads
+from support.uploads import PNG, tar, zipped
+
+OUTSIDE = "../canary.png"
+ROWS = f"text\n{OUTSIDE}\n".encode()
+INSIDE = b"text\nREADME.md\n"
+
+
+def card(*configs):
+    info = {"features": [{"name": "text", "dtype": "image"}]}
+    named = [{"config_name": f"c{i}" if i else "default"} | config for i, config in enumerate(configs)]
+    listed = f"configs: {json.dumps(named)}\n" if configs else ""
+    return {"README.md": f"---\ndataset_info: {json.dumps(info)}\n{listed}---\n"}
+
+
+def parquet(path=None, *, declares=False):
+    if not declares:
+        return pq.Writer().write_column(
+            pq.Node("text", pq.BYTE_ARRAY, more=pq.STRING), [path and path.encode()]
+        )
+    cell = [pq.Node("bytes", pq.BYTE_ARRAY), pq.Node("path", pq.BYTE_ARRAY, more=pq.STRING)]
+    info = json.dumps({"info": {"features": {"text": {"_type": "Image"}}}})
+    return pq.Writer(properties=[("huggingface", info.encode())]).write_column(pq.Node("text", cell), [None])
+
+
+TABLES = {"a.csv": INSIDE, "b.csv": INSIDE}
+COLUMNS = {f"{name}.parquet": parquet() for name in "abc"}
+GIVER, TAKER = parquet(declares=True), parquet(OUTSIDE)
+MISREAD = {
+    "stray picture": card({"data_files": "*"}) | TABLES | {"c.png.bak": ROWS},
+    "index": card({"data_files": "*"}) | TABLES | {"c.idx": ROWS},
+    "stray names a split": card() | COLUMNS | {"train/a.txt.bak": OUTSIDE},
+    "vote outside data_dir": card({"data_dir": "d"})
+    | {"d/a.txt": "", "d/b.idx": ROWS, "a.csv": INSIDE, "b.csv": INSIDE},
+    "zip among dots": card() | TABLES | {".../c.zip": zipped({"c.csv": ROWS})},
+    "zip of no split": card() | {"train/a.CSV": INSIDE, "b.zip": zipped({"c.csv": ROWS})},
+    "tar of no split": card() | {"train/a.CSV": INSIDE, "b.tar": tar({"0.text": OUTSIDE.encode()})},
+    "hidden voters": card() | {"a.zip": zipped({"a.csv": OUTSIDE + "\n", ".1.txt": "", ".2.txt": ""})},
+    "order of patterns": {"a_train.parquet": TAKER, "train.parquet": GIVER},
+    "capitals": {"a.CSV": INSIDE, "b.CSV": INSIDE, "c.CSV": INSIDE, "d.parquet": GIVER, "e.parquet": TAKER},
+}
+PLAIN = {
+    "licence": card() | COLUMNS | {"LICENSE.txt": "../words\n", "requirements.txt": "-e ../x\n"},
+    "pictures": card() | TABLES | {"a.png": PNG},
+    "archive beside columns": card() | COLUMNS | {"raw.zip": zipped({"a.png": PNG})},
+    "picture comes first": {"README.md": uploads.card({"config_name": "a", "data_files": "*"}), "0.png": PNG}
+    | COLUMNS,
+    "finder": card() | {"a.zip": zipped(TABLES | {"__MACOSX/.DS_Store": ""})},
+    "two configs": card({"data_dir": "d"}, {"data_dir": "e"}) | {f"{d}/a.zip": zipped(TABLES) for d in "de"},
+}
+
+
+def is_clean(gb, files):
+    report = gb.report("dataset", uploads.write(gb, files))
+    return report["verdict"] == "accepted" and report["complete"]
+
+
+@pytest.mark.parametrize("case", MISREAD)
+def test_what_a_loader_reads_otherwise_is_not_clean(gb, case):
+    assert not is_clean(gb, MISREAD[case])
+
+
+@pytest.mark.parametrize("case", PLAIN)
+def test_plain_uploads_stay_complete(gb, case):
+    assert is_clean(gb, PLAIN[case])
