@@ -15,6 +15,7 @@ parser_sources += files(
   'hdf5/filters.c',
   'hdf5/format.c',
   'hdf5/inventory.c',
+  'hdf5/lengths.c',
   'hdf5/library.c',
   'hdf5/pickles.c',
   'hdf5/references.c',

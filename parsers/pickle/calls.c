@@ -6,6 +6,8 @@
 #include "parsers/text/text.h"
 
 #define LONG_LIST 1024
+/* An array's layout and storage take the room of two more. */
+#define OBJECTS_PER_CALL 3
 
 static void rename_from_python_2(gb_bytes *module, gb_bytes *name)
 {
@@ -71,6 +73,7 @@ gb_py gb_pickle_record(gb_pickle *machine, gb_py arguments)
     gb_py record = gb_py_new(gb_pickle_region(machine), GB_PY_RECORD);
     gb_py entry[] = {gb_py_of_bytes(GB_PY_TEXT, GB_LITERAL("args")), arguments};
     gb_py_add(gb_pickle_region(machine), record.object, entry, GB_COUNT(entry));
+    gb_pickle_count_values(machine, 1, GB_COUNT(entry));
     return record;
 }
 
@@ -81,7 +84,10 @@ static bool construct(gb_pickle *machine, const gb_known_import *known, gb_py ar
         keywords.kind != GB_PY_NONE && (keywords.kind != GB_PY_DICT || keywords.object->count > 0);
     if (!known->make || arguments.kind != GB_PY_TUPLE || has_keywords)
         return false;
-    return known->make(machine, arguments.object->items, arguments.object->count, ret_value);
+    if (!known->make(machine, arguments.object->items, arguments.object->count, ret_value))
+        return false;
+    gb_pickle_count_values(machine, ret_value->kind >= GB_PY_TUPLE ? OBJECTS_PER_CALL : 0, 0);
+    return true;
 }
 
 bool gb_pickle_call(gb_pickle *machine, gb_py callee, gb_py arguments, gb_py keywords, gb_py *ret_value)
@@ -140,14 +146,16 @@ static bool are_plain_pairs(const gb_py *items, size_t count)
 }
 
 /* pandas puts a whole column in one row. Nothing here depends on the text and numbers of so long a list. */
-static void add_to_column(gb_region *region, gb_py_object *list, const gb_py *items, size_t count)
+static void add_to_column(gb_pickle *machine, gb_py_object *list, const gb_py *items, size_t count)
 {
+    size_t before = list->count;
     for (size_t i = 0; i < count; i++) {
         if (list->count >= LONG_LIST && items[i].kind < GB_PY_GLOBAL)
             list->left_out++;
         else
-            gb_py_add(region, list, &items[i], 1);
+            gb_py_add(gb_pickle_region(machine), list, &items[i], 1);
     }
+    gb_pickle_count_values(machine, 0, list->count - before);
 }
 
 bool gb_pickle_add(gb_pickle *machine, gb_py target, gb_py_kind kind, const gb_py *items, size_t count)
@@ -163,9 +171,10 @@ bool gb_pickle_add(gb_pickle *machine, gb_py target, gb_py_kind kind, const gb_p
         return gb_pickle_fail(machine, GB_MALFORMED_PICKLE,
                               "it sets an item that would be a special attribute");
     if (target.kind == GB_PY_LIST && machine->place == GB_PICKLE_IN_ROW) {
-        add_to_column(region, target.object, items, count);
+        add_to_column(machine, target.object, items, count);
         return true;
     }
+    gb_pickle_count_values(machine, 0, count);
     if (target.kind == kind || kind == GB_PY_DICT) {
         gb_py_add(region, target.object, items, count);
         return true;

@@ -94,6 +94,7 @@ static gb_py container(const load *run, gb_py_kind kind, const gb_py *items, siz
 {
     gb_py made = gb_py_new(gb_pickle_region(run->machine), kind);
     gb_py_add(gb_pickle_region(run->machine), made.object, items, count);
+    gb_pickle_count_values(run->machine, 1, count);
     return made;
 }
 
@@ -322,6 +323,8 @@ static bool execute(load *run, const gb_instruction *next)
 
 static bool fetch(load *run, gb_instruction *ret_next)
 {
+    if (run->machine->room && !gb_pickle_check_room(run->machine, run->stack.size + run->memo.entries.size))
+        return false;
     if (run->machine->nesting == 1)
         run->machine->offset = (uint64_t)(run->cursor->at - run->machine->start);
     if (!gb_instruction_read(run->cursor, ret_next))

@@ -36,13 +36,14 @@ typedef enum {
     GB_PICKLE_IN_ROW,
 } gb_pickle_place;
 
-/* The first seven fields are the caller's to set. One machine may load several pickles, and gathers their
+/* The first eight fields are the caller's to set. One machine may load several pickles, and gathers their
  * imports. */
 typedef struct {
     gb_parse *parse;
     gb_bytes member;       /* for the place of findings, if the pickle is a member with no parse of its own */
     gb_storages *storages; /* NULL unless torch is the loader */
     gb_region *region;     /* for the values, if not the parse's */
+    uint64_t room;         /* about how much memory it may take; 0 for all */
     gb_pickle_place place;
     bool is_joblib;        /* arrays may lie in the stream */
     bool ignores_padding;  /* before them, as joblib did until 1.2 */
@@ -56,6 +57,7 @@ typedef struct {
     const uint8_t *start;
     uint64_t size; /* of all that was given to it */
     uint64_t work;
+    uint64_t value_bytes; /* about how much the region holds */
     unsigned nesting;
     uint64_t offset;               /* of the latest opcode */
     uint64_t unnumbered_gets;      /* after a MEMOIZE, whose place depends on what else is in the memo */
@@ -96,6 +98,10 @@ static inline bool gb_pickle_fail_all(gb_pickle *machine, const char *reason)
 
 /* Pays for work that the memo lets a few bytes ask for again and again. */
 GB_MUST_USE bool gb_pickle_spend(gb_pickle *machine, uint64_t work);
+/* Counts what the region was given to hold. */
+void gb_pickle_count_values(gb_pickle *machine, size_t objects, size_t items);
+/* Fails if the values and `buffer_bytes` of stack and memo may outgrow the machine's room. */
+GB_MUST_USE bool gb_pickle_check_room(gb_pickle *machine, size_t buffer_bytes);
 
 static inline gb_region *gb_pickle_region(const gb_pickle *machine)
 {

@@ -116,6 +116,25 @@ def test_rows_that_cannot_be_examined(gb):
     assert_noted(in_rows(gb, b"N.", count=1 << 20), "larger than the file")
 
 
+@pytest.mark.parametrize(
+    ("make_row", "count", "doubt"),
+    [
+        (lambda: "x" * (2 << 20), 8, None),
+        (lambda: "x" * (12 << 20), 1, "too large for max_memory_bytes"),
+        (lambda: [[i] for i in range(300_000)], 1, "too many values for max_memory_bytes"),
+    ],
+    ids=["many-rows", "long-row", "many-values"],
+)
+def test_a_large_frame_is_at_worst_incomplete(gb, make_row, count, doubt):
+    def fill(file):
+        rows = file.create_dataset("rows", (1100 + count,), h5py.vlen_dtype("u1"), chunks=(200,))
+        for i in range(1100, len(rows)):
+            rows[i] = np.frombuffer(pickle.dumps(make_row(), 4), "u1")
+        rows.attrs["PSEUDOATOM"] = np.bytes_(b"object")
+
+    assert_noted(gb.scan(gb.file("a.h5", make.hdf5(fill)), "--limit", "max_memory_bytes=32M"), doubt)
+
+
 def test_old_filters_are_examined_as_pytables_rewrites_them(gb):
     sound = RECONSTRUCT + b"ctables.Leaf\nFilters\n" + OBJECT + b"(dS'complevel'\nI1\nsb."
     assert_noted(in_attribute(gb, sound, "FILTERS"))

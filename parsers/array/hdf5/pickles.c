@@ -1,17 +1,35 @@
 #include "parsers/array/hdf5/pickles.h"
 
+#include "parsers/array/hdf5/lengths.h"
 #include "parsers/pickle/judge.h"
 #include "parsers/text/text.h"
 
 #define OLD_MODULE "tables.Leaf\n"
+/* To run out of memory would reject a sound file. The library's copies of a row, with what it keeps of the
+ * last one, may take two thirds of it. The machine's values get a share of what they leave. */
+#define COPIES_OF_ROW 8
+
+static uint64_t largest_row(const gb_parse *parse)
+{
+    return parse->limits->max_memory_bytes / 3 * 2 / COPIES_OF_ROW;
+}
+
+static uint64_t room_beside(const gb_parse *parse, gb_bytes pickle)
+{
+    return parse->limits->max_memory_bytes / 4 * 3 - COPIES_OF_ROW * GB_MIN(pickle.size, largest_row(parse));
+}
 
 /* Appends why the pickle is in doubt, if it is. The file's pickles share one allowance of work. */
 static void examine(gb_hdf5_file *file, gb_pickle_place place, gb_bytes pickle, gb_buffer *doubt)
 {
     GB_AUTO(gb_region) values = {0};
     GB_AUTO(gb_pickle)
-    machine = {file->parse, .place = place, .region = &values, .size = file->pickle_bytes,
-               .work = file->pickle_work};
+    machine = {file->parse,
+               .place = place,
+               .region = &values,
+               .size = file->pickle_bytes,
+               .work = file->pickle_work,
+               .room = room_beside(file->parse, pickle)};
     gb_pickle_find_doubt(&machine, pickle, doubt);
     file->pickle_bytes = machine.size;
     file->pickle_work = machine.work;
@@ -75,7 +93,15 @@ static bool examine_rows(gb_hdf5_dataset *dataset, gb_buffer *doubt)
 {
     gb_array *array = &dataset->array;
     uint64_t stop = gb_array_span(array, 0);
-    array->max_slab_bytes = GB_MIB;
+    uint64_t largest = largest_row(array->parse);
+    uint32_t longest = 0;
+    bool may_not_fit = dataset->file->size > largest && array->rank == 1 && stop <= dataset->file->size;
+    if (may_not_fit && !gb_hdf5_find_longest(dataset, &longest))
+        return false;
+    if (longest > largest)
+        gb_buffer_add_string(doubt, "one is too large for max_memory_bytes");
+    uint64_t rows_at_once = GB_MAX(largest / GB_MAX(longest, 1), 1);
+    array->max_slab_bytes = GB_MIN(GB_MIB, rows_at_once * array->element.size);
     for (uint64_t at = 0; at < stop && doubt->size == 0; at++) {
         gb_run rows;
         if (!gb_array_fetch(array, at, stop, &rows))
