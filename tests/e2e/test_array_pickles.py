@@ -116,6 +116,28 @@ def test_rows_that_cannot_be_examined(gb):
     assert_noted(in_rows(gb, b"N.", count=1 << 20), "larger than the file")
 
 
+def test_rows_whose_bytes_a_conversion_would_change(gb):
+    """PyTables keeps the unused bit, with which the string is longer and the call is reached."""
+    row = b"U\x80" + b"." * 128 + CALL
+    byte = b"\x10\0\0\0\1\0\0\0\0\0\x08\0"
+    seven_bits = b"\x14\0\0\0\1\0\0\0\0\0\x07\0"
+
+    def fill(file):
+        rows = file.create_dataset("rows", (1,), h5py.vlen_dtype("u1"))
+        rows[0] = np.frombuffer(row, "u1")
+        rows.attrs["PSEUDOATOM"] = np.bytes_(b"object")
+
+    assert_noted(gb.scan(gb.file("a.h5", make.hdf5(fill).replace(byte, seven_bits))), "not bytes")
+    assert_noted(in_rows(gb, b"N.", item=h5py.enum_dtype({"a": 1}, "u1")), "not bytes")
+
+
+def test_a_string_in_an_array_type_of_no_axes(gb):
+    content = make.hdf5(lambda file: file.attrs.create("x", [CALL], dtype=np.dtype(("S15", (1,)))))
+    at = content.index(b"\x2a\0\0\0\x0f\0\0\0") + 8
+    no_axes = bytes(4) + content[at + 12 : at + 20] + bytes(8)
+    assert not gb.scan(gb.file("a.h5", content[:at] + no_axes + content[at + 20 :]))["complete"]
+
+
 @pytest.mark.parametrize(
     ("make_row", "count", "doubt"),
     [

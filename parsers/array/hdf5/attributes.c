@@ -192,9 +192,8 @@ static bool write_attribute(const attribute_walk *walk, gb_hdf5_attribute *attri
     if (attribute->type.has_objects)
         note(walk, GB_CODE_EXEC_OBJECT_ARRAY, array, "h5py takes its values for addresses");
     if (array->refusal) {
-        /* Like a dataset's, its values matter to a scan only if they could name a file. */
-        array->parse->session->incomplete |=
-            array->refusal != GB_UNSUPPORTED_ARRAY || attribute->type.has_references;
+        /* A reader may yet find text in it: PyTables unpickles a string in an array type of no axes. */
+        array->parse->session->incomplete = true;
         bool matters = attribute->type.can_name_files;
         note(walk, matters ? array->refusal : GB_NOTE_ATTRIBUTE_LEFT_OUT, array, array->reason);
         return false;

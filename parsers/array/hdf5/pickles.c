@@ -111,10 +111,13 @@ static bool examine_rows(gb_hdf5_dataset *dataset, gb_buffer *doubt)
     return true;
 }
 
-static bool holds_bytes(const gb_element *row)
+/* Of a bit field, an enumeration or a number with unused bits, PyTables may get other bytes than we do. */
+static bool holds_bytes(const gb_hdf5_dataset *dataset)
 {
-    return row->kind == GB_ELEMENT_SEQUENCE && row->children->kind == GB_ELEMENT_UINT &&
-           row->children->size == 1;
+    if (dataset->array.element.kind != GB_ELEMENT_SEQUENCE)
+        return false;
+    GB_AUTO(gb_hid) item = H5Tget_super(dataset->type.stored);
+    return H5Tequal(item, H5T_STD_U8LE) > 0 || H5Tequal(item, H5T_STD_U8BE) > 0;
 }
 
 bool gb_hdf5_check_pickled_rows(gb_hdf5_dataset *dataset, const char *name)
@@ -123,7 +126,7 @@ bool gb_hdf5_check_pickled_rows(gb_hdf5_dataset *dataset, const char *name)
     GB_AUTO(gb_buffer) doubt = {0};
     if (array->refusal)
         gb_buffer_printf(&doubt, "they cannot be read: %s", array->reason);
-    else if (!holds_bytes(&array->element))
+    else if (!holds_bytes(dataset))
         gb_buffer_add_string(&doubt, "they are not bytes");
     else if (!examine_rows(dataset, &doubt))
         return false;
