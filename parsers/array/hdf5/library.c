@@ -50,6 +50,16 @@ static void limit_metadata_cache(hid_t access)
     H5Pset_mdc_config(access, &config);
 }
 
+void gb_hdf5_narrow_cache(hid_t file, size_t most_bytes)
+{
+    H5AC_cache_config_t config = {.version = H5AC__CURR_CACHE_CONFIG_VERSION};
+    if (H5Fget_mdc_config(file, &config) < 0 || config.max_size <= most_bytes)
+        return;
+    config.set_initial_size = false;
+    config.max_size = GB_MAX(most_bytes, config.min_size);
+    H5Fset_mdc_config(file, &config);
+}
+
 static void prepare(void)
 {
     H5dont_atexit();

@@ -23,6 +23,8 @@ void gb_hdf5_warm(void);
 void gb_hdf5_version(gb_buffer *out);
 /* Opens `bytes`, which outlive the file. Negative after failing the parse. */
 hid_t gb_hdf5_open(gb_parse *parse, gb_bytes bytes);
+/* The cache of metadata also keeps the strings and sequences that were read. */
+void gb_hdf5_narrow_cache(hid_t file, size_t most_bytes);
 /* Ask straight after the call that failed: the next one forgets it. */
 gb_hdf5_error gb_hdf5_last_error(void);
 

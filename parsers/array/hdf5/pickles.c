@@ -100,6 +100,7 @@ static bool examine_rows(gb_hdf5_dataset *dataset, gb_buffer *doubt)
         return false;
     if (longest > largest)
         gb_buffer_add_string(doubt, "one is too large for max_memory_bytes");
+    gb_hdf5_narrow_cache(dataset->file->id, largest / 4);
     uint64_t rows_at_once = GB_MAX(largest / GB_MAX(longest, 1), 1);
     array->max_slab_bytes = GB_MIN(GB_MIB, rows_at_once * array->element.size);
     for (uint64_t at = 0; at < stop && doubt->size == 0; at++) {
