@@ -46,6 +46,12 @@ gb_record *gb_record_origin(gb_record *record)
     return record;
 }
 
+bool gb_names_file_exactly(gb_record *link)
+{
+    const gb_entry *file = &gb_record_origin(link)->entry;
+    return file->type == GB_ENTRY_FILE && gb_bytes_equal(link->entry.target, file->path);
+}
+
 static const gb_entry *link_at(const gb_node *node)
 {
     const gb_entry *entry = node->record && !node->is_folder ? &gb_record_origin(node->record)->entry : NULL;

@@ -30,3 +30,5 @@ gb_record *gb_member_tree_open_case_blind(gb_member_tree *tree, gb_bytes path);
 gb_record *gb_listing_open(const gb_listing *listing, gb_bytes path);
 /* The member whose type and content this one has: itself, unless it is a hard link to another. */
 gb_record *gb_record_origin(gb_record *record);
+/* Whether a hard link's target is, byte for byte, the path of an earlier plain file. */
+bool gb_names_file_exactly(gb_record *link);

@@ -159,6 +159,21 @@ static void mark_dangling_links(gb_listing *listing)
     }
 }
 
+/* pip drops the top folder from paths, and from a target only if that is spelled alike. So any other hard
+ * link may become a symlink that leaves the folder, and Python sets a time on whatever that leads to. */
+static void mark_odd_hard_links(gb_listing *listing)
+{
+    bool may_climb = false;
+    GB_EACH_RECORD (record, listing)
+        may_climb |= record->entry.type == GB_ENTRY_SYMLINK && gb_path_has_parent_part(record->entry.target);
+    if (!may_climb || listing->container != GB_IN_TAR)
+        return;
+    GB_EACH_RECORD (record, listing) {
+        if (record->entry.type == GB_ENTRY_HARDLINK && !gb_names_file_exactly(record))
+            record->anomalies |= GB_ANOMALY_LINK_UNSURE;
+    }
+}
+
 void gb_mark_unsure_links(gb_listing *listing)
 {
     size_t missed_count = 0;
@@ -180,4 +195,5 @@ void gb_mark_unsure_links(gb_listing *listing)
             record->anomalies |= GB_ANOMALY_LINK_UNSURE;
     }
     mark_dangling_links(listing);
+    mark_odd_hard_links(listing);
 }

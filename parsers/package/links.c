@@ -4,16 +4,10 @@
 
 /* Installers spell a target in their own ways, and give the link's mode to whatever a symlink there leads to.
  */
-static bool names_file_exactly(gb_record *link)
-{
-    const gb_entry *file = &gb_record_origin(link)->entry;
-    return file->type == GB_ENTRY_FILE && gb_bytes_equal(link->entry.target, file->path);
-}
-
 void gb_refuse_odd_hard_links(const gb_listing *part)
 {
     GB_EACH_RECORD (record, part) {
-        if (record->entry.type == GB_ENTRY_HARDLINK && !names_file_exactly(record))
+        if (record->entry.type == GB_ENTRY_HARDLINK && !gb_names_file_exactly(record))
             gb_add_finding(part->parse, GB_UNSAFE_PATH_LINK,
                            GB_AT(.member = record->entry.path, .target = record->entry.target),
                            "this hard link does not give the path of an earlier file, as packers do");

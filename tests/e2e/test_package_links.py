@@ -112,3 +112,22 @@ def test_link_that_leads_pip_out_of_a_plain_tar_leaves_it_incomplete(gb, case):
 def test_plain_tar_still_lists_a_hook_behind_a_link(gb):
     result = gb.result(gb.file("a.tar", tar(symlink(SDIST + "d", "."), tar_entry(SDIST + "d/setup.py"))))
     assert [hook["kind"] for hook in result["package"]["hooks"]] == ["setup.py"]
+
+
+FILES = [tar_entry("top/f"), tar_entry("top/l")]
+CLIMBER = symlink("top/top/l", "../f")
+HARD_LINKS = {
+    "to the symlink": ([CLIMBER, hardlink("top/h", "top/top/l")], False),
+    "without the folder": ([symlink("top/a/l", "../f"), hardlink("top/h", "a/l")], False),
+    "after a dot": ([CLIMBER, hardlink("top/h", "./top/l")], False),
+    "to another symlink": ([CLIMBER, symlink("top/s", "f"), hardlink("top/h", "top/s")], False),
+    "to a file": ([CLIMBER, hardlink("top/h", "top/f")], True),
+    "where no symlink climbs": ([symlink("top/s", "f"), hardlink("top/h", "top/s")], True),
+}
+
+
+@pytest.mark.parametrize("case", HARD_LINKS)
+def test_hard_link_beside_a_climbing_symlink_must_name_a_file(gb, case):
+    entries, is_safe = HARD_LINKS[case]
+    report = gb.scan(gb.file("a.tar", tar(*FILES, *entries)))
+    assert (report["verdict"], report["complete"]) == ("accepted", is_safe)
