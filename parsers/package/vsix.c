@@ -100,13 +100,19 @@ static bool read_manifest(gb_package *package, const gb_listing *part, const gb_
     return true;
 }
 
+/* The editor replaces "%key%" with what a file of translations holds, even if that is a map. */
+static bool is_translated(gb_value value)
+{
+    return gb_bytes_starts(gb_value_bytes(value), GB_LITERAL("%"));
+}
+
 /* A setting can name a program that the editor or another extension starts. Those of a language are a map
  * under its name in brackets. */
 static bool may_name_program(gb_value settings)
 {
     bool found = false;
     if (gb_value_kind(settings) != GB_MAP)
-        return false;
+        return is_translated(settings);
     GB_EACH_ENTRY (key, value, settings) {
         gb_bytes name = gb_value_bytes(key);
         if (gb_bytes_starts(name, GB_LITERAL("[")))
@@ -131,6 +137,22 @@ static void add_contributions(gb_package *package, const gb_record *manifest, gb
         gb_package_add_hook(package, "contribution", manifest, GB_LITERAL("configurationDefaults"));
 }
 
+/* The editor joins these into a folder's name, unchecked, and replaces that folder. It makes text of a list,
+ * and puts a dot even after an empty publisher. */
+static void check_folder_name(const gb_listing *part, const gb_record *manifest, gb_value root)
+{
+    static const char *const keys[] = {"publisher", "name", "version"};
+    for (size_t i = 0; i < GB_COUNT(keys); i++) {
+        gb_value value = gb_value_get(root, keys[i]);
+        gb_bytes text = gb_value_bytes(value);
+        if (gb_value_kind(value) == GB_LIST || is_translated(value) ||
+            gb_bytes_span_not(text, "/\\") < text.size)
+            gb_add_finding(part->parse, GB_UNSAFE_PATH_ESCAPE,
+                           GB_AT(.member = manifest->entry.path, .target = text),
+                           "its %s may lead the editor out of the folder of extensions", keys[i]);
+    }
+}
+
 static bool read_code_manifest(gb_package *package, const gb_listing *part, const gb_record *manifest)
 {
     static const char *const entries[] = {"main", "browser"};
@@ -140,6 +162,7 @@ static bool read_code_manifest(gb_package *package, const gb_listing *part, cons
     gb_value root = gb_tape_root(&tape);
     identify(package, part, manifest, gb_text_of(root, "publisher"), gb_text_of(root, "name"),
              gb_text_of(root, "version"));
+    check_folder_name(part, manifest, root);
     gb_node_add_licenses(package, root);
     GB_EACH_ITEM (name, gb_value_get(root, "extensionDependencies"))
         gb_package_add_dependency(package, gb_value_bytes(name), GB_NO_TEXT, "runtime");
@@ -150,6 +173,8 @@ static bool read_code_manifest(gb_package *package, const gb_listing *part, cons
             gb_package_add_hook(package, "activation", manifest, gb_text_of(root, entries[i]));
     }
     add_contributions(package, manifest, gb_value_get(root, "contributes"));
+    if (is_translated(gb_value_get(root, "scripts")) || is_translated(gb_value_get(root, "contributes")))
+        gb_package_add_hook(package, "unknown", manifest, GB_NO_TEXT);
     gb_bytes uninstall = gb_text_of(gb_value_get(root, "scripts"), "vscode:uninstall");
     if (uninstall.size > 0)
         gb_package_add_hook(package, "uninstall", manifest, uninstall);

@@ -85,6 +85,14 @@ FAULTS = {
     "helm: a manifest after a backslash": (package.chart({"a\\Chart.yaml": b""}), "ambiguous.member_name"),
     "helm: out of its folder": (package.chart({"../canary.txt": b""}), ESCAPE),
     "vsix: two identities": (package.vsix(name="other"), MANIFEST),
+    "vsix: a list for a name": (package.vsix(name=["a/../../canary"]), ESCAPE),
+    "vsix: a translated publisher": (package.vsix(name=None, publisher="%a%"), ESCAPE),
+    "vsix: a publisher alone": (package.vsix(name=None, publisher="../canary"), ESCAPE),
+    "vsix: a list for a version": (package.vsix(name=None, version=["1/../../canary"]), ESCAPE),
+    "vsix: an empty publisher": (
+        make.zip_of({"extension/package.json": b'{"publisher": "", "name": "./canary", "version": "1"}'}),
+        ESCAPE,
+    ),
     "vsix: an encoded parent": (package.vsix(ZipEntry("%2E%2E/canary.txt")), ESCAPE),
 }
 
@@ -155,3 +163,18 @@ def test_compiler_service_of_a_module_is_a_hook(gb, case):
     folder, service, kinds = MODULES[case]
     content = package.jar(ZipEntry(folder + "module-info.class", b"\xca\xfe\xba\xbe" + service))
     assert [hook["kind"] for hook in gb.result(gb.file("a.jar", content))["package"]["hooks"]] == kinds
+
+
+HIDDEN_KEYS = {
+    "translated scripts": ({"scripts": "%a%"}, ["unknown"]),
+    "translated contributions": ({"contributes": "%a%"}, ["unknown"]),
+    "translated settings": ({"contributes": {"configurationDefaults": {"[c]": "%a%"}}}, ["contribution"]),
+    "translated title": ({"displayName": "%a%", "scripts": {"test": "true"}}, []),
+}
+
+
+@pytest.mark.parametrize("case", HIDDEN_KEYS)
+def test_extension_whose_keys_only_the_editor_sees(gb, case):
+    fields, kinds = HIDDEN_KEYS[case]
+    found = gb.result(gb.file("a.vsix", package.vsix(**fields)))["package"]
+    assert [hook["kind"] for hook in found["hooks"]] == kinds
