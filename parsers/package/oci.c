@@ -178,7 +178,9 @@ static void check_expected_digest(gb_package *package)
                        GB_SHOW(package->version.size > 0 ? package->version : gb_bytes_of(found)));
 }
 
-/* Whatever looks like an image can be served as a layer as well, so it is judged as both. */
+/* Whatever looks like an image can be served as a layer as well, so it is judged as both. Unlike dpkg, a
+ * runtime seeks a hard link's target within the image and follows no symlink there, so a layer may link to a
+ * symlink or to a file of a lower layer. */
 static bool read_oci(gb_package *package, const gb_listing *part, gb_layer_kind kind)
 {
     if (package->is_rival)

@@ -291,3 +291,9 @@ def test_table_of_contents_is_a_second_reading(gb, case):
     report = gb.scan(gb.file("a", TABLES[case]), *OCI)
     assert (report["verdict"], report["complete"]) == ("accepted", False)
     assert "note.second_reading" in [finding["code"] for finding in report["findings"]]
+
+
+@pytest.mark.parametrize("target", ["bin/box", "bin/sh"])
+def test_layer_may_link_to_what_a_lower_one_holds(gb, target):
+    report = gb.scan(gb.file("a.tar", package.image(BASE, tar(make.hardlink("h", target)))), *OCI)
+    assert (report["verdict"], report["complete"]) == ("accepted", True)
