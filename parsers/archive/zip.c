@@ -143,8 +143,11 @@ static void add_entry(gb_zip *zip, const gb_zip_header *header, int64_t shift)
         .packed.size = header->packed_size,
         .offset = header->offset + (uint64_t)shift,
         .crc = header->crc,
+        .attributes = header->attributes,
         .method = header->method,
         .flags = header->flags,
+        .host = header->host,
+        .is_overridden = gb_zip_field_overrides(header, header->host, header->attributes),
     };
     transcode_name(zip, header, &entry->entry);
     const gb_where *where = GB_AT(.member = entry->entry.path);

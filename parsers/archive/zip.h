@@ -9,9 +9,12 @@ typedef struct {
     gb_bytes packed;
     uint64_t offset; /* of its local header */
     uint32_t crc;
+    uint32_t attributes;
     uint16_t method;
     uint16_t flags;
-    bool is_skipped; /* a finding has said why its content is not read */
+    uint8_t host;
+    bool is_overridden; /* by libarchive's field for attributes, in the central header */
+    bool is_skipped;    /* a finding has said why its content is not read */
 } gb_zip_entry;
 
 /* It borrows from the bytes that it was opened on. All zero is an empty one. */

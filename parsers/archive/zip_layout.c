@@ -143,6 +143,29 @@ static bool holds_signature(gb_bytes after, size_t size)
                              GB_ZIP_LOCAL_MAGIC);
 }
 
+static bool ends_as_folder(gb_bytes name)
+{
+    return gb_bytes_ends(name, GB_LITERAL("/")) || gb_bytes_ends(name, GB_LITERAL("\\"));
+}
+
+/* libarchive reads the data of a plain file only. Unless it can inflate any other, it takes the next
+ * signature for that of the descriptor, whether or not the numbers fit. */
+static bool is_skipped_amiss(const gb_zip_entry *entry, const gb_zip_header *local, gb_bytes after)
+{
+    bool is_plain_file =
+        local->attributes_fields == 0 && !ends_as_folder(local->name) && !ends_as_folder(local->unicode_name);
+    if (is_plain_file || entry->method == GB_ZIP_DEFLATED)
+        return false;
+    return !gb_bytes_starts(after, GB_ZIP_DESCRIPTOR_MAGIC) ||
+           gb_bytes_contains(entry->packed, GB_ZIP_DESCRIPTOR_MAGIC);
+}
+
+static void doubt(const gb_zip *zip, const gb_zip_entry *entry, const char *reason)
+{
+    gb_add_finding(zip->parse, GB_NOTE_SECOND_READING, GB_AT(.member = entry->entry.path), "%s", reason);
+    zip->parse->session->incomplete = true;
+}
+
 static size_t check_descriptor(const gb_zip *zip, const gb_zip_entry *entry, const gb_zip_header *local,
                                gb_bytes after)
 {
@@ -151,11 +174,13 @@ static size_t check_descriptor(const gb_zip *zip, const gb_zip_entry *entry, con
     if (size == 0) {
         gb_add_finding(zip->parse, GB_AMBIGUOUS_MEMBER_HEADER, where,
                        "the data descriptor differs from the directory");
-    } else if (is_overrun(local, after, size) || holds_signature(after, size)) {
-        gb_add_finding(zip->parse, GB_NOTE_SECOND_READING, where,
-                       "a streaming reader would misread its descriptor");
-        zip->parse->session->incomplete = true;
+    } else if (is_overrun(local, after, size) || holds_signature(after, size) ||
+               is_skipped_amiss(entry, local, after)) {
+        doubt(zip, entry, "a streaming reader would misread its descriptor");
     }
+    /* Writers put this in place of a size only together with a zip64 field, which replaces it. */
+    if (local->size == UINT32_MAX && entry->entry.size < UINT32_MAX)
+        doubt(zip, entry, "a streaming reader would fill it up to 4 GiB with zeros");
     if (entry->method == GB_ZIP_STORED && holds_early_descriptor(entry->packed))
         gb_add_finding(zip->parse, GB_AMBIGUOUS_HIDDEN_MEMBER, where,
                        "a streaming reader would end this member early");
@@ -178,6 +203,8 @@ static bool check_local(gb_zip *zip, gb_zip_entry *entry, uint64_t *ret_end)
                        "a streaming reader would skip this folder's size");
     if (local.has_link_attributes && entry->entry.type != GB_ENTRY_SYMLINK)
         gb_add_finding(zip->parse, GB_AMBIGUOUS_READERS, where, "it makes a link of the member");
+    else if (entry->is_overridden || gb_zip_field_overrides(&local, entry->host, entry->attributes))
+        doubt(zip, entry, "an extra field gives it another type or mode for bsdtar");
     const char *field = disagreement(entry, &local);
     if (field)
         gb_add_finding(zip->parse, GB_AMBIGUOUS_MEMBER_HEADER, where,

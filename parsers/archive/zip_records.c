@@ -264,6 +264,7 @@ static void apply_attributes_field(gb_cursor field, gb_zip_header *header)
         BITMAP_GOES_ON = 0x80
     };
     uint8_t parts;
+    uint16_t made_by = UINT16_MAX;
     uint32_t attributes;
     if (!gb_cursor_u8(&field, &parts) || !(parts & HAS_EXTERNAL))
         return;
@@ -271,9 +272,21 @@ static void apply_attributes_field(gb_cursor field, gb_zip_header *header)
         if (!gb_cursor_u8(&field, &last))
             return;
     }
-    size_t before = (parts & HAS_HOST ? 2 : 0) + (parts & HAS_INTERNAL ? 2 : 0);
-    if (gb_cursor_skip(&field, before) && gb_cursor_le32(&field, &attributes))
-        header->has_link_attributes |= S_ISLNK(attributes >> 16);
+    if ((parts & HAS_HOST && !gb_cursor_le16(&field, &made_by)) ||
+        !gb_cursor_skip(&field, parts & HAS_INTERNAL ? 2 : 0) || !gb_cursor_le32(&field, &attributes))
+        return;
+    header->attributes_fields++;
+    header->field_host = made_by >> 8;
+    header->field_attributes = attributes;
+    header->has_link_attributes |= S_ISLNK(attributes >> 16);
+}
+
+bool gb_zip_field_overrides(const gb_zip_header *header, uint8_t host, uint32_t attributes)
+{
+    if (header->attributes_fields != 1)
+        return header->attributes_fields > 1;
+    return header->field_host == UINT8_MAX || header->field_host != host ||
+           header->field_attributes != attributes;
 }
 
 /* Whatever is left that is not a whole field is padding, as zipalign writes it. */

@@ -32,10 +32,13 @@ typedef struct {
     uint64_t size;
     uint64_t folder_size; /* what a folder that has no content gives as its size; `size` is then 0 */
     gb_bytes name;
-    gb_bytes unicode_name;    /* from a Unicode Path field that matches the name */
-    uint32_t unix_time;       /* 0 if there is none */
-    bool has_link_field;      /* an ASi Unix field calls it a symlink */
-    bool has_link_attributes; /* libarchive's own field does */
+    gb_bytes unicode_name;      /* from a Unicode Path field that matches the name */
+    uint32_t unix_time;         /* 0 if there is none */
+    bool has_link_field;        /* an ASi Unix field calls it a symlink */
+    bool has_link_attributes;   /* libarchive's own field does */
+    unsigned attributes_fields; /* how many of those there are */
+    uint8_t field_host;         /* by the last of them; UINT8_MAX if it gives none */
+    uint32_t field_attributes;
     bool has_zip64_field;
     bool repeats_field; /* zip64 or Unicode Path: readers take the first or the last */
     /* Central only. */
@@ -62,4 +65,6 @@ GB_MUST_USE bool gb_zip_find_end(gb_bytes whole, gb_zip_end *ret_end);
 /* As a format's `find`. It takes any end record that some reader would, and needs only the file's tail. */
 size_t gb_zip_find(gb_bytes tail, uint64_t offset);
 GB_MUST_USE bool gb_zip_read_central(gb_cursor *cursor, gb_zip_header *ret_header);
+/* Whether libarchive's field gives the member another host or other attributes than these. */
+bool gb_zip_field_overrides(const gb_zip_header *header, uint8_t host, uint32_t attributes);
 GB_MUST_USE bool gb_zip_read_local(gb_cursor *cursor, gb_zip_header *ret_header);

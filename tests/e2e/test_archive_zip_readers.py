@@ -128,3 +128,49 @@ def test_a_respelled_folder_that_takes_the_place_of_a_link(gb, name, doubted):
 def test_a_dangling_link_that_may_reach_a_respelled_member(gb, name, target, doubted):
     content = make.zipped(make.ZipEntry(name, b"x"), make.zip_symlink("c.yaml", target))
     assert is_doubted(gb, "a.zip", content) == doubted
+
+
+def attributes_field(attributes, host=3):
+    return make.extra_field(0x6C78, struct.pack("<BBBI", 5, 20, host, attributes))
+
+
+FALSE_END = b"xxPK\7\10" + b"\1" * 12 + HIDDEN
+STREAMED = make.ZipEntry("a", FALSE_END, method=0, flags=8, descriptor="<4sIII")
+FOLDER = replace(STREAMED, name="a/", data=b"", method=93)
+SKIPPABLE = b"P*M\x18" + struct.pack("<I", len(FALSE_END)) + FALSE_END
+
+
+@pytest.mark.parametrize(
+    ("entry", "doubted"),
+    [
+        (STREAMED, False),
+        (replace(STREAMED, name="a\\"), True),
+        (replace(STREAMED, mode=0o40755, extra=attributes_field(0o40755 << 16)), True),
+        (replace(FOLDER, packed=make.zstd(b"")), False),
+        (replace(FOLDER, packed=SKIPPABLE + make.zstd(b"")), True),
+        (replace(FOLDER, packed=b"", descriptor="<III"), True),
+    ],
+    ids=["file", "backslash", "field", "folder", "frame", "unsigned"],
+)
+def test_data_that_a_streaming_reader_skips_to_a_signature(gb, entry, doubted):
+    assert is_doubted(gb, "a.zip", make.zipped(entry)) == doubted
+
+
+@pytest.mark.parametrize("mode", [0o40755, 0o60644, 0o104755], ids=["folder", "device", "setuid"])
+def test_an_extra_field_that_gives_another_mode(gb, mode):
+    plain = make.zip_symlink("k", "d")
+    changed = replace(plain, extra=attributes_field(mode << 16))
+    assert is_doubted(gb, "a.zip", make.two_faced(plain, changed))
+    assert is_doubted(gb, "a.zip", make.two_faced(changed, plain))
+
+
+def test_an_extra_field_that_repeats_the_mode(gb):
+    entry = make.ZipEntry("a", b"x", mode=0o100755, extra=attributes_field(0o100755 << 16))
+    assert not is_doubted(gb, "a.zip", make.zipped(entry))
+    assert is_doubted(gb, "a.zip", make.zipped(replace(entry, extra=attributes_field(0o100755 << 16, 0))))
+
+
+def test_a_local_size_that_a_streaming_reader_fills_up(gb):
+    sound = make.zipped(make.ZipEntry("a", b"x", flags=8, descriptor="<4sIII"))
+    assert not is_doubted(gb, "a.zip", sound)
+    assert is_doubted(gb, "a.zip", sound[:22] + b"\xff" * 4 + sound[26:])
