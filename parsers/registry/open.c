@@ -316,11 +316,7 @@ static bool open_packed(gb_parse *parse, gb_source *source, const gb_codec *code
     parse->compression[parse->compression_count++] = codec->name;
     bool is_named = gb_codec_is_named(parse->name);
     GB_AUTO(gb_readings)
-    readings = {parse,
-                source,
-                is_named ? GB_LITERAL("") : parse->name,
-                .is_named_as_compressed = is_named,
-                .is_named_as_zstd = gb_name_has_suffix(parse->name, ".zst .tzst"),
+    readings = {parse, source, is_named ? GB_LITERAL("") : parse->name, .is_named_as_compressed = is_named,
                 .is_packed = true};
     gb_bytes unpacked = format ? GB_LITERAL("") : unpacked_name(parse->name);
     gb_sample sample;

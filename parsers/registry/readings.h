@@ -12,8 +12,7 @@ typedef struct {
     gb_bytes name;
     bool name_binds; /* false if the caller chose the format, so that the name promises nothing */
     bool is_named_as_compressed;
-    bool is_named_as_zstd; /* by a suffix that 7-Zip knows */
-    bool is_packed;        /* the source is compressed, and the main reading is of what it holds */
+    bool is_packed; /* the source is compressed, and the main reading is of what it holds */
     bool is_empty;
     bool starts_unread_archive;
     bool starts_foreign; /* as a container that 7-Zip alone reads */

@@ -49,17 +49,26 @@ bool gb_readings_ask_disk(gb_readings *readings)
     return true;
 }
 
+/* 7-Zip goes by the path as it is stored. The name of the readings may be a link's, or shortened as on
+ * Windows. */
+static gb_bytes stored_path(const gb_parse *parse)
+{
+    return parse->parent ? parse->member : gb_bytes_of(parse->session->task->name);
+}
+
 /* 7-Zip searches no further once it has opened a file. Data that shows its format, by a signature or a
  * suffix, goes to its own reader. It may well hold archives as values, and is spared the time. */
 static bool may_be_searched(const gb_readings *readings)
 {
     const gb_codec *codec = readings->is_packed ? gb_codec_detect(readings->source->window) : NULL;
+    gb_bytes path = stored_path(readings->parse);
+    bool is_named_as_zstd = readings->parse->compression_count == 1 && gb_name_has_suffix(path, ".zst .tzst");
     if (codec)
-        return !gb_is_sure_stream(codec, readings->source->window, readings->is_named_as_zstd);
+        return !gb_is_sure_stream(codec, readings->source->window, is_named_as_zstd);
     const gb_format *best = gb_readings_best(readings, GB_MATCH_FALLBACK);
     if (best && (best->gives & GB_GIVES_MEMBERS || best->built_on))
         return !gb_is_sure_archive(best->built_on ? best->built_on : best->name, readings->source->window,
-                                   gb_format_is_promised(best, readings->name));
+                                   gb_format_is_promised(best, path));
     return !gb_readings_best(readings, GB_MATCH_NAME) && !gb_format_promised(readings->name);
 }
 

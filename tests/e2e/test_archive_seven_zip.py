@@ -148,4 +148,5 @@ def test_7_zip_opens_what_pzstd_writes_by_its_suffix(gb):
     frame = make.zstd(TAR)
     content = b"\x50\x2a\x4d\x18" + struct.pack("<II", 4, len(frame)) + frame
     assert not is_unread(gb, "a.tar.zst", content)
-    assert is_unread(gb, "a.tar.gz", content)
+    for name in ("a.tar.gz", "a.tar.zst.", "a.tar.zst ", "a.tar.zst::$DATA"):
+        assert is_unread(gb, name, content)
