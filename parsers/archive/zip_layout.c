@@ -13,8 +13,9 @@
 #include "parsers/core/memory.h"
 #include "parsers/core/unread.h"
 
-/* Some writers count the two bytes that end an empty deflate stream twice. */
-#define HARMLESS_OVERLAP_BYTES 2
+/* Some writers count the two bytes that end an empty deflate stream twice. A streaming reader then misses the
+ * next signature, and searches what follows for another. */
+#define FORGIVEN_OVERLAP_BYTES 2
 #define LOCAL_METHOD_AT 8
 #define LOCAL_SIZES_AT 18
 #define SEARCH_BLOCK_BYTES 256
@@ -323,7 +324,7 @@ static bool check_records(gb_zip *zip, gb_zip_entry **order, uint64_t directory_
     for (size_t i = 0; i < zip->count; i++) {
         gb_zip_entry *entry = order[i];
         const gb_where *where = GB_AT(.member = entry->entry.path);
-        if (entry->offset < end && end - entry->offset > HARMLESS_OVERLAP_BYTES) {
+        if (entry->offset < end && end - entry->offset > FORGIVEN_OVERLAP_BYTES) {
             gb_add_finding(zip->parse, GB_AMBIGUOUS_OVERLAP, where, "it starts inside %.*s",
                            GB_SHOW(order[i - 1]->entry.path));
             entry->packed = GB_LITERAL("");
@@ -331,13 +332,14 @@ static bool check_records(gb_zip *zip, gb_zip_entry **order, uint64_t directory_
             continue;
         }
         if (entry->offset < end)
-            gb_add_finding(zip->parse, GB_NOTE_ARCHIVE_LAYOUT, where,
-                           "it overlaps the end of the member before it");
+            doubt(zip, entry, "it overlaps the end of the member before it");
         check_gap(zip, end, GB_MIN(entry->offset, directory_start));
         if (!check_local(zip, entry, &end))
             return false;
-        if (end > directory_start + HARMLESS_OVERLAP_BYTES)
+        if (end > directory_start + FORGIVEN_OVERLAP_BYTES)
             gb_add_finding(zip->parse, GB_AMBIGUOUS_OVERLAP, where, "it runs into the central directory");
+        else if (end > directory_start)
+            doubt(zip, entry, "it overlaps the start of the central directory");
     }
     check_gap(zip, end, directory_start);
     return true;

@@ -174,3 +174,13 @@ def test_a_local_size_that_a_streaming_reader_fills_up(gb):
     sound = make.zipped(make.ZipEntry("a", b"x", flags=8, descriptor="<4sIII"))
     assert not is_doubted(gb, "a.zip", sound)
     assert is_doubted(gb, "a.zip", sound[:22] + b"\xff" * 4 + sound[26:])
+
+
+@pytest.mark.parametrize("shared", [b"P", b"PK"], ids=["one", "two"])
+def test_data_that_takes_in_the_start_of_the_next_signature(gb, shared):
+    first = make.ZipEntry("a", b"hi" + shared, method=0)
+    second = make.ZipEntry("b", b"xx" + HIDDEN, method=0)
+    start = first.local()[: -len(shared)]
+    content = make.zip_around(start + second.local(), first.central(0), second.central(len(start)))
+    assert is_doubted(gb, "a.zip", content)
+    assert is_doubted(gb, "a.zip", make.zip_around(start, first.central(0)))
