@@ -111,6 +111,22 @@ def test_rows_are_examined_however_they_are_announced(gb, name, word):
     assert_noted(in_rows(gb, CALL, name, word), "os.getpid")
 
 
+@pytest.mark.parametrize(("name", "is_complete"), [("_v__nodepath", False), ("_version", True)])
+def test_rows_that_another_object_announces(gb, name, is_complete):
+    """PyTables reads the attributes that follow "_v__nodepath" from the object that it names."""
+
+    def fill(file):
+        rows = file.create_dataset("rows", (1,), h5py.vlen_dtype("u1"), chunks=(1,), track_order=True)
+        rows[0] = np.frombuffer(CALL, "u1")
+        rows.attrs[name] = "/other"
+        rows.attrs["PSEUDOATOM"] = np.bytes_(b"vlstring")
+        file.create_group("other").attrs["PSEUDOATOM"] = np.bytes_(b"object")
+
+    report = gb.scan(gb.file("a.h5", make.hdf5(fill)))
+    assert (report["verdict"], report["complete"]) == ("accepted", is_complete)
+    assert ("note.second_reading" in finding_codes(report)) != is_complete
+
+
 def test_rows_that_cannot_be_examined(gb):
     assert_noted(in_rows(gb, b"N.", item="u2"), "not bytes")
     assert_noted(in_rows(gb, b"N.", count=1 << 20), "larger than the file")

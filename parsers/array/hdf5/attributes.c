@@ -213,6 +213,17 @@ static bool write_attribute(const attribute_walk *walk, gb_hdf5_attribute *attri
     return true;
 }
 
+/* PyTables keeps attributes among its own variables, and never writes such a name. With "_v__nodepath" it
+ * takes the later attributes from another object, which may then announce pickles in this one's rows. */
+static void check_reserved_name(const attribute_walk *walk, const gb_array *attribute)
+{
+    if (!gb_bytes_starts(attribute->path, GB_LITERAL("_v_")))
+        return;
+    note(walk, GB_NOTE_SECOND_READING, attribute,
+         "PyTables takes this attribute for one of its own variables");
+    walk->file->parse->session->incomplete = true;
+}
+
 static bool put_attribute(attribute_walk *walk, hid_t object, const char *name)
 {
     gb_bytes terminated = gb_bytes_at(name, strlen(name) + 1);
@@ -227,6 +238,7 @@ static bool put_attribute(attribute_walk *walk, hid_t object, const char *name)
     bool is_open = gb_hdf5_attribute_load(&attribute, walk->file, walk->node, object, name);
     if (!is_open)
         gb_hdf5_report_error(walk->file, walk->node);
+    check_reserved_name(walk, &attribute.array);
     if (is_open && walk->meaning)
         gb_cf_take(&walk->meaning->cf, &attribute.array);
     gb_tape_string(walk->out, name);
