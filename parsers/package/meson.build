@@ -43,5 +43,6 @@ parser_sources += files(
   'toml.c',
   'view.c',
   'vsix.c',
+  'vsix_setup.c',
   'wheel.c',
 )

@@ -1,6 +1,7 @@
 /* Extensions for Visual Studio Code and Visual Studio. */
 #include "parsers/document/xml.h"
 #include "parsers/package/ecosystem.h"
+#include "parsers/package/vsix_setup.h"
 
 static bool is_manifest(gb_bytes name)
 {
@@ -65,16 +66,38 @@ static gb_bytes attribute(gb_value element, const char *name)
 }
 
 /* Assets of other types are what the store shows, or belong to Visual Studio Code. */
+static void add_asset(gb_package *package, const gb_record *manifest, gb_value asset)
+{
+    gb_bytes type = attribute(asset, "Type");
+    if (!gb_bytes_starts(type, GB_LITERAL("Microsoft.VisualStudio.Services.")) &&
+        !gb_bytes_starts(type, GB_LITERAL("Microsoft.VisualStudio.Code.")))
+        gb_package_add_hook(package, "asset", manifest, attribute(asset, "Path"));
+}
+
+/* A dependency may lie in the package, and is then installed with assets of its own. */
+static void add_nested_extension(gb_package *package, const gb_record *manifest, gb_value dependency)
+{
+    gb_value location = gb_xml_attribute(dependency, "Location");
+    if (!gb_value_present(location))
+        location = gb_xml_child_text(dependency, "VsixPath");
+    if (gb_value_present(location))
+        gb_package_add_hook(package, "asset", manifest, gb_value_bytes(location));
+}
+
+/* Every section counts, since the first of a name may be in a namespace that the installer passes over. */
 static void add_assets(gb_package *package, const gb_record *manifest, gb_value root)
 {
-    GB_EACH_ITEM (asset, gb_value_get(gb_xml_child(root, "Assets"), "children")) {
-        gb_bytes type = attribute(asset, "Type");
-        if (!gb_bytes_starts(type, GB_LITERAL("Microsoft.VisualStudio.Services.")) &&
-            !gb_bytes_starts(type, GB_LITERAL("Microsoft.VisualStudio.Code.")))
-            gb_package_add_hook(package, "asset", manifest, attribute(asset, "Path"));
+    GB_EACH_ITEM (section, gb_value_get(root, "children")) {
+        gb_value name = gb_value_get(section, "name");
+        GB_EACH_ITEM (item, gb_value_get(section, "children")) {
+            if (gb_value_is(name, "Assets"))
+                add_asset(package, manifest, item);
+            else if (gb_value_is(name, "Content"))
+                gb_package_add_hook(package, "asset", manifest, gb_text_of(item, "text"));
+            else if (gb_value_is(name, "Dependencies") || gb_value_is(name, "References"))
+                add_nested_extension(package, manifest, item);
+        }
     }
-    GB_EACH_ITEM (content, gb_value_get(gb_xml_child(root, "Content"), "children"))
-        gb_package_add_hook(package, "asset", manifest, gb_text_of(content, "text"));
 }
 
 /* The first version of the schema has Identifier and Content, and the second Identity and Assets. */
@@ -188,7 +211,8 @@ static bool read_vsix(gb_package *package, const gb_listing *part, gb_layer_kind
     const gb_record *code_manifest = gb_find_only_member(part, is_code_manifest);
     package->knows_dependencies = true;
     return (!manifest || read_manifest(package, part, manifest)) &&
-           (!code_manifest || read_code_manifest(package, part, code_manifest));
+           (!code_manifest || read_code_manifest(package, part, code_manifest)) &&
+           gb_vsix_read_setup(package, part);
 }
 
 const gb_ecosystem gb_vsix_ecosystem = {

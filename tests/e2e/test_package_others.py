@@ -178,3 +178,53 @@ def test_extension_whose_keys_only_the_editor_sees(gb, case):
     fields, kinds = HIDDEN_KEYS[case]
     found = gb.result(gb.file("a.vsix", package.vsix(**fields)))["package"]
     assert [hook["kind"] for hook in found["hooks"]] == kinds
+
+
+def studio(sections: str, files: dict[str, bytes]) -> bytes:
+    manifest = f'<PackageManifest><Metadata><Identity Id="a"/></Metadata>{sections}</PackageManifest>'
+    return make.zip_of({"extension.vsixmanifest": manifest.encode(), **files})
+
+
+SETUP = rb'{"extensionDir": "[installdir]\\Common7\\IDE\\Extensions\\a.b", "files": [{"fileName": "/a"}]}'
+STUDIO_ASSETS = {
+    "setup files": (
+        "",
+        {"manifest.json": SETUP, "catalog.json": b"\xef\xbb\xbf{}"},
+        ["manifest.json", "catalog.json"],
+    ),
+    "a deeper manifest": ("", {"web/manifest.json": b"//"}, []),
+    "a moved folder": ("", {"%24MSBuild/a.targets": b""}, ["%24MSBuild/a.targets"]),
+    "a nested extension": ('<Dependencies><Dependency Location="b.vsix"/></Dependencies>', {}, ["b.vsix"]),
+    "an old nested one": (
+        "<References><Reference><VsixPath>b.vsix</VsixPath></Reference></References>",
+        {},
+        ["b.vsix"],
+    ),
+    "a plain dependency": ('<Dependencies><Dependency Id="b"/></Dependencies>', {}, []),
+    "a second section": ('<Assets xmlns="urn:a"/><Assets><Asset Path="a.dll"/></Assets>', {}, ["a.dll"]),
+}
+
+
+@pytest.mark.parametrize("case", STUDIO_ASSETS)
+def test_what_visual_studio_installs_is_an_asset(gb, case):
+    sections, files, assets = STUDIO_ASSETS[case]
+    hooks = gb.result(gb.file("a.vsix", studio(sections, files)))["package"]["hooks"]
+    assert [(hook["kind"], hook["command"] or hook["member"]) for hook in hooks] == [
+        ("asset", a) for a in assets
+    ]
+
+
+SETUP_FAULTS = {
+    "a parent": ("manifest.json", SETUP.replace(b"Common7", b".."), ESCAPE),
+    "another root": ("Manifest%2Ejson", SETUP.replace(b"[installdir]", b"[installdir]2"), ESCAPE),
+    "a listed file": ("manifest.json", SETUP.replace(b"/a", b"/../canary"), ESCAPE),
+    "in the catalog": ("catalog.json", b'{"packages": [{"EXTENSIONDIR": "canary"}]}', ESCAPE),
+    "a repeated key": ("manifest.json", b'{"extensionDir": "canary", ' + SETUP[1:], MANIFEST),
+    "loose JSON": ("manifest.json", b"{extensionDir: 'canary'}", "malformed.json"),
+}
+
+
+@pytest.mark.parametrize("case", SETUP_FAULTS)
+def test_setup_file_must_stay_in_the_folder_of_visual_studio(gb, case):
+    name, content, code = SETUP_FAULTS[case]
+    assert gb.scan(gb.file("a.vsix", studio("", {name: content})))["rejection"]["code"] == code
