@@ -30,6 +30,7 @@ parser_sources += files(
   'tar_form.c',
   'tar_header.c',
   'tar_strays.c',
+  'top_folder.c',
   'tree.c',
   'unsure_links.c',
   'witness.c',

@@ -3,6 +3,7 @@
 #include "parsers/archive/anomaly.h"
 #include "parsers/archive/path.h"
 #include "parsers/archive/text.h"
+#include "parsers/archive/top_folder.h"
 
 /* As many as Linux follows. */
 #define MAX_LINK_DEPTH 40
@@ -237,6 +238,8 @@ static void place(gb_member_tree *tree, gb_record *record)
         record->anomalies |= GB_ANOMALY_NAMELESS;
     if (path.climbed_to_root && tree->has_one_top)
         record->anomalies |= GB_ANOMALY_BEHIND_OUTSIDE_LINK;
+    else if (path.climbed_to_root && tree->may_lose_top)
+        record->anomalies |= GB_ANOMALY_LINK_UNSURE;
     if (path.fate == INSIDE && path.met_link)
         record->anomalies |= GB_ANOMALY_BEHIND_LINK;
 }
@@ -292,6 +295,8 @@ static void check_other_path(gb_member_tree *tree, gb_record *record, gb_bytes t
         record->anomalies |= GB_ANOMALY_ESCAPES;
     else if (there && there != record && !same_content(there, record))
         record->anomalies |= GB_ANOMALY_DIFFERS;
+    else if (path.climbed_to_root && tree->may_lose_top)
+        record->anomalies |= GB_ANOMALY_LINK_UNSURE;
 }
 
 static void check_collisions(const gb_member_tree *tree)
@@ -328,6 +333,7 @@ void gb_member_tree_build(gb_member_tree *tree, gb_listing *listing, const gb_me
 {
     *tree =
         (gb_member_tree){.view = view, .steps_left = GB_MIB, .has_one_top = !view && has_one_top(listing)};
+    tree->may_lose_top = !view && gb_may_drop_top_folder(listing);
     gb_nodes_start(&tree->nodes);
     listing->root = tree->nodes.root;
     GB_EACH_RECORD (record, listing)

@@ -15,6 +15,7 @@ typedef struct {
     const gb_member_tree_view *view; /* NULL for the paths as they are stored */
     uint64_t steps_left; /* for following links, so that tangled ones cost no more than their size */
     bool has_one_top;    /* all members lie in one folder, which pip and others drop */
+    bool may_lose_top;   /* or they may, as Python reads them */
 } gb_member_tree;
 
 /* Sets `node` and `origin` in every record, and adds to its `anomalies`. */

@@ -3,13 +3,13 @@
 #include "parsers/archive/anomaly.h"
 #include "parsers/archive/path.h"
 #include "parsers/archive/text.h"
+#include "parsers/archive/top_folder.h"
 #include "parsers/archive/tree.h"
 #include "parsers/core/open.h"
 #include "worker/base/utf8.h"
 
 /* macOS and XFS make no link with so long a target, and Linux none with a target or path of 4 KiB. */
 #define REFUSED_PATH_BYTES 1024
-#define ACCESS_TIME_DIGITS 11
 
 /* NULL unless the member is a symlink, or a hard link to one. */
 static const gb_entry *symlink_of(gb_record *record)
@@ -93,19 +93,6 @@ static bool may_be_refused(gb_bytes target)
     return target.size == 0 || target.size >= REFUSED_PATH_BYTES;
 }
 
-/* Python takes an access time for a folder, which matters if the archive has one of that name. */
-static bool has_time_for_a_name(const gb_listing *listing)
-{
-    GB_EACH_RECORD (record, listing) {
-        gb_bytes rest = record->entry.path;
-        for (gb_bytes part; (part = gb_path_next(&rest, false)).size > 0;) {
-            if (gb_bytes_span(part, "01234567") == ACCESS_TIME_DIGITS)
-                return true;
-        }
-    }
-    return false;
-}
-
 static bool is_unsure(const gb_listing *listing, gb_record *record, size_t missed_count,
                       size_t displacing_count)
 {
@@ -184,10 +171,10 @@ void gb_mark_unsure_links(gb_listing *listing)
         has_link |= symlink_of(record) != NULL;
         missed_count += symlink_of(record) && may_be_missed(record);
         displacing_count += may_displace_link(record);
-        if (symlink_of(record) && record->entry.forms & GB_FORM_TIMES_IN_PREFIX)
+        if (record->node && record->entry.forms & GB_FORM_TIMES_IN_PREFIX)
             timed = record;
     }
-    if (timed && has_time_for_a_name(listing))
+    if (timed && has_link && gb_has_time_for_a_name(listing))
         timed->anomalies |= GB_ANOMALY_LINK_UNSURE;
     GB_EACH_RECORD (record, listing) {
         if (is_unsure(listing, record, missed_count, displacing_count) ||

@@ -1,6 +1,7 @@
 /* Python source distributions. */
 #include "parsers/archive/anomaly.h"
 #include "parsers/archive/node.h"
+#include "parsers/archive/top_folder.h"
 #include "parsers/package/python.h"
 #include "parsers/package/toml.h"
 
@@ -31,30 +32,13 @@ static bool has_build_file(const gb_listing *listing)
     return false;
 }
 
-/* pip also takes a backslash for the end of the folder that all members share. Dropping "." changes nothing.
- * A member with two names may be in the folder under either. */
-static bool shares_a_folder(const gb_listing *listing)
-{
-    gb_bytes shared = GB_NO_TEXT;
-    GB_EACH_RECORD (record, listing) {
-        gb_bytes path = record->entry.path;
-        gb_bytes folder = gb_bytes_slice(path, 0, gb_bytes_span_not(path, "/\\"));
-        if (record->entry.other_path.size > 0)
-            continue;
-        if (shared.data && !gb_bytes_equal(folder, shared))
-            return false;
-        shared = folder;
-    }
-    return !gb_bytes_is(shared, ".");
-}
-
 static gb_fit detect(const gb_listing *listing, gb_bytes *ret_root)
 {
     const gb_record *metadata = gb_find_member(listing, is_metadata);
     if (!metadata) {
         if (!has_build_file(listing))
             return GB_FIT_NONE;
-        *ret_root = shares_a_folder(listing) ? GB_LITERAL("folder/") : GB_NO_TEXT;
+        *ret_root = gb_may_drop_top_folder(listing) ? GB_LITERAL("folder/") : GB_NO_TEXT;
         return GB_FIT_INSTALLABLE;
     }
     *ret_root = gb_bytes_slice(metadata->name, 0, gb_bytes_index(metadata->name, '/') + 1);

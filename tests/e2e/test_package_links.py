@@ -2,7 +2,7 @@
 
 import package_maker as package
 import pytest
-from archive_maker import gz, hardlink, symlink, tar, tar_entry
+from archive_maker import GNU, gz, hardlink, symlink, tar, tar_entry
 
 LINK, NAME, HEADER = "unsafe_path.link", "ambiguous.member_name", "ambiguous.member_header"
 LIST = tar_entry("info/files", b"")
@@ -131,3 +131,38 @@ def test_hard_link_beside_a_climbing_symlink_must_name_a_file(gb, case):
     entries, is_safe = HARD_LINKS[case]
     report = gb.scan(gb.file("a.tar", tar(*FILES, *entries)))
     assert (report["verdict"], report["complete"]) == ("accepted", is_safe)
+
+
+def with_owner(header: bytes, owner: bytes) -> bytes:
+    start, rest = header[:108] + owner.ljust(8, b"\0") + header[116:148], header[156:]
+    return start + b"%06o\0 " % sum(start + b" " * 8 + rest) + rest
+
+
+TIME = "00000000001"
+STRAYS = {
+    "time": (tar_entry("f", magic=GNU, prefix=TIME.encode()), True),
+    "prefix": (tar_entry("f", magic=GNU, prefix=TIME.encode() + b"/a"), True),
+    "NaN": (with_owner(tar_entry("f"), b"NaN"), True),
+    "plain": (tar_entry("f"), False),
+}
+
+
+@pytest.mark.parametrize("case", STRAYS)
+def test_member_that_python_does_not_see_beside_the_top_folder(gb, case):
+    stray, is_dropped = STRAYS[case]
+    result = gb.result(gb.file("a.tar", tar(tar_entry(TIME + "/setup.py"), stray)))
+    assert [hook["kind"] for hook in result.get("package", {}).get("hooks", [])] == ["setup.py"] * is_dropped
+    report = gb.scan(gb.file("a.tar", tar(symlink(TIME + "/d", ".."), tar_entry(TIME + "/d/canary"), stray)))
+    assert (report["verdict"], report["complete"]) == ("accepted", not is_dropped)
+
+
+RENAMED = {
+    "onto a link": [symlink(TIME + "/s", "../canary"), tar_entry("s", magic=GNU, prefix=TIME.encode())],
+    "behind a link": [symlink("top/d", ".."), tar_entry("canary", magic=GNU, prefix=b"top/d")],
+}
+
+
+@pytest.mark.parametrize("case", RENAMED)
+def test_prefix_that_leads_pip_through_a_link(gb, case):
+    report = gb.scan(gb.file("a.tar", tar(*RENAMED[case])))
+    assert (report["verdict"], report["complete"]) == ("accepted", False)
