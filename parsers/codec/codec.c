@@ -32,11 +32,13 @@ static bool starts_early_zstd(gb_bytes head)
             head.data[0] <= 0x27);
 }
 
-/* gzip still reads its first format, pack and SCO's compress. bsdtar and tar read the others. */
+/* gzip still reads its first format, pack, SCO's compress, and compress with any width of codes. bsdtar and
+ * tar read the others. */
 bool gb_starts_unread_codec(gb_bytes head)
 {
-    const gb_bytes marks[] = {GB_LITERAL("\x1F\x9E"),  GB_LITERAL("\x1F\x1E"), GB_LITERAL("\x1F\xA0"),
-                              GB_LITERAL("\x89LZO\0"), GB_LITERAL("LRZI\0\6"), GB_LITERAL("GRZipII\0\2")};
+    const gb_bytes marks[] = {GB_LITERAL("\x1F\x9E"),   GB_LITERAL("\x1F\x1E"),  GB_LITERAL("\x1F\xA0"),
+                              GB_LITERAL("\x1F\x9D"),   GB_LITERAL("\x89LZO\0"), GB_LITERAL("LRZI\0\6"),
+                              GB_LITERAL("GRZipII\0\2")};
     for (size_t i = 0; i < GB_COUNT(marks); i++) {
         if (gb_bytes_starts(head, marks[i]))
             return true;

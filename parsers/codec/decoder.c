@@ -6,6 +6,7 @@
 
 /* All that zstd asks of bare LZMA. */
 #define BARE_LZMA_START GB_LITERAL("\x5D\0")
+#define ZIP_MEMBER_START GB_LITERAL("PK\3\4")
 
 static bool begin_frame(gb_decoder *decoder)
 {
@@ -20,10 +21,25 @@ static bool frame_follows(const gb_decoder *decoder)
     return decoder->codec->detect(head) || (decoder->codec == &gb_lz4_codec && gb_is_skippable_frame(head));
 }
 
+/* RFC 1950: the method is deflate, and the two bytes are a multiple of 31. */
+static bool starts_zlib(gb_bytes head)
+{
+    return head.size >= 2 && (head.data[0] & 0x8F) == 8 && (head.data[0] << 8 | head.data[1]) % 31 == 0;
+}
+
+/* Node and pyarrow take a zlib stream for a further member. gzip takes a zip's member, if that starts a block
+ * of its input. */
+static bool may_go_on_as_gzip(gb_bytes head)
+{
+    return starts_zlib(head) || gb_bytes_starts(head, ZIP_MEMBER_START);
+}
+
 /* zstd and gzip tell each frame's form afresh, and each reads several forms. */
 static bool may_go_on(const gb_decoder *decoder, uint64_t frames_end)
 {
     gb_bytes head = decoder->packed->window;
+    if (decoder->codec == &gb_gzip_codec && may_go_on_as_gzip(head))
+        return true;
     return gb_codec_detect(head) || gb_starts_unread_codec(head) || gb_bytes_starts(head, BARE_LZMA_START) ||
            gb_lzma_may_go_on(decoder->codec, head, decoder->packed->position > frames_end);
 }

@@ -24,6 +24,21 @@ def test_compressed_data_that_goes_on_in_another_form(gb, first):
     assert not is_doubted(gb, "a.yaml", first(b"a: 1\n") + b"a signature")
 
 
+@pytest.mark.parametrize(
+    "rest",
+    [make.ZipEntry("z", INNER).local(), b"\x1f\x9d\x88" + make.lzw(b"x")[3:], zlib.compress(INNER)],
+    ids=["zip", "narrow", "zlib"],
+)
+def test_what_readers_of_gzip_take_for_a_further_member(gb, rest):
+    first = make.gz(make.tar_entry("a", b"x"))
+    assert not is_doubted(gb, "a.tar.gz", first)
+    assert is_doubted(gb, "a.tar.gz", first + rest)
+
+
+def test_a_tar_whose_first_name_starts_compress_with_narrow_codes(gb):
+    assert is_doubted(gb, "a.tar", make.tar(make.tar_entry(b"\x1f\x9d\x88a", b"x")))
+
+
 UUENCODED = b"begin 644 -\n" + binascii.b2a_uu(bytes(range(45))) * 2 + b"`\nend\n"
 WARC = (
     b"WARC/1.0\r\nWARC-Type: resource\r\nWARC-Target-URI: file://canary\r\nContent-Length: 1\r\n\r\nx\r\n\r\n"
