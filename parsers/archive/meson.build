@@ -2,6 +2,7 @@ parser_sources += files(
   'ar.c',
   'cab.c',
   'content.c',
+  'cut_links.c',
   'disc.c',
   'disc_form.c',
   'disc_iso.c',

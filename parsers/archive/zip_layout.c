@@ -182,6 +182,8 @@ static size_t check_descriptor(const gb_zip *zip, const gb_zip_entry *entry, con
     /* Writers put this in place of a size only together with a zip64 field, which replaces it. */
     if (local->size == UINT32_MAX && entry->entry.size < UINT32_MAX)
         doubt(zip, entry, "a streaming reader would fill it up to 4 GiB with zeros");
+    if (local->packed_size == UINT32_MAX && entry->packed.size < UINT32_MAX)
+        doubt(zip, entry, "a streaming reader may skip 4 GiB for it");
     if (entry->method == GB_ZIP_STORED && holds_early_descriptor(entry->packed))
         gb_add_finding(zip->parse, GB_AMBIGUOUS_HIDDEN_MEMBER, where,
                        "a streaming reader would end this member early");
@@ -206,6 +208,8 @@ static bool check_local(gb_zip *zip, gb_zip_entry *entry, uint64_t *ret_end)
         gb_add_finding(zip->parse, GB_AMBIGUOUS_READERS, where, "it makes a link of the member");
     else if (entry->is_overridden || gb_zip_field_overrides(&local, entry->host, entry->attributes))
         doubt(zip, entry, "an extra field gives it another type or mode for bsdtar");
+    else if (local.has_link_attributes && entry->entry.has_packed_target)
+        doubt(zip, entry, "from a pipe, bsdtar would skip this link's data twice");
     const char *field = disagreement(entry, &local);
     if (field)
         gb_add_finding(zip->parse, GB_AMBIGUOUS_MEMBER_HEADER, where,

@@ -1,5 +1,6 @@
 #include "parsers/unpack/archive.h"
 
+#include "parsers/archive/cut_links.h"
 #include "parsers/archive/text.h"
 #include "parsers/archive/tree.h"
 #include "parsers/archive/unsure_links.h"
@@ -247,6 +248,7 @@ static bool judge_and_deliver(archive *job)
     GB_AUTO(gb_member_tree) tree = {0};
     gb_member_tree_build(&tree, listing, NULL);
     gb_mark_unsure_links(listing);
+    gb_mark_cut_links(listing, &tree);
     if (!job->package && listing->container == GB_IN_AR)
         job->rules.allows_duplicate = is_object_file;
     if (!job->package)

@@ -184,3 +184,37 @@ def test_data_that_takes_in_the_start_of_the_next_signature(gb, shared):
     content = make.zip_around(start + second.local(), first.central(0), second.central(len(start)))
     assert is_doubted(gb, "a.zip", content)
     assert is_doubted(gb, "a.zip", make.zip_around(start, first.central(0)))
+
+
+def test_a_local_packed_size_that_a_streaming_reader_skips(gb):
+    sound = make.zipped(make.ZipEntry("a/", descriptor="<4sIII"))
+    assert not is_doubted(gb, "a.zip", sound)
+    assert is_doubted(gb, "a.zip", sound[:18] + b"\xff" * 4 + sound[22:])
+
+
+@pytest.mark.parametrize(("method", "doubted"), [(0, False), (8, True)], ids=["stored", "deflated"])
+def test_a_link_that_a_streaming_reader_skips_twice(gb, method, doubted):
+    link = replace(make.zip_symlink("k", "d"), method=method, extra=make.LIBARCHIVE_LINK_FIELD)
+    assert is_doubted(gb, "a.zip", make.zipped(link, make.ZipEntry("b", b"xx" + HIDDEN, method=0))) == doubted
+
+
+@pytest.mark.parametrize(
+    ("targets", "doubted"),
+    [
+        ({"k": "..x"}, True),
+        ({"k": "d/e", "m": "k/../.."}, True),
+        ({"c.yaml": "d/ab"}, True),
+        ({"d/c.yaml": "ab"}, True),
+        ({"k": "d/e", "c.yaml": "k/f"}, True),
+        ({"k": "d/ab", "m": "k", "d/n": "../d/e"}, False),
+        ({"c.yaml": "d/e/f"}, False),
+    ],
+    ids=["parent", "through", "file", "beside", "folder", "plain", "named"],
+)
+def test_a_compressed_link_that_bsdtar_may_cut_short(gb, targets, doubted):
+    def zipped(method):
+        links = (replace(make.zip_symlink(*link), method=method) for link in targets.items())
+        return make.zip_of(dict.fromkeys(["d/a", "d/ab", "d/e/f"], b"a: 1\n"), *links)
+
+    assert not is_doubted(gb, "a.zip", zipped(0))
+    assert is_doubted(gb, "a.zip", zipped(8)) == doubted

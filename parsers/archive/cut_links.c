@@ -1,0 +1,64 @@
+#include "parsers/archive/cut_links.h"
+
+#include "parsers/archive/anomaly.h"
+#include "parsers/archive/path.h"
+#include "parsers/archive/text.h"
+#include "parsers/core/open.h"
+
+/* Each cut is looked up, which takes the square of the length. */
+#define LONGEST_TRIED_BYTES 256
+
+/* Any other cut climbs no higher than the whole target does on its way. */
+static bool may_gain_parent_part(gb_bytes target)
+{
+    for (gb_bytes part; (part = gb_path_next(&target, true)).size > 0;) {
+        if (gb_bytes_starts(part, GB_LITERAL("..")) && !gb_bytes_is(part, ".."))
+            return true;
+    }
+    return false;
+}
+
+static bool may_reach_another_file(gb_member_tree *tree, const gb_record *link)
+{
+    GB_AUTO(gb_buffer) path = {0};
+    size_t folder_size = link->name.size - gb_path_last_part(link->name).size;
+    gb_buffer_add_bytes(&path, gb_bytes_slice(link->name, 0, folder_size));
+    gb_buffer_add_bytes(&path, link->entry.target);
+    if (path.size > LONGEST_TRIED_BYTES)
+        return true;
+    const gb_record *meant = gb_member_tree_open_case_blind(tree, gb_buffer_bytes(&path));
+    while (path.size > folder_size) {
+        path.size--;
+        const gb_record *reached = gb_member_tree_open_case_blind(tree, gb_buffer_bytes(&path));
+        if (reached && reached != meant)
+            return true;
+    }
+    return false;
+}
+
+/* Which file a link leads to matters only if the name of some link promises a format. */
+static bool is_unsure(gb_member_tree *tree, const gb_record *link, bool has_promise)
+{
+    if (link->climbs_from_link || (has_promise && link->leads_to_link))
+        return true;
+    return link->entry.has_packed_target &&
+           (may_gain_parent_part(link->entry.target) || (has_promise && may_reach_another_file(tree, link)));
+}
+
+void gb_mark_cut_links(gb_listing *listing, gb_member_tree *tree)
+{
+    bool has_packed_target = false;
+    bool has_promise = false;
+    GB_EACH_RECORD (record, listing) {
+        if (record->entry.type != GB_ENTRY_SYMLINK)
+            continue;
+        has_packed_target |= record->entry.has_packed_target;
+        has_promise |= gb_path_promise(record->name) || gb_path_hint(record->name);
+    }
+    if (!has_packed_target)
+        return;
+    GB_EACH_RECORD (record, listing) {
+        if (record->entry.type == GB_ENTRY_SYMLINK && is_unsure(tree, record, has_promise))
+            record->anomalies |= GB_ANOMALY_LINK_UNSURE;
+    }
+}
