@@ -110,7 +110,9 @@ def file_faults(reader, report, answer, written):
         return []
     if "note.sparse_member" in codes and reader in ("node-tar", "npm"):
         return []
-    if reader == "bsdtar" and any("bsdtar" in finding.get("detail", "") for finding in report["findings"]):
+    if reader.startswith("bsdtar") and any(
+        "bsdtar" in finding.get("detail", "") for finding in report["findings"]
+    ):
         return []
     if may_be_named_otherwise(report, codes, written):
         digests = set(reported_files(members, is_zip=True)[0].values()) | {

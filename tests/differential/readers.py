@@ -21,6 +21,7 @@ class Server:
 COMMANDS = {
     "GNU tar": lambda file, folder: ["tar", "-xf", file, "-C", folder, "--no-same-owner"],
     "bsdtar": lambda file, folder: ["bsdtar", "-xf", file, "-C", folder, "--no-same-owner"],
+    "bsdtar from a pipe": lambda file, folder: ["bsdtar", "-xf", "-", "-C", folder, "--no-same-owner"],
     "unzip": lambda file, folder: ["unzip", "-o", "-q", file, "-d", folder],
     "7-Zip": lambda file, folder: ["7zz", "x", "-y", f"-o{folder}", file],
 }
@@ -28,7 +29,8 @@ COMMANDS = {
 
 def command(reader, file, folder):
     argv = COMMANDS[reader](file, folder)
-    done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+    piped = Path(file).read_bytes() if "-" in argv else b""
+    done = subprocess.run(argv, input=piped, capture_output=True, check=False)
     if done.returncode:
         return {"refused": done.stderr.decode(errors="replace")}
     # Only GNU tar is held to writing every member.

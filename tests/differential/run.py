@@ -31,7 +31,9 @@ def readers_of(mutant):
         mutant.name[-3:], ["npm", "pip"]
     )
     general = (
-        ["zipfile", "bsdtar", "unzip", "7-Zip"] if is_zip else ["tarfile", "GNU tar", "bsdtar", "node-tar"]
+        ["zipfile", "bsdtar", "bsdtar from a pipe", "unzip", "7-Zip"]
+        if is_zip
+        else ["tarfile", "GNU tar", "bsdtar", "node-tar"]
     )
     return general + INSTALLERS.get(mutant.ecosystem, by_suffix)
 

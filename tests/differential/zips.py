@@ -83,6 +83,22 @@ def odd_field(rng, pairs, pair, bait):
     set_fields(rng, pair, **rng.choice(fields))
 
 
+def streamed(rng, pairs, pair, bait):
+    """A member that a streaming reader may take otherwise, and then one whose data holds a header."""
+    mode = rng.choice([stat.S_IFREG, stat.S_IFLNK, stat.S_IFDIR]) | 0o755
+    field = make.extra_field(0x6C78, struct.pack("<BBBI", 5, 20, 3, mode << 16))
+    entry = ZipEntry(
+        "k" + rng.choice(["", "", "/", "\\"]),
+        rng.choice([b"", b"d"]),
+        method=rng.choice([0, 8]),
+        mode=mode,
+        extra=rng.choice([b"", field]),
+        descriptor=rng.choice(["", "", "<4s3I", "<3I", "<4sI2Q"]),
+    )
+    added(pairs, entry)
+    added(pairs, ZipEntry("s", bytes(8) + bait.local(), method=0))
+
+
 def orphan(rng, pairs, pair, bait):
     pairs.insert(rng.randrange(len(pairs)), Pair(bait, None))
 
@@ -104,6 +120,7 @@ CHANGES = [
     odd_mode,
     odd_field,
     odd_field,
+    streamed,
     orphan,
     gap,
     repeat,
