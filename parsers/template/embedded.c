@@ -1,6 +1,8 @@
 #include "parsers/template/embedded.h"
 
 #include "parsers/template/action.h"
+#include "parsers/template/syntax/lexer.h"
+#include "parsers/template/values/unicode.h"
 #include "parsers/text/text.h"
 #include "worker/base/digits.h"
 #include "worker/base/utf8.h"
@@ -19,45 +21,27 @@ static bool may_be_template(gb_bytes text)
     return gb_text_has(text, "{{") || gb_text_has(text, "{%");
 }
 
-static bool has_go_expression(gb_bytes text)
+static bool starts_go_expression(gb_bytes text, tpl_token token)
 {
-    static const char *const openings[] = {"{{ .", "{{.", "{{- .", "{{ $", "{{$", "{{- $"};
-    for (size_t i = 0; i < GB_COUNT(openings); i++) {
-        if (gb_text_has(text, openings[i]))
+    uint8_t first = tpl_byte_at(text, token.offset);
+    return (token.kind == TPL_TOKEN_OPERATOR && first == '.') ||
+           (token.kind == TPL_TOKEN_FAULT && first == '$');
+}
+
+/* Helm and Prometheus use Go's templates. Jinja's extensions add only tags, so text with {{ .x }} or {{ $x }}
+ * compiles nowhere, and none of it runs. No other fault shows that: Jinja2 lets some pass in a dead branch.
+ */
+static bool is_go_template(gb_bytes text)
+{
+    tpl_lexer lexer = {.source = text};
+    tpl_token_kind before = TPL_TOKEN_TEXT;
+    while (before != TPL_TOKEN_END) {
+        tpl_token token = tpl_lex(&lexer);
+        if (before == TPL_TOKEN_PRINT_OPEN && starts_go_expression(text, token))
             return true;
+        before = token.kind;
     }
     return false;
-}
-
-static bool is_within_print(gb_bytes source, size_t offset)
-{
-    for (size_t at = GB_MIN(offset, source.size); at >= 2; at--) {
-        if (source.data[at - 2] == '{' && (source.data[at - 1] == '{' || source.data[at - 1] == '%'))
-            return source.data[at - 1] == '{';
-    }
-    return false;
-}
-
-/* Jinja2 takes the digits of other scripts into a number, where the parser here stops. */
-static bool stops_at_ascii(gb_bytes source, size_t offset)
-{
-    for (size_t at = offset; at < source.size && !gb_text_is_space(source.data[at]); at++) {
-        if (source.data[at] > 0x7f)
-            return false;
-        if (source.data[at] == '}')
-            break;
-    }
-    return true;
-}
-
-/* Helm and Prometheus use Go's templates. Jinja's extensions add only tags, so text that breaks its syntax
- * between {{ and }} compiles nowhere, and none of it runs. */
-static bool is_go_template(const gb_parse *parse, gb_bytes text)
-{
-    GB_AUTO(tpl_tree) tree = {0};
-    return has_go_expression(text) && !tpl_parse(&tree, text, TPL_DIALECT_CHAT, parse->limits->max_depth) &&
-           gb_code_in_class(tree.fault.code, "malformed") &&
-           is_within_print(tree.source, tree.fault.offset) && stops_at_ascii(tree.source, tree.fault.offset);
 }
 
 /* Only a string that is chosen for the job of a template has to parse. */
@@ -83,7 +67,7 @@ bool gb_template_check_text(gb_parse *parse, gb_bytes text, gb_bytes object)
     GB_AUTO(gb_buffer) repaired = {0};
     gb_utf8_repair(&repaired, text);
     text = gb_buffer_bytes(&repaired);
-    return is_go_template(parse, text) || check_string(parse, text, object, false);
+    return is_go_template(text) || check_string(parse, text, object, false);
 }
 
 /* A place is cut to length in a finding, so a long key need not be copied for every value beneath it. */

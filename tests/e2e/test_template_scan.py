@@ -277,6 +277,9 @@ def test_text_that_merely_holds_braces_rejects_nothing(gb):
         ("{{ 1\u0661 }}{# {{ .a }} #}{{ x.__class__ }}", True),
         ("{{ 0x\u0661 }}{# {{ .a }} #}{{ x.__class__ }}", True),
         ("{{ .Labels.__name__ }}\u00e9", False),
+        ('{{ include "a" . }}{{-  .Labels.__name__ }}', False),
+        ("{{ 1 if true else a[1:2, 3] }}{# {{ .a }} #}{{ x.__class__ }}", True),
+        ('{% set a = "{{ .a" if true else a[:, :] %}{{ x.__class__ }}', True),
     ],
 )
 def test_a_go_template_in_yaml_is_text_and_no_disguise(gb, text, rejects):

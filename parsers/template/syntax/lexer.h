@@ -27,7 +27,7 @@ typedef struct {
 
 /* Set the first two fields, and leave the rest zero. */
 typedef struct {
-    gb_bytes source; /* valid UTF-8, with no carriage return */
+    gb_bytes source; /* valid UTF-8; a carriage return counts as space and ends no line */
     bool trims;      /* trim_blocks and lstrip_blocks */
     size_t at;
     tpl_token_kind inside; /* the token that opened the current tag, or TPL_TOKEN_END */
