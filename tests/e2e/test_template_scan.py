@@ -285,3 +285,19 @@ def test_text_that_merely_holds_braces_rejects_nothing(gb):
 def test_a_go_template_in_yaml_is_text_and_no_disguise(gb, text, rejects):
     report = gb.scan(gb.file("rules.yaml", f"summary: '{text}'\n"))
     assert (report["verdict"] == "rejected") == rejects
+
+
+@pytest.mark.parametrize(
+    "operand",
+    ["a[1:2, 3]", "a[3, 1:2]", "a[:, ::, :]", "a[1, :]", "1\u0661", "0x\u0661", "a.1_\u0661", "\u1885"],
+    ids=["slice", "later", "empty", "last", "digit", "hex", "index", "name"],
+)
+def test_a_dead_branch_does_not_hide_the_expression_around_it(gb, operand):
+    def code_for(text):
+        return code_of(gb.scan(gb.file("a.yaml", f"summary: '{text}'\n")))
+
+    choice = f'"__class__" if true else {operand}'
+    assert code_for("{{ x[" + choice + "] }}") == "code_exec.template_attribute"
+    assert code_for("{{ x|attr(" + choice + ") }}") == "code_exec.template_lookup"
+    assert code_for("{% include " + choice + " %}") == "external_ref.template"
+    assert code_for("{{ " + operand + " }}") is None

@@ -167,14 +167,20 @@ static tpl_token lex_outside(tpl_lexer *lexer)
 
 /* ---- Inside a tag ---- */
 
+/* Jinja2 takes the digits of any script into a decimal or hexadecimal number. */
+static bool is_digit_of(uint32_t c, unsigned base)
+{
+    return c < 0x80 ? tpl_digit_value(c) < base : base >= 10 && tpl_is_decimal(c);
+}
+
 /* The end of the digits at `at`, each of which may follow one underscore. */
 static size_t after_digits(const tpl_lexer *lexer, size_t at, unsigned base)
 {
     for (;;) {
-        size_t digit = at + (byte_at(lexer, at) == '_');
-        if (tpl_digit_value(byte_at(lexer, digit)) >= base)
+        size_t next = at + (byte_at(lexer, at) == '_');
+        if (next >= lexer->source.size || !is_digit_of(tpl_next_char(lexer->source, &next), base))
             return at;
-        at = digit + 1;
+        at = next;
     }
 }
 

@@ -20,13 +20,14 @@ static void mark_unsupported(tpl_parser *parser, tpl_node *node, const char *wha
     node->value = tpl_constant_text(parser->tree, gb_bytes_of(what));
 }
 
-static char *without_underscores(tpl_parser *parser, gb_bytes number)
+static char *plain_digits(tpl_parser *parser, gb_bytes number)
 {
     char *digits = gb_region_alloc(&parser->tree->region, number.size + 1, 1);
     size_t size = 0;
-    for (size_t i = 0; i < number.size; i++) {
-        if (number.data[i] != '_')
-            digits[size++] = (char)number.data[i];
+    for (size_t at = 0; at < number.size;) {
+        uint32_t c = tpl_next_char(number, &at);
+        if (c != '_')
+            digits[size++] = (char)(c < 0x80 ? c : '0' + tpl_decimal_value(c));
     }
     return digits;
 }
@@ -137,9 +138,9 @@ tpl_node *tpl_parse_literal(tpl_parser *parser)
     if (parser->token.kind == TPL_TOKEN_STRING)
         read_strings(parser, node);
     else if (parser->token.kind == TPL_TOKEN_INTEGER)
-        read_integer(parser, node, without_underscores(parser, tpl_advance(parser).text));
+        read_integer(parser, node, plain_digits(parser, tpl_advance(parser).text));
     else if (parser->token.kind == TPL_TOKEN_FLOAT)
-        node->value = tpl_float(strtod(without_underscores(parser, tpl_advance(parser).text), NULL));
+        node->value = tpl_float(strtod(plain_digits(parser, tpl_advance(parser).text), NULL));
     else
         tpl_unexpected(parser, "an expression");
     return node;

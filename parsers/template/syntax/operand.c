@@ -148,9 +148,18 @@ static tpl_node *parse_attribute(tpl_parser *parser, tpl_node *subject)
 
 static tpl_node *parse_bound(tpl_parser *parser)
 {
-    if (tpl_token_is(parser->token, ":") || tpl_token_is(parser->token, "]"))
+    bool ends_axis = parser->reads_fragments && tpl_token_is(parser->token, ",");
+    if (ends_axis || tpl_token_is(parser->token, ":") || tpl_token_is(parser->token, "]"))
         return new_constant(parser, tpl_none());
     return tpl_parse_expression(parser);
+}
+
+/* Jinja2 parses slices within a tuple, as in a[1:2, 3]. It cannot run them, but compiles the rest if they lie
+ * in a dead branch. So they must not hide the expression around them. */
+static void skip_other_axes(tpl_parser *parser)
+{
+    while (tpl_accept(parser, ",") || tpl_accept(parser, ":"))
+        parse_bound(parser);
 }
 
 static tpl_node *parse_subscript(tpl_parser *parser, tpl_node *subject)
@@ -168,10 +177,12 @@ static tpl_node *parse_subscript(tpl_parser *parser, tpl_node *subject)
         node->items = items.first;
     } else {
         while (tpl_accept(parser, ","))
-            tpl_append(&items, tpl_parse_expression(parser));
+            tpl_append(&items, parser->reads_fragments ? parse_bound(parser) : tpl_parse_expression(parser));
         tuple->items = items.first;
         node->right = items.first && items.first == items.last ? items.first : tpl_finish(parser, tuple);
     }
+    if (parser->reads_fragments)
+        skip_other_axes(parser);
     tpl_expect(parser, "]");
     return tpl_finish(parser, node);
 }

@@ -66,7 +66,8 @@ gb_bytes tpl_expect_name(tpl_parser *parser)
     if (parser->token.kind != TPL_TOKEN_NAME)
         tpl_unexpected(parser, "a name");
     tpl_token name = tpl_advance(parser);
-    if (!tpl_is_name(name.text))
+    /* Python's version of Unicode decides what a name is, and may allow more. */
+    if (!parser->reads_fragments && !tpl_is_name(name.text))
         tpl_syntax_error(parser, name.offset, "the name has a character that no name may have");
     return name.text;
 }
@@ -179,6 +180,7 @@ static void gather_fragments(tpl_parser *parser)
 {
     tpl_fault *fault = &parser->tree->fault;
     tpl_fault first = *fault;
+    parser->reads_fragments = true;
     start(parser);
     while (parser->token.kind != TPL_TOKEN_END) {
         size_t offset = parser->token.offset;

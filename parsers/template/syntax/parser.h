@@ -14,6 +14,7 @@ typedef struct {
     size_t depth;
     size_t max_depth;
     bool in_loop;
+    bool reads_fragments; /* after a fault, for the rules alone */
     tpl_node **finished_end;
 } tpl_parser;
 
