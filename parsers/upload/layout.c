@@ -342,6 +342,8 @@ static bool write_config(planner *plan, gb_card_config *config, gb_bytes name, b
     write_splits(plan, config, name, &all);
     if (all.has_paths && all.is_known)
         check_loading(plan, &all.loading);
+    else if (splits.count == 0 && all.loading.files.count > 0)
+        gb_misreading_report_files(plan->parse, &config->where);
     write_options(plan, config, &all);
     if (parse.rejection.buffer.size > 0)
         gb_put_value(out, "rejection", gb_tape_root(&parse.rejection));

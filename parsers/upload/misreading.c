@@ -2,6 +2,7 @@
 
 #include "parsers/text/text.h"
 #include "parsers/upload/offered.h"
+#include "worker/wire/families/document.h"
 #include "worker/wire/families/table.h"
 
 gb_loading gb_loading_of(const gb_descriptions *descriptions, unsigned loaders, gb_value entry)
@@ -57,8 +58,9 @@ bool gb_loading_misreads_file(const gb_loading *loading, size_t file, bool is_ou
         return true;
     if (loading->loaders & 1U << GB_FILE_TAR && !is_ours)
         return true;
-    /* A table that no config has is held to the features of all. */
-    bool is_checked = is_ours || !loading->is_listed || gb_file_kind_of(path) == GB_FILE_OTHER;
+    /* A table that we left out is held to the features of all configs, but not read with the options of each.
+     */
+    bool is_checked = is_ours || !loading->is_listed;
     return !is_checked && kind <= GB_FILE_TEXT && loading->loaders & loader_like_us(path);
 }
 
@@ -92,5 +94,11 @@ void gb_misreading_report(gb_parse *parse, gb_bytes member)
     gb_add_finding(parse, GB_NOTE_FEATURES, GB_AT(.member = member),
                    "they make cells paths, and a loader may read some files in a way that was not checked; "
                    "keep to one format of table");
+    parse->session->incomplete = true;
+}
+
+void gb_misreading_report_files(gb_parse *parse, const gb_where *config)
+{
+    gb_add_finding(parse, GB_NOTE_CARD, config, "loaders may find other files for this config");
     parse->session->incomplete = true;
 }

@@ -25,3 +25,5 @@ bool gb_loading_misreads_split(const gb_loading *loading, const gb_choice *choic
 bool gb_table_is_disguised(gb_bytes path, gb_value format);
 /* `member` may be empty. */
 void gb_misreading_report(gb_parse *parse, gb_bytes member);
+/* For a config whose files may be others than ours. They could bring features of their own. */
+void gb_misreading_report_files(gb_parse *parse, const gb_where *config);

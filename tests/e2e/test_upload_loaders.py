@@ -10,10 +10,11 @@ from support.uploads import PNG, tar, zipped
 OUTSIDE = "../canary.png"
 ROWS = f"text\n{OUTSIDE}\n".encode()
 INSIDE = b"text\nREADME.md\n"
+FEATURES = [{"name": "text", "dtype": "image"}]
 
 
 def card(*configs):
-    info = {"features": [{"name": "text", "dtype": "image"}]}
+    info = {"features": FEATURES}
     named = [{"config_name": f"c{i}" if i else "default"} | config for i, config in enumerate(configs)]
     listed = f"configs: {json.dumps(named)}\n" if configs else ""
     return {"README.md": f"---\ndataset_info: {json.dumps(info)}\n{listed}---\n"}
@@ -44,6 +45,11 @@ MISREAD = {
     "hidden voters": card() | {"a.zip": zipped({"a.csv": OUTSIDE + "\n", ".1.txt": "", ".2.txt": ""})},
     "order of patterns": {"a_train.parquet": TAKER, "train.parquet": GIVER},
     "capitals": {"a.CSV": INSIDE, "b.CSV": INSIDE, "c.CSV": INSIDE, "d.parquet": GIVER, "e.parquet": TAKER},
+    "config of strays": card({}, {"data_files": ".h/a.csv"}) | {".h/a.csv": INSIDE, "c.csv.bak": ROWS},
+    "stray with options": card(
+        {"data_files": "a.csv"}, {"data_files": "d/*", "column_names": ["text"], "features": FEATURES}
+    )
+    | {"a.csv": INSIDE, "d/a.csv": "README.md\n", "d/b.csv.bak": OUTSIDE + "\n"},
 }
 PLAIN = {
     "licence": card() | COLUMNS | {"LICENSE.txt": "../words\n", "requirements.txt": "-e ../x\n"},
