@@ -8,3 +8,5 @@
 bool gb_glob_matches(gb_bytes pattern, gb_bytes path);
 /* What comes before the first wildcard. */
 gb_bytes gb_glob_prefix(gb_bytes pattern);
+/* Whether fsspec is sure to match the files that we match once the pattern is tidy. */
+bool gb_glob_is_usual(gb_bytes pattern);

@@ -342,7 +342,7 @@ static bool write_config(planner *plan, gb_card_config *config, gb_bytes name, b
     write_splits(plan, config, name, &all);
     if (all.has_paths && all.is_known)
         check_loading(plan, &all.loading);
-    else if (splits.count == 0 && all.loading.files.count > 0)
+    if (!gb_offer_is_known(config->entry) || (splits.count == 0 && all.loading.files.count > 0))
         gb_misreading_report_files(plan->parse, &config->where);
     write_options(plan, config, &all);
     if (parse.rejection.buffer.size > 0)

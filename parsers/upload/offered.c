@@ -131,3 +131,22 @@ void gb_offered_splits(const gb_listing *listing, gb_value entry, gb_bytes folde
         add_listed(&at, GB_LITERAL("train"), data_files);
     }
 }
+
+/* A pattern that starts like a URL, as ab:c.csv does, is not joined to data_dir. */
+static bool are_usual(gb_value patterns, bool has_folder)
+{
+    gb_bytes text = gb_value_bytes(patterns);
+    GB_EACH_ITEM (item, patterns) {
+        if (!are_usual(item, has_folder))
+            return false;
+    }
+    return gb_glob_is_usual(text) && !(has_folder && gb_text_has(gb_text_before(text, "/"), ":"));
+}
+
+/* To `datasets`, data_dir is the start of each pattern. */
+bool gb_offer_is_known(gb_value entry)
+{
+    gb_bytes folder = gb_value_bytes(gb_value_get(entry, "data_dir"));
+    return gb_glob_prefix(folder).size == folder.size && !gb_text_has(folder, "//") &&
+           are_usual(gb_value_get(entry, "data_files"), folder.size > 0);
+}

@@ -50,6 +50,13 @@ MISREAD = {
         {"data_files": "a.csv"}, {"data_files": "d/*", "column_names": ["text"], "features": FEATURES}
     )
     | {"a.csv": INSIDE, "d/a.csv": "README.md\n", "d/b.csv.bak": OUTSIDE + "\n"},
+    "set takes a slash": card({"data_files": ["**/d[!x]a.idx", "a.csv"]}) | TABLES | {"d/a.idx": ROWS},
+    "range runs backwards": card({"data_files": ["[b-a!z].idx", "a.csv"]}) | TABLES | {"c.idx": ROWS},
+    "two slashes": card({"data_files": [".//*.parquet", "*.txt"]}) | COLUMNS | {"a.txt": OUTSIDE},
+    "dot after a star": card({"data_files": ["*/./*.parquet", "*.txt"]})
+    | {"d/a.parquet": parquet(), "d/b.parquet": parquet(), "a.txt": OUTSIDE},
+    "pattern like a URL": card({"data_dir": "d", "data_files": "ab:c.csv"}, {"data_files": "ab:c.csv"})
+    | {"d/ab:c.csv": INSIDE, "ab:c.csv": ROWS},
 }
 PLAIN = {
     "licence": card() | COLUMNS | {"LICENSE.txt": "../words\n", "requirements.txt": "-e ../x\n"},
@@ -59,6 +66,7 @@ PLAIN = {
     | COLUMNS,
     "finder": card() | {"a.zip": zipped(TABLES | {"__MACOSX/.DS_Store": ""})},
     "two configs": card({"data_dir": "d"}, {"data_dir": "e"}) | {f"{d}/a.zip": zipped(TABLES) for d in "de"},
+    "usual patterns": card({"data_files": ["./*.csv", "**/[!_]*[0-9].csv", "a[!b].csv"]}) | TABLES,
 }
 
 
