@@ -5,6 +5,7 @@
 #include "parsers/core/path_rule.h"
 #include "parsers/document/formats.h"
 #include "parsers/document/yaml.h"
+#include "parsers/document/yaml_schema.h"
 #include "parsers/template/embedded.h"
 #include "parsers/text/encoding.h"
 #include "parsers/text/text.h"
@@ -188,6 +189,19 @@ static void check_configs(gb_parse *parse, gb_value metadata)
         check_config(parse, configs, &place);
 }
 
+/* Loaders take data_dir: no for no folder at all, and so read the files at the top. */
+static void check_false_folders(gb_parse *parse, gb_value metadata)
+{
+    GB_EACH_ITEM (config, gb_value_get(metadata, "configs")) {
+        gb_bytes folder = gb_value_bytes(gb_value_get(config, "data_dir"));
+        if (!gb_yaml_may_be_false(folder))
+            continue;
+        gb_add_finding(parse, GB_NOTE_CARD, GB_AT(.target = folder),
+                       "loaders see this data_dir only in quotes");
+        parse->session->incomplete = true;
+    }
+}
+
 /* Hosts cannot read an unquoted {{ template }}, but it matters more whether it would run code. */
 static bool read_yaml(gb_parse *parse, gb_bytes yaml, uint64_t lines_before, gb_tape *out)
 {
@@ -196,17 +210,22 @@ static bool read_yaml(gb_parse *parse, gb_bytes yaml, uint64_t lines_before, gb_
                                             NULL};
     gb_text_fault fault;
     bool has_complex_key = false;
+    bool has_false_name = false;
     gb_yaml_options options = {
         .fault = &fault,
         .lines_before = lines_before,
         .has_complex_key = &has_complex_key,
+        .has_false_name = &has_false_name,
         .keeps_tags = !parse->context.card && gb_document_keeps_tags(parse),
         .is_for_pyyaml = true,
         .name_keys = name_keys,
         .duplicate_code = GB_AMBIGUOUS_CARD_KEY,
     };
-    if (gb_yaml_read(parse, yaml, &options, out) && !has_complex_key)
+    if (gb_yaml_read(parse, yaml, &options, out) && !has_complex_key) {
+        if (has_false_name && parse->context.card)
+            check_false_folders(parse, gb_tape_root(out));
         return true;
+    }
     if (parse->failed || !gb_template_check_text(parse, yaml, GB_LITERAL("")))
         return false;
     if (fault.code)

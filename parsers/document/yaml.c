@@ -359,6 +359,8 @@ static const char *pyyaml_doubt(const reader *yaml, role as)
         return NULL;
     if (strcmp(tag, "!") == 0)
         return "readers differ on the tag !";
+    if (as == AS_NAME && strcmp(tag, "tag:yaml.org,2002:binary") == 0)
+        return "a name has the tag !!binary";
     bool hides_word =
         strcmp(tag, "tag:yaml.org,2002:null") == 0 || strcmp(tag, "tag:yaml.org,2002:binary") == 0;
     return hides_word && (has_anchor || as == AS_KEY) ? "a key or an anchor has the tag !!null or !!binary"
@@ -373,8 +375,16 @@ static bool is_tag_before_comma(const reader *yaml)
            next->type == YAML_FLOW_ENTRY_TOKEN && next->start_mark.index == yaml->event.end_mark.index;
 }
 
+static bool is_false_name(const reader *yaml, role as)
+{
+    return (as == AS_NAME || yaml->event.data.scalar.anchor) && yaml->event.data.scalar.plain_implicit &&
+           gb_yaml_may_be_false(scalar_text(yaml));
+}
+
 static bool check_for_pyyaml(reader *yaml, role as)
 {
+    if (yaml->options->has_false_name)
+        *yaml->options->has_false_name |= is_false_name(yaml, as);
     if (yaml->options->has_tag_before_comma)
         *yaml->options->has_tag_before_comma |= is_tag_before_comma(yaml);
     const char *doubt = yaml->options->is_for_pyyaml ? pyyaml_doubt(yaml, as) : NULL;

@@ -27,6 +27,7 @@ typedef struct {
     gb_bytes (*scalar_text)(void *context, const char *tag, gb_bytes text);
     void *context;
     bool *has_tag_before_comma; /* if not NULL, set where PyYAML would read on in a tag that libyaml ends */
+    bool *has_false_name;       /* if not NULL, set where PyYAML may take a name, or an anchor, for false */
 } gb_yaml_options;
 
 /* Appends the only document to `out`, or null if there is none; after a failure, nothing. `text` is UTF-8 and

@@ -5,6 +5,7 @@
 
 #include "parsers/text/json.h"
 #include "parsers/text/number.h"
+#include "parsers/text/text.h"
 #include "worker/base/digits.h"
 #include "worker/wire/families/document.h"
 
@@ -235,6 +236,20 @@ const char *gb_yaml_number_doubt(gb_bytes text, bool is_version, bool *ret_is_te
         return "is beyond the range of a double, so it was kept as text";
     *ret_is_text = false;
     return gb_decimal_loses_digits(&number, text) ? "has more digits than a double keeps" : NULL;
+}
+
+/* A number with an exponent may be zero whatever its digits. */
+bool gb_yaml_may_be_false(gb_bytes text)
+{
+    gb_bytes zero = text;
+    gb_bytes power = text;
+    if (gb_word_index(WORDS("no", "No", "NO", "off", "Off", "OFF", "false", "False", "FALSE"), text) >= 0)
+        return true;
+    take(&zero, "+-0._:xb", SIZE_MAX);
+    take(&power, "+-0123456789._", SIZE_MAX);
+    if (zero.size == 0)
+        return gb_text_has(text, "0");
+    return gb_text_has(text, ".") && take(&power, "eE", 1) && take(&power, "+-", 1);
 }
 
 static void spell_container(gb_value container, gb_buffer *out)

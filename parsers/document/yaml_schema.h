@@ -28,3 +28,5 @@ bool gb_yaml_scalar_write(gb_bytes text, gb_yaml_type type, gb_tape *out);
 const char *gb_yaml_number_doubt(gb_bytes text, bool is_version, bool *ret_is_text);
 /* Appends a value in YAML's flow style, unquoted: the text of a key that is not text. */
 void gb_yaml_value_spell(gb_value value, gb_buffer *out);
+/* Whether YAML 1.1 may take this plain scalar for false or zero. */
+bool gb_yaml_may_be_false(gb_bytes text);

@@ -83,3 +83,22 @@ def test_what_a_loader_reads_otherwise_is_not_clean(gb, case):
 @pytest.mark.parametrize("case", PLAIN)
 def test_plain_uploads_stay_complete(gb, case):
     assert is_clean(gb, PLAIN[case])
+
+
+@pytest.mark.parametrize(
+    ("spelling", "folder", "is_seen"),
+    [
+        ("no", "no", False),
+        ("0", "0", False),
+        ("1.0e-999", "1.0e-999", False),
+        ("*word", "off", False),
+        ("!!binary _", "_", False),
+        ("'no'", "no", True),
+        ("!!str 0", "0", True),
+        ("v0", "v0", True),
+    ],
+)
+def test_a_folder_must_not_be_false_to_a_loader(gb, spelling, folder, is_seen):
+    text = f"---\nx: &word off\nconfigs:\n- config_name: a\n  data_dir: {spelling}\n---\n"
+    text = text if "*" in spelling else text.replace("&word ", "")
+    assert is_clean(gb, {"README.md": text, f"{folder}/a.csv": INSIDE}) == is_seen
