@@ -162,14 +162,26 @@ static gb_bytes take_suffix(gb_bytes *name)
     return last;
 }
 
+/* Python makes a k of the Kelvin sign, and of nothing else outside ASCII a lone letter in it. */
+size_t gb_suffix_lower(gb_bytes text, char *out)
+{
+    gb_bytes kelvin = GB_LITERAL("\u212A");
+    size_t size = 0;
+    while (text.size > 0) {
+        bool is_kelvin = gb_bytes_starts(text, kelvin);
+        uint8_t byte = is_kelvin ? 'k' : text.data[0];
+        out[size++] = (char)(isalnum(byte) || byte == '.' ? tolower(byte) : '?');
+        text = gb_bytes_slice(text, is_kelvin ? kelvin.size : 1, SIZE_MAX);
+    }
+    return size;
+}
+
 static suffix known_suffix(gb_bytes last)
 {
     suffix found = {.text = " "};
     if (last.size > MAX_SUFFIX_BYTES)
         return found;
-    for (size_t i = 0; i < last.size; i++)
-        found.text[i + 1] = (char)(isalnum(last.data[i]) ? tolower(last.data[i]) : '?');
-    found.text[last.size + 1] = ' ';
+    found.text[1 + gb_suffix_lower(last, found.text + 1)] = ' ';
     for (gb_file_kind kind = GB_FILE_OTHER + 1; kind < GB_FILE_KINDS && !found.kind; kind++) {
         if (strstr(kinds[kind].suffixes, found.text))
             found.kind = kind;

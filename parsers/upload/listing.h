@@ -72,6 +72,8 @@ bool gb_column_names_files(const char *column);
 gb_file_kind gb_file_kind_of(gb_bytes path);
 /* The same for loaders, which take such a file for data too. */
 gb_file_kind gb_file_kind_for_loaders(gb_bytes path);
+/* Spells a suffix as loaders compare it, in no more bytes than it has, and returns how many. */
+size_t gb_suffix_lower(gb_bytes text, char *out);
 /* The feature that loaders give to media of this kind, or NULL. */
 const char *gb_media_type_name(gb_file_kind kind);
 /* The format that loaders read a table of this kind as, or NULL. */

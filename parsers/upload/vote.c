@@ -32,8 +32,7 @@ static unsigned loader_of(gb_bytes suffix)
     char lower[MAX_SUFFIX_BYTES + 1] = {0};
     if (suffix.size > MAX_SUFFIX_BYTES)
         return 0;
-    for (size_t i = 0; i < suffix.size; i++)
-        lower[i] = (char)tolower(suffix.data[i]);
+    gb_suffix_lower(suffix, lower);
     gb_file_kind kind = gb_file_kind_for_loaders(suffix);
     if (kind == GB_FILE_OTHER)
         return gb_word_index(foreign, gb_bytes_of(lower)) >= 0 ? GB_LOADER_FOREIGN : 0;
@@ -49,11 +48,13 @@ static bool has_letter(gb_bytes text, int (*is_such)(int))
     return false;
 }
 
-/* Only the suffixes of media may be in capitals. */
+/* Only the suffixes of media may be in capitals, and the Kelvin sign is none of those. */
 static unsigned loader_as_spelled(gb_bytes suffix)
 {
     unsigned loader = loader_of(suffix);
     bool is_media = loader & GB_LOADERS_OF_MEDIA;
+    if (gb_text_has(suffix, "\u212A"))
+        return 0;
     return !has_letter(suffix, isupper) || (is_media && !has_letter(suffix, islower)) ? loader : 0;
 }
 
@@ -113,8 +114,7 @@ static void add_votes(gb_ballot *ballot, gb_bytes suffix, tally votes)
     votes.loader = loader_of(suffix);
     if (votes.loader == 0)
         return;
-    for (size_t i = 0; i < suffix.size; i++)
-        votes.suffix[i] = (char)tolower(suffix.data[i]);
+    gb_suffix_lower(suffix, votes.suffix);
     for (size_t i = 0; i < size_of(ballot); i++) {
         tally *known = tally_at(ballot, i);
         if (strcmp(known->suffix, votes.suffix) == 0 && known->is_metadata == votes.is_metadata) {

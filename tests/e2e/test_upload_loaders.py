@@ -10,6 +10,7 @@ from support.uploads import PNG, tar, zipped
 OUTSIDE = "../canary.png"
 ROWS = f"text\n{OUTSIDE}\n".encode()
 INSIDE = b"text\nREADME.md\n"
+LIST, VIDEO = b"ffconcat version 1.0\nfile ../canary.mkv\n", "m\N{KELVIN SIGN}v"
 FEATURES = [{"name": "text", "dtype": "image"}]
 
 
@@ -57,6 +58,8 @@ MISREAD = {
     | {"d/a.parquet": parquet(), "d/b.parquet": parquet(), "a.txt": OUTSIDE},
     "pattern like a URL": card({"data_dir": "d", "data_files": "ab:c.csv"}, {"data_files": "ab:c.csv"})
     | {"d/ab:c.csv": INSIDE, "ab:c.csv": ROWS},
+    "Kelvin in a tar": {"a.tar": tar({f"0.{VIDEO}": LIST})},
+    "Kelvin in a zip": {"a.zip": zipped({f"0.{VIDEO}": LIST, f"1.{VIDEO}": LIST, "a.csv": INSIDE})},
 }
 PLAIN = {
     "licence": card() | COLUMNS | {"LICENSE.txt": "../words\n", "requirements.txt": "-e ../x\n"},
