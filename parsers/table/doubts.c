@@ -11,7 +11,7 @@ bool gb_table_has_paths(const gb_table *table)
         if (own->has_files)
             return true;
     }
-    return gb_value_size(table->job->declarations) > 0;
+    return table->job->names_files || gb_value_size(table->job->declarations) > 0;
 }
 
 void gb_table_doubt_paths(gb_table *table, const char *reason)

@@ -101,6 +101,7 @@ typedef struct gb_table_job {
     const gb_field *leaving;
     gb_tape *references;   /* as in gb_cell_check */
     bool prefers_paths;    /* as in gb_cell_check */
+    bool names_files;      /* cells are paths even without features */
     gb_value declarations; /* a list of the upload's features that make cells paths */
     bool is_our_own;  /* the supervisor wrote it from rows that were judged, so it makes no findings again */
     bool scans_media; /* in the cells that its own file declares, as a table on its own does */

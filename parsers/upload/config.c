@@ -127,3 +127,17 @@ void gb_config_splits(const gb_card_config *config, gb_splits *out)
         add_split(config, folder, GB_LITERAL("train"), data_files, out);
     }
 }
+
+size_t gb_config_default_among(gb_value entries)
+{
+    size_t found = gb_value_size(entries) == 1 ? 0 : SIZE_MAX;
+    size_t index = 0;
+    GB_EACH_ITEM (entry, entries) {
+        if (gb_config_flag(&(gb_card_config){.entry = entry}, "default"))
+            return index;
+        if (gb_value_is(gb_value_get(entry, "config_name"), "default"))
+            found = index;
+        index++;
+    }
+    return found;
+}

@@ -189,18 +189,6 @@ static gb_value stored_features(planner *plan, choices *all, const gb_choice *ch
     return gb_value_get(survey_of(plan, all, first->files.items[0], "table"), "features");
 }
 
-/* What a column of paths holds must not depend on a guess, so such a file is read just as pandas reads it. */
-static void put_strict_dialect(gb_bytes path, gb_tape *out)
-{
-    gb_put_map(out, "options");
-    gb_put_string(out, "delimiter", gb_text_has(gb_path_name(path), ".tsv") ? "tab" : ",");
-    gb_put_string(out, "skip-lines", "0");
-    gb_put_string(out, "header", "first");
-    gb_put_string(out, "quote", "double");
-    gb_put_string(out, "spaces", "keep");
-    gb_tape_end(out);
-}
-
 /* Once every split of the config has marked its files. */
 static void check_loading(const planner *plan, const gb_loading *loading)
 {
@@ -210,6 +198,24 @@ static void check_loading(const planner *plan, const gb_loading *loading)
             gb_misreading_report(plan->parse, plan->listing.paths[file]);
             return;
         }
+    }
+}
+
+/* Beside loose metadata we take a zip for a folder of media, and read nothing in it. */
+static void check_metadata(planner *plan, const gb_card_config *config, choices *all)
+{
+    const gb_selection *files = &all->loading.files;
+    bool has_options = gb_config_has_table_options(config->entry);
+    bool reads_zips = true;
+    for (size_t i = 0; i < all->count; i++)
+        reads_zips &= all->items[i].metadata.count == 0;
+    for (size_t i = 0; i < files->count; i++) {
+        size_t file = files->items[i];
+        bool is_read = reads_zips && plan->last_config[file] == plan->config_count;
+        if (gb_name_has_suffix(plan->listing.paths[file], ".zip"))
+            survey_of(plan, all, file, "stray_zip");
+        if (gb_loading_misreads_metadata(&all->loading, file, is_read, has_options))
+            gb_misreading_report(plan->parse, plan->listing.paths[file]);
     }
 }
 
@@ -254,7 +260,7 @@ static void write_split(planner *plan, gb_declarer declarer, choices *all, const
     if (has_paths && all->is_known)
         check_misreading(plan, &declarer, all, choice);
     if (has_paths && choice->metadata.count == 0)
-        put_strict_dialect(declarer.first_path, out);
+        gb_put_strict_dialect(declarer.first_path, out);
     gb_tape_end(out);
 }
 
@@ -342,6 +348,8 @@ static bool write_config(planner *plan, gb_card_config *config, gb_bytes name, b
     write_splits(plan, config, name, &all);
     if (all.has_paths && all.is_known)
         check_loading(plan, &all.loading);
+    if (plan->loaders & GB_LOADERS_OF_MEDIA && !gb_config_flag(config, "drop_metadata"))
+        check_metadata(plan, config, &all);
     if (!gb_offer_is_known(config->entry) || (splits.count == 0 && all.loading.files.count > 0))
         gb_misreading_report_files(plan->parse, &config->where);
     write_options(plan, config, &all);
@@ -351,21 +359,6 @@ static bool write_config(planner *plan, gb_card_config *config, gb_bytes name, b
     config->parse = plan->parse;
     return plan->placed_count <= plan->parse->limits->max_members ||
            gb_fail(plan->parse, GB_LIMIT_MEMBERS, NULL, "a file counts once for each split that has it");
-}
-
-/* The first that says so; else the one called "default"; else the only one. */
-static size_t default_among(gb_value entries)
-{
-    size_t found = gb_value_size(entries) == 1 ? 0 : SIZE_MAX;
-    size_t index = 0;
-    GB_EACH_ITEM (entry, entries) {
-        if (gb_config_flag(&(gb_card_config){.entry = entry}, "default"))
-            return index;
-        if (gb_value_is(gb_value_get(entry, "config_name"), "default"))
-            found = index;
-        index++;
-    }
-    return found;
 }
 
 static bool write_listed_config(planner *plan, gb_value entry, size_t index, bool is_default)
@@ -406,7 +399,7 @@ static bool write_configs(planner *plan, gb_value entries)
     if (!lists_configs(plan, entries))
         return write_config(plan, &(gb_card_config){plan->parse, &plan->listing}, GB_LITERAL("default"),
                             true);
-    size_t default_index = default_among(entries);
+    size_t default_index = gb_config_default_among(entries);
     size_t index = 0;
     GB_EACH_ITEM (entry, entries) {
         if (!write_listed_config(plan, entry, index, index == default_index))

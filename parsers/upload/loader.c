@@ -289,6 +289,15 @@ bool gb_config_may_move_cells(gb_value entry)
     return is_sniffed || is_named_twice;
 }
 
+bool gb_config_has_table_options(gb_value entry)
+{
+    for (size_t i = 0; i < GB_COUNT(known); i++) {
+        if (known[i].take && gb_value_present(gb_value_get(entry, known[i].name)))
+            return true;
+    }
+    return false;
+}
+
 void gb_config_write_options(const gb_card_config *config, unsigned kinds, const char *labels, gb_tape *out)
 {
     GB_AUTO(translation) found = {.config = config};

@@ -70,6 +70,19 @@ bool gb_loading_misreads_split(const gb_loading *loading, const gb_choice *choic
     return (loading->loaders & GB_LOADERS_OF_CELLS & ~(choice->metadata.count > 0 ? 0 : ours)) != 0;
 }
 
+/* It applies no options to metadata. Loose metadata is checked in a split or out of one. In a zip, the name
+ * a.png::/b.zip gets past the loader's own check, so such metadata matters even without features. */
+bool gb_loading_misreads_metadata(const gb_loading *loading, size_t file, bool is_read, bool has_options)
+{
+    gb_bytes path = loading->descriptions->round->listing.paths[file];
+    gb_value survey = loading->descriptions->contents[file];
+    if (gb_path_is_metadata(path))
+        return has_options;
+    if (!gb_value_bool(gb_value_get(survey, "has_metadata")))
+        return false;
+    return has_options || !is_read || !gb_value_bool(gb_value_get(survey, "lists_media"));
+}
+
 bool gb_table_is_disguised(gb_bytes path, gb_value format)
 {
     static const struct {
@@ -101,4 +114,15 @@ void gb_misreading_report_files(gb_parse *parse, const gb_where *config)
 {
     gb_add_finding(parse, GB_NOTE_CARD, config, "loaders may find other files for this config");
     parse->session->incomplete = true;
+}
+
+void gb_put_strict_dialect(gb_bytes path, gb_tape *out)
+{
+    gb_put_map(out, "options");
+    gb_put_string(out, "delimiter", gb_text_has(gb_path_name(path), ".tsv") ? "tab" : ",");
+    gb_put_string(out, "skip-lines", "0");
+    gb_put_string(out, "header", "first");
+    gb_put_string(out, "quote", "double");
+    gb_put_string(out, "spaces", "keep");
+    gb_tape_end(out);
 }

@@ -21,9 +21,15 @@ bool gb_loading_misreads_file(const gb_loading *loading, size_t file, bool is_ou
 /* Whether it parts the cells of a split, whose dialect we took from `first_path`, in another way. */
 bool gb_loading_misreads_split(const gb_loading *loading, const gb_choice *choice, gb_bytes first_path);
 
+/* Whether a loader of media takes file names from this file, or from a member of it, that we did not see.
+ * `is_read` tells whether the config's splits read it as a shard. */
+bool gb_loading_misreads_metadata(const gb_loading *loading, size_t file, bool is_read, bool has_options);
+
 /* Whether a file of this format is a table that its name hides from us, and not from a loader. */
 bool gb_table_is_disguised(gb_bytes path, gb_value format);
 /* `member` may be empty. */
 void gb_misreading_report(gb_parse *parse, gb_bytes member);
 /* For a config whose files may be others than ours. They could bring features of their own. */
 void gb_misreading_report_files(gb_parse *parse, const gb_where *config);
+/* What a column of paths holds must not depend on a guess, so such a file is read just as pandas reads it. */
+void gb_put_strict_dialect(gb_bytes path, gb_tape *out);

@@ -177,6 +177,8 @@ const gb_format gb_table_reader = {
 static const gb_format *reader_named(gb_value name)
 {
     static const gb_format *const readers[] = {&gb_media_reader, &gb_webdataset_reader, &gb_zip_reader};
+    if (gb_value_is(name, "stray_zip"))
+        return &gb_zip_reader;
     for (size_t i = 0; i < GB_COUNT(readers); i++) {
         if (gb_value_is(name, readers[i]->name))
             return readers[i];
@@ -283,7 +285,7 @@ bool gb_shard_step(gb_parse *parse, gb_source *source)
     gb_value reader = gb_value_get(shard.shared, "reader");
     shard.files = gb_listing_of(&parse->region, gb_value_get(shard.request, "files"));
     shard.lists_media = gb_value_is(reader, "metadata");
-    gb_member member = {.essential = !gb_value_is(reader, "stray"),
+    gb_member member = {.essential = !gb_bytes_starts(gb_value_bytes(reader), GB_LITERAL("stray")),
                         .action = parse->action,
                         .format = reader_named(reader),
                         .context = gb_shard_context(&shard)};

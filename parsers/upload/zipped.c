@@ -118,6 +118,7 @@ static bool read_member(zipped *state, size_t index, gb_task_action action)
     gb_member table = {chosen->entry->entry.path, true, action, &gb_table_reader,
                        gb_shard_context(state->shard)};
     state->shard->path = chosen->path;
+    state->shard->job.names_files = state->shard->lists_media;
     return gb_open_member(state->parse, &table, &content, &nested);
 }
 
@@ -197,7 +198,7 @@ static void check_misreading(zipped *state, gb_file_kind kind)
 {
     bool takes_any_bytes = gb_value_present(gb_value_get(state->shard->job.options, "encoding"));
     bool has_strangers = state->leaves_out && (kind <= GB_FILE_TEXT || state->shard->lists_media);
-    if (gb_value_size(gb_value_get(state->shard->shared, "declarations")) == 0)
+    if (gb_value_size(gb_value_get(state->shard->shared, "declarations")) == 0 && !state->shard->lists_media)
         return;
     for (size_t i = 0; kind <= GB_FILE_TEXT && i < state->listing.count; i++) {
         gb_bytes path = state->listing.paths[i];
@@ -252,6 +253,15 @@ static void put_votes(const gb_zip *zip, gb_tape *out)
     gb_ballot_put(&ballot, out);
 }
 
+static bool has_metadata(const gb_zip *zip)
+{
+    for (size_t i = 0; i < zip->count; i++) {
+        if (gb_path_is_metadata(zip->entries[i].entry.path))
+            return true;
+    }
+    return false;
+}
+
 static bool survey(zipped *state, gb_file_kind kind)
 {
     gb_tape *out = &state->shard->survey;
@@ -269,6 +279,8 @@ static bool survey(zipped *state, gb_file_kind kind)
     }
     gb_tape_end(out);
     gb_put_uint(out, "ranks", ranks);
+    gb_put_bool(out, "has_metadata", has_metadata(&state->zip));
+    gb_put_bool(out, "lists_media", state->shard->lists_media);
     put_votes(&state->zip, out);
     return (kind != GB_FILE_PARQUET && kind != GB_FILE_ARROW) ||
            read_member(state, state->chosen.items[0], GB_TASK_SCAN);

@@ -34,6 +34,9 @@ def parquet(path=None, *, declares=False):
 TABLES = {"a.csv": INSIDE, "b.csv": INSIDE}
 COLUMNS = {f"{name}.parquet": parquet() for name in "abc"}
 GIVER, TAKER = parquet(declares=True), parquet(OUTSIDE)
+PICTURES = {f"{name}.png": PNG for name in "abc"}
+CHAIN = "file_name\na.png::../canary.zip\n"
+TWO_WAYS = f"file_name;x,file_name\na.png;y,a.png::{OUTSIDE}\n"
 MISREAD = {
     "stray picture": card({"data_files": "*"}) | TABLES | {"c.png.bak": ROWS},
     "index": card({"data_files": "*"}) | TABLES | {"c.idx": ROWS},
@@ -60,6 +63,20 @@ MISREAD = {
     | {"d/ab:c.csv": INSIDE, "ab:c.csv": ROWS},
     "Kelvin in a tar": {"a.tar": tar({f"0.{VIDEO}": LIST})},
     "Kelvin in a zip": {"a.zip": zipped({f"0.{VIDEO}": LIST, f"1.{VIDEO}": LIST, "a.csv": INSIDE})},
+    "metadata in a stray zip": PICTURES | {"m.zip": zipped({"a.png": PNG, "metadata.csv": CHAIN})},
+    "metadata in and out": {"metadata.csv": "file_name\nm.zip/a.png\n"}
+    | {"m.zip": zipped(PICTURES | {"metadata.csv": CHAIN})},
+    "metadata of no split": {
+        "m.zip": zipped(
+            {f"{split}/{name}": PNG for split in ("train", "test") for name in PICTURES}
+            | {f"{split}/metadata.csv": "file_name\na.png\n" for split in ("train", "test")}
+            | {"metadata.csv": CHAIN}
+        )
+    },
+    "options of metadata": card({"sep": ";"}) | PICTURES | {"metadata.csv": TWO_WAYS},
+    "options in a zip": {"README.md": uploads.card({"config_name": "a", "sep": ";"})}
+    | {"m.zip": zipped(PICTURES | {"metadata.csv": TWO_WAYS})},
+    "dialect in a zip": {"m.zip": zipped(PICTURES | {"metadata.csv": TWO_WAYS})},
 }
 PLAIN = {
     "licence": card() | COLUMNS | {"LICENSE.txt": "../words\n", "requirements.txt": "-e ../x\n"},
@@ -70,6 +87,8 @@ PLAIN = {
     "finder": card() | {"a.zip": zipped(TABLES | {"__MACOSX/.DS_Store": ""})},
     "two configs": card({"data_dir": "d"}, {"data_dir": "e"}) | {f"{d}/a.zip": zipped(TABLES) for d in "de"},
     "usual patterns": card({"data_files": ["./*.csv", "**/[!_]*[0-9].csv", "a[!b].csv"]}) | TABLES,
+    "metadata in its zip": {"m.zip": zipped(PICTURES | {"metadata.csv": "file_name\na.png\n"})},
+    "zip beside pictures": PICTURES | {"code.zip": zipped({"a.md": "words"})},
 }
 
 
@@ -105,3 +124,8 @@ def test_a_folder_must_not_be_false_to_a_loader(gb, spelling, folder, is_seen):
     text = f"---\nx: &word off\nconfigs:\n- config_name: a\n  data_dir: {spelling}\n---\n"
     text = text if "*" in spelling else text.replace("&word ", "")
     assert is_clean(gb, {"README.md": text, f"{folder}/a.csv": INSIDE}) == is_seen
+
+
+def test_a_broken_zip_beside_pictures_does_not_reject(gb):
+    report = gb.report("dataset", uploads.write(gb, PICTURES | {"m.zip": b"PK\3\4junk"}))
+    assert (report["verdict"], report["complete"]) == ("accepted", False)
