@@ -37,6 +37,13 @@ GIVER, TAKER = parquet(declares=True), parquet(OUTSIDE)
 PICTURES = {f"{name}.png": PNG for name in "abc"}
 CHAIN = "file_name\na.png::../canary.zip\n"
 TWO_WAYS = f"file_name;x,file_name\na.png;y,a.png::{OUTSIDE}\n"
+NESTED = {"b_file_name": "a.png::../canary.zip"}
+
+
+def listing(value):
+    return json.dumps({"file_name": "a.png", "more": value})
+
+
 MISREAD = {
     "stray picture": card({"data_files": "*"}) | TABLES | {"c.png.bak": ROWS},
     "index": card({"data_files": "*"}) | TABLES | {"c.idx": ROWS},
@@ -77,6 +84,12 @@ MISREAD = {
     "options in a zip": {"README.md": uploads.card({"config_name": "a", "sep": ";"})}
     | {"m.zip": zipped(PICTURES | {"metadata.csv": TWO_WAYS})},
     "dialect in a zip": {"m.zip": zipped(PICTURES | {"metadata.csv": TWO_WAYS})},
+    "name in a map": {
+        "m.zip": zipped(PICTURES | {"metadata.jsonl": listing(NESTED | {f"k{i}": "" for i in range(4200)})})
+    },
+    "name among text": {
+        "m.zip": zipped(PICTURES | {"metadata.jsonl": listing([NESTED]), "z/metadata.jsonl": listing("")})
+    },
 }
 PLAIN = {
     "licence": card() | COLUMNS | {"LICENSE.txt": "../words\n", "requirements.txt": "-e ../x\n"},
@@ -89,6 +102,7 @@ PLAIN = {
     "usual patterns": card({"data_files": ["./*.csv", "**/[!_]*[0-9].csv", "a[!b].csv"]}) | TABLES,
     "metadata in its zip": {"m.zip": zipped(PICTURES | {"metadata.csv": "file_name\na.png\n"})},
     "zip beside pictures": PICTURES | {"code.zip": zipped({"a.md": "words"})},
+    "colons in a caption": {"m.zip": zipped(PICTURES | {"metadata.jsonl": listing("std::map")})},
 }
 
 

@@ -1,6 +1,8 @@
 /* Folders of media, with metadata and without. Their rows name the files. */
 #include "parsers/core/path_rule.h"
 #include "parsers/table/named_files.h"
+#include "parsers/text/text.h"
+#include "parsers/upload/misreading.h"
 #include "parsers/upload/shard.h"
 #include "worker/base/utf8.h"
 #include "worker/wire/families/upload.h"
@@ -11,6 +13,7 @@ typedef struct place {
     const gb_column *column;
     const struct place *parent;
     bool names_files;
+    bool is_in_map;
 } place;
 
 /* The index of the list that has this item. */
@@ -75,16 +78,33 @@ static void rewrite_names(gb_shard *shard, const place *at, uint64_t first_row, 
     out->data = (const uint8_t *)gb_region_copy(&shard->batch, gb_buffer_bytes(&names));
 }
 
+/* Objects with very many keys become maps, and those among other values become text. A loader still finds
+ * the file names in them, and in a zip it follows one that is a chain of URLs. */
+static void check_hidden_names(gb_shard *shard, const place *at)
+{
+    for (size_t i = 0; i < at->column->length; i++) {
+        gb_bytes text = gb_column_bytes(at->column, i);
+        bool is_json = gb_bytes_starts(text, GB_LITERAL("{")) || gb_bytes_starts(text, GB_LITERAL("["));
+        if ((at->is_in_map || is_json) && (gb_text_has(text, "::") || gb_text_has(text, "\\u003"))) {
+            gb_misreading_report(shard->parse, (gb_bytes){0});
+            return;
+        }
+    }
+}
+
 static void rewrite(gb_shard *shard, const place *at, uint64_t first_row, gb_column *out)
 {
     *out = *at->column;
     if (at->names_files && (at->field->type == GB_TYPE_STRING || at->field->type == GB_TYPE_BINARY)) {
         shard->has_file_name = true;
         rewrite_names(shard, at, first_row, out);
+    } else if (shard->job.names_files && at->field->type == GB_TYPE_STRING) {
+        check_hidden_names(shard, at);
     }
     out->children = gb_region_alloc(&shard->batch, at->field->child_count, sizeof *out);
     for (size_t i = 0; i < at->field->child_count; i++) {
         place child = {&at->field->children[i], &at->column->children[i], at, at->names_files};
+        child.is_in_map = at->is_in_map || at->field->type == GB_TYPE_MAP;
         if (at->field->type == GB_TYPE_STRUCT)
             child.names_files = gb_column_names_files(child.field->name);
         rewrite(shard, &child, first_row, &out->children[i]);
