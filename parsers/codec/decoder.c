@@ -4,9 +4,8 @@
 
 #include "parsers/codec/trailer.h"
 
-/* All that zstd asks of bare LZMA. */
-#define BARE_LZMA_START GB_LITERAL("\x5D\0")
-#define ZIP_MEMBER_START GB_LITERAL("PK\3\4")
+/* Enough for a signature in PGP's armour. */
+#define LONGEST_REMARK_BYTES (4 * GB_KIB)
 
 static bool begin_frame(gb_decoder *decoder)
 {
@@ -27,21 +26,24 @@ static bool starts_zlib(gb_bytes head)
     return head.size >= 2 && (head.data[0] & 0x8F) == 8 && (head.data[0] << 8 | head.data[1]) % 31 == 0;
 }
 
-/* Node and pyarrow take a zlib stream for a further member. gzip takes a zip's member, if that starts a block
- * of its input. */
-static bool may_go_on_as_gzip(gb_bytes head)
+static bool is_plain_text(gb_bytes bytes)
 {
-    return starts_zlib(head) || gb_bytes_starts(head, ZIP_MEMBER_START);
+    for (size_t i = 0; i < bytes.size; i++) {
+        uint8_t byte = bytes.data[i];
+        if ((byte < ' ' || byte > '~') && byte != '\t' && byte != '\n' && byte != '\r')
+            return false;
+    }
+    return true;
 }
 
-/* zstd and gzip tell each frame's form afresh, and each reads several forms. */
-static bool may_go_on(const gb_decoder *decoder, uint64_t frames_end)
+/* gzip, zstd, Node, pyarrow and Python's lzma tell each frame's form afresh, and each knows forms of its own.
+ * So only what real files end in is trusted: zeros, or a short remark such as a line end or a signature. Of
+ * those forms only zlib can be spelled in plain text. Zeros and text together can spell bare LZMA. */
+static bool is_idle_rest(gb_bytes rest, bool follows_zeros)
 {
-    gb_bytes head = decoder->packed->window;
-    if (decoder->codec == &gb_gzip_codec && may_go_on_as_gzip(head))
-        return true;
-    return gb_codec_detect(head) || gb_starts_unread_codec(head) || gb_bytes_starts(head, BARE_LZMA_START) ||
-           gb_lzma_may_go_on(decoder->codec, head, decoder->packed->position > frames_end);
+    if (follows_zeros)
+        return rest.size == 0;
+    return rest.size <= LONGEST_REMARK_BYTES && is_plain_text(rest) && !starts_zlib(rest);
 }
 
 static bool end_stream(gb_decoder *decoder, uint64_t frames_end)
@@ -53,13 +55,16 @@ static bool end_stream(gb_decoder *decoder, uint64_t frames_end)
     if (decoder->frames > 1 && decoder->codec == &gb_gzip_codec)
         gb_add_finding(decoder->parse, GB_NOTE_ARCHIVE_LAYOUT, NULL, "%" PRIu64 " gzip members",
                        decoder->frames);
-    if (may_go_on(decoder, frames_end)) {
+    gb_source *packed = decoder->packed;
+    if (!gb_source_fill(packed, LONGEST_REMARK_BYTES + 1))
+        return false;
+    if (!is_idle_rest(packed->window, packed->position > frames_end)) {
         gb_add_finding(decoder->parse, GB_NOTE_SECOND_READING, GB_AT_OFFSET(frames_end),
-                       "some programs decompress what follows the %s data, which was not checked",
+                       "some programs may decompress what follows the %s data, which was not checked",
                        decoder->codec->name);
         decoder->parse->session->incomplete = true;
     }
-    return gb_trailer_read(decoder->parse, decoder->packed, frames_end, decoder->codec->name);
+    return gb_trailer_read(decoder->parse, packed, frames_end, decoder->codec->name);
 }
 
 /* Begins the next frame, or ends the stream. */

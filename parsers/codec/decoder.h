@@ -43,9 +43,6 @@ bool gb_decoder_fail_short(gb_decoder *decoder);
 /* Says, once, that some programs decode the stream to other bytes. */
 void gb_decoder_doubt(gb_decoder *decoder, const char *what);
 
-/* Whether a reader that tells each frame's form afresh, as Python's lzma does, could go on at `head`. */
-bool gb_lzma_may_go_on(const gb_codec *codec, gb_bytes head, bool follows_zeros);
-
 /* As much of the input as a library with 32-bit lengths can be given. */
 static inline gb_bytes gb_decoder_input(const gb_decoder *decoder)
 {

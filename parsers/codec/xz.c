@@ -132,26 +132,6 @@ static bool detect_lzma(gb_bytes head)
            (size == UINT64_MAX || (dictionary >= 64 * GB_KIB && size > 0 && size < 16 * GB_MIB));
 }
 
-/* With no memory allowed, liblzma stops as soon as it has taken a header. */
-static bool is_any_header(gb_bytes head)
-{
-    uint8_t plain;
-    lzma_stream stream = {.next_in = head.data, .avail_in = head.size, .next_out = &plain, .avail_out = 1};
-    lzma_ret status = lzma_auto_decoder(&stream, 1, 0);
-    if (status == LZMA_OK)
-        status = lzma_code(&stream, LZMA_RUN);
-    lzma_end(&stream);
-    return status == LZMA_MEMLIMIT_ERROR || status == LZMA_STREAM_END;
-}
-
-/* Zeros spell an empty frame of bare LZMA, or the start of a header. */
-bool gb_lzma_may_go_on(const gb_codec *codec, gb_bytes head, bool follows_zeros)
-{
-    if (codec->step != step || head.size == 0)
-        return false;
-    return follows_zeros || detect_xz(head) || detect_lzip(head) || is_any_header(head);
-}
-
 const gb_codec gb_xz_codec = {"xz", ".xz", detect_xz, begin_xz, step, release};
 const gb_codec gb_lzip_codec = {"lzip", ".lz", detect_lzip, begin_lzip, step, release};
 const gb_codec gb_lzma_codec = {"lzma", ".lzma", detect_lzma, begin_lzma, step, release};

@@ -1,6 +1,7 @@
 """What is accepted and complete holds nothing more for a reader that takes it another way."""
 
 import binascii
+import bz2
 import gzip
 import lzma
 import struct
@@ -33,6 +34,29 @@ def test_what_readers_of_gzip_take_for_a_further_member(gb, rest):
     first = make.gz(make.tar_entry("a", b"x"))
     assert not is_doubted(gb, "a.tar.gz", first)
     assert is_doubted(gb, "a.tar.gz", first + rest)
+
+
+PACKERS = {
+    "gzip": make.gz,
+    "bzip2": bz2.compress,
+    "xz": lzma.compress,
+    "lzma": lambda data: lzma.compress(data, lzma.FORMAT_ALONE),
+    "lzip": make.lzip,
+    "lz4": make.lz4,
+    "old lz4": make.legacy_lz4,
+    "zstd": make.zstd,
+}
+
+
+@pytest.mark.parametrize("codec", PACKERS)
+def test_only_zeros_or_brief_text_may_follow_compressed_data(gb, codec):
+    packed = PACKERS[codec](b"a: some sound text\n")
+    for rest in bytes(10_000), b"\n", b"\r\n", b"-----BEGIN PGP SIGNATURE-----\n", b"a" * 4096:
+        assert not is_doubted(gb, "a.yaml", packed + rest)
+    for rest in b"\xfe" * 9, b"text\1", b"text\0", bytes(4) + b"text", b"x^text", b"a" * 4097:
+        report = gb.scan(gb.file("a.yaml", packed + rest))
+        assert (report["verdict"], report["complete"]) == ("accepted", False)
+        assert "note.second_reading" in finding_codes(report)
 
 
 def test_a_tar_whose_first_name_starts_compress_with_narrow_codes(gb):

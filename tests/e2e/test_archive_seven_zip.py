@@ -34,9 +34,9 @@ def cpio(check):
     return cpio_header(b"a.json", len(DATA), check) + DATA + cpio_header(b"TRAILER!!!", 0)
 
 
-def is_unread(gb, name, content):
+def is_unread(gb, name, content, complete=True):
     report = gb.scan(gb.file(name, content))
-    assert (report["verdict"], report["complete"]) == ("accepted", True)
+    assert (report["verdict"], report["complete"]) == ("accepted", complete)
     return bool(report.get("unread"))
 
 
@@ -55,8 +55,9 @@ STARTS = {
 @pytest.mark.parametrize("kind", STARTS)
 def test_7_zip_searches_a_file_that_it_cannot_open(gb, kind):
     name, usual, odd = STARTS[kind]
-    assert not is_unread(gb, name, usual + HIDDEN)
-    assert is_unread(gb, name, odd + HIDDEN)
+    complete = kind not in ("gzip", "zstd")
+    assert not is_unread(gb, name, usual + HIDDEN, complete)
+    assert is_unread(gb, name, odd + HIDDEN, complete)
 
 
 @pytest.mark.parametrize(
