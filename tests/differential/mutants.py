@@ -2,7 +2,9 @@
 
 import base64
 import bz2
+import lzma
 import random
+import zlib
 from dataclasses import dataclass
 
 import archive_maker as make
@@ -112,9 +114,39 @@ def amid_compression(rng, content):
     return rng.choice([bytes, make.gz])(packed + make.tar_of({"package/package.json": SCRIPTED}))
 
 
+FURTHER_FORMS = [
+    *(
+        make.gz,
+        make.deflate,
+        zlib.compress,
+        bz2.compress,
+        lzma.compress,
+        make.lzip,
+        make.lz4,
+        make.zstd,
+        bytes,
+    ),
+    lambda data: lzma.compress(data, lzma.FORMAT_ALONE),
+    lambda data: make.ZipEntry("z", data).local(),
+    lambda data: b"\x1f\x9e" + make.gz(data)[2:],
+    make.lzw,
+    lambda data: b"",
+]
+
+
+def after_the_stream(rng, files, baits):
+    """A tar with no end mark, so that a reader which decodes what follows finds one more member."""
+    start = b"".join(make.tar_entry(name, data) for name, data in files.items())
+    pack = rng.choice([make.gz, make.gz, make.gz, bz2.compress, lzma.compress, make.zstd])
+    gap = rng.choice([b"", b"", b"", bytes(1), bytes(4), bytes(18), b"\n", b"signature", rng.randbytes(2)])
+    return pack(start) + gap + rng.choice(FURTHER_FORMS)(make.tar_of(dict([rng.choice(list(baits.items()))])))
+
+
 def tarball(files, baits):
     def build(rng):
         content, changes = tars.mutate(rng, files, baits)
+        if rng.random() < 0.08:
+            return after_the_stream(rng, files, baits), ["after_the_stream"]
         if rng.random() < 0.03:
             return amid_compression(rng, content), [*changes, "amid_compression"]
         return make.gz(content), changes
