@@ -25,7 +25,8 @@ static bool is_plain_word(gb_bytes text)
     return text.size > 0 && gb_bytes_span(text, LETTERS "0123456789-_.") == text.size;
 }
 
-/* "user/repo#commit", alone or after the SSH address of a host that npm knows. */
+/* "user/repo#commit", alone or after the SSH address of a host that npm knows. npm's parser gives up on a
+ * wrong escape or on two slashes, and the whole is then a path. */
 static bool is_hosted_repository(gb_bytes requirement)
 {
     static const char *const hosts[] = {"git@github.com", "git@gitlab.com", "git@bitbucket.org", NULL};
@@ -34,7 +35,7 @@ static bool is_hosted_repository(gb_bytes requirement)
         gb_bytes_split(&path, ':');
     gb_bytes user = gb_bytes_split(&path, '/');
     return is_plain_word(user) && user.data[0] != '.' && is_plain_word(path) && path.data[0] != '.' &&
-           !gb_bytes_has(requirement, '%');
+           !gb_bytes_has(requirement, '%') && !gb_text_has(requirement, "//");
 }
 
 /* npm hands git whatever follows this scheme, if it has a colon. Only after a host's name does git take that
@@ -57,6 +58,30 @@ static bool is_local_repository(gb_bytes requirement)
     return gb_bytes_starts_caseless(requirement, "git+file:") || is_false_ssh_address(requirement);
 }
 
+/* Some versions of npm take any character, of up to three bytes, for the second dot of ".tar.gz". */
+static bool has_tarball_suffix(gb_bytes text)
+{
+    if (gb_name_has_suffix(text, ".tgz .tar"))
+        return true;
+    if (!gb_name_has_suffix(text, "gz"))
+        return false;
+    text.size -= strlen("gz");
+    bool found = false;
+    for (size_t size = 1; size <= 3 && size <= text.size; size++)
+        found |= gb_name_has_suffix(gb_bytes_slice(text, 0, text.size - size), ".tar");
+    return found;
+}
+
+/* npm fetches "name@address", which is a path if the name looks like one, as "a.tgz" does. Only ".." leads
+ * anywhere from there, but npm may first decode the address and drop characters from it. */
+bool gb_npm_may_climb(gb_bytes address)
+{
+    bool found = gb_text_has(address, "..") || gb_text_has(address, "%2e") || gb_text_has(address, "%2E");
+    for (size_t i = 0; i < address.size; i++)
+        found |= address.data[i] < ' ' || address.data[i] > '~';
+    return found;
+}
+
 /* npm takes for a path whatever has a slash or a tarball's suffix, and is neither a URL nor a repository. */
 static bool is_folder_specifier(gb_bytes requirement)
 {
@@ -66,9 +91,12 @@ static bool is_folder_specifier(gb_bytes requirement)
         is_local_repository(trimmed))
         return true;
     if (has_scheme(requirement))
-        return false;
-    return gb_name_has_suffix(trimmed, ".tgz .tar .tar.gz") ||
-           (gb_bytes_span_not(trimmed, "/\\") < trimmed.size && !is_hosted_repository(requirement));
+        return gb_npm_may_climb(requirement);
+    if (has_tarball_suffix(trimmed))
+        return true;
+    if (is_hosted_repository(requirement))
+        return gb_npm_may_climb(requirement);
+    return gb_bytes_span_not(trimmed, "/\\") < trimmed.size;
 }
 
 /* "user/repo" is GitHub's. An "npm:" alias still comes from the registry. */

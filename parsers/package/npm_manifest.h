@@ -15,6 +15,7 @@ bool gb_npm_add_scripts(gb_package *package, const gb_listing *part, const gb_re
 bool gb_npm_is_package_name(gb_bytes name);
 bool gb_npm_is_collection(gb_value value);
 bool gb_npm_hides_folder(gb_bytes resolved);
+bool gb_npm_may_climb(gb_bytes address);
 void gb_npm_add_refetched(gb_package *package, const gb_record *manifest, gb_value root);
 void gb_npm_add_overrides(gb_package *package, const gb_record *manifest, gb_value rules);
 bool gb_npm_has_workspaces_in_bundle(gb_value root);

@@ -41,7 +41,8 @@ static void add_source(gb_package *package, const gb_record *lock, gb_bytes line
     gb_bytes source = source_of(line);
     if (!gb_npm_is_outside_registry(source) || gb_npm_hides_folder(source))
         gb_package_add_hook(package, "unknown", lock, gb_text_trim(line));
-    else if (!gb_bytes_starts(source, GB_LITERAL("https://registry.yarnpkg.com/")))
+    else if (!gb_bytes_starts(source, GB_LITERAL("https://registry.yarnpkg.com/")) ||
+             gb_npm_may_climb(source))
         gb_npm_add_source(package, lock, GB_NO_TEXT, source);
 }
 
