@@ -114,17 +114,17 @@ static void add_yarn_sources(gb_package *package, const gb_listing *part)
     }
 }
 
-static bool has_backslash_in_package_name(gb_bytes path)
+static bool has_odd_package_name(gb_bytes path)
 {
     for (; path.size > 0; gb_npm_take_last_part(&path)) {
-        if (gb_bytes_has(gb_path_last_part(path), '\\') && gb_npm_is_bundled_package(path))
+        if (!gb_npm_is_plain_folder(gb_path_last_part(path)) && gb_npm_is_bundled_package(path))
             return true;
     }
     return false;
 }
 
-/* npm takes a backslash in what it finds in a node_modules for a slash, on every system. Such a name makes a
- * bundled package of another folder. */
+/* npm checks no name that it finds in a node_modules. An odd one can make a bundled package of another
+ * folder, or put one on the PATH. */
 static void add_redirections(gb_package *package, const gb_listing *part)
 {
     GB_AUTO(gb_region) region = {0};
@@ -132,8 +132,8 @@ static void add_redirections(gb_package *package, const gb_listing *part)
         const gb_bytes paths[] = {record->entry.path, record->entry.other_path};
         bool is_found = false;
         for (size_t i = 0; i < GB_COUNT(paths); i++) {
-            if (gb_bytes_has(paths[i], '\\'))
-                is_found |= has_backslash_in_package_name(
+            if (!gb_npm_is_plain_folder(paths[i]))
+                is_found |= has_odd_package_name(
                     gb_name_fold_to_ascii(&region, gb_path_clean(&region, paths[i], false)));
         }
         if (is_found)

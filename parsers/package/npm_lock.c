@@ -197,6 +197,11 @@ static gb_bytes package_name_of(gb_bytes folder)
     return gb_bytes_from(folder, rest.size + 1);
 }
 
+static bool has_usual_names(gb_bytes folder)
+{
+    return gb_npm_is_plain_folder(folder) && gb_npm_is_package_name(package_name_of(folder));
+}
+
 /* npm seeks these anywhere, even in the strings of sound JSON. It then drops their lines and merges the rest.
  */
 static bool has_conflict_marks(gb_bytes text)
@@ -220,8 +225,7 @@ void gb_npm_read_lock(gb_package *package, const gb_listing *part, const gb_reco
                         !gb_path_is_absolute(folder);
         if (folder.size > 0 && !is_usual)
             gb_package_add_hook(package, "local-dependency", lock, folder);
-        else if (folder.size > 0 &&
-                 (!gb_npm_is_package_name(package_name_of(folder)) || !has_only(folder_fields, entry)))
+        else if (folder.size > 0 && (!has_usual_names(folder) || !has_only(folder_fields, entry)))
             gb_package_add_hook(package, "unknown", lock, folder);
     }
 }

@@ -6,3 +6,4 @@
 gb_bytes gb_npm_take_last_part(gb_bytes *path);
 bool gb_npm_is_bundled_package(gb_bytes name);
 bool gb_npm_is_called(gb_bytes name, const char *file);
+bool gb_npm_is_plain_folder(gb_bytes path);

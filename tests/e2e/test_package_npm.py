@@ -225,3 +225,56 @@ def test_workspace_is_a_hook_although_no_bundle_is_declared(gb, case):
     content = package.npm(tar_entry(f"package/{folder}/package.json", b"{}"), workspaces=patterns)
     hooks = gb.result(gb.file("a.tgz", content))["package"]["hooks"]
     assert [hook["command"] for hook in hooks] == ["workspaces"] * is_hook
+
+
+def hook_kinds(gb, *members: bytes, **fields: object) -> list[str]:
+    hooks = gb.result(gb.file("a.tgz", package.npm(*members, **fields)))["package"]["hooks"]
+    return [hook["kind"] for hook in hooks]
+
+
+DISGUISED_PATHS = {
+    "two slashes": ("git@github.com:a/b#//c", LOCAL),
+    "climbing URL": ("https://registry.npmjs.org/a?/../../b", LOCAL),
+    "parted dots": ("https://registry.npmjs.org/a?/.\t./b", LOCAL),
+    "escaped dots": ("github:a/b#/%2e%2E/c", LOCAL),
+    "climbing commit": ("a/b#/../c", LOCAL),
+    "loose suffix": ("a.tar-gz", LOCAL),
+    "branch": ("git@github.com:a/b#fix/c", []),
+    "scoped URL": ("https://registry.npmjs.org/@a%2fb/-/b-1.0.0.tgz", []),
+    "tag": ("gz", []),
+}
+
+
+@pytest.mark.parametrize("case", DISGUISED_PATHS)
+def test_address_that_npm_may_take_for_a_path(gb, case):
+    source, kinds = DISGUISED_PATHS[case]
+    assert hook_kinds(gb, dependencies={"a.tgz": source}) == kinds
+
+
+def test_address_on_the_registry_of_yarn_may_climb_too(gb):
+    lock = b'a.tgz@1:\n  resolved "https://registry.yarnpkg.com/a?/../../b"\n'
+    assert hook_kinds(gb, tar_entry("package/yarn.lock", lock)) == LOCAL
+
+
+def test_lone_command_named_after_a_list(gb):
+    bundled = tar_entry("package/node_modules/a/package.json", b'{"name": ["sh"], "bin": "a.js"}')
+    assert hook_kinds(gb, bundled) == UNKNOWN
+    assert hook_kinds(gb, name=["sh"], bin="a.js") == UNKNOWN
+
+
+FOLDERS = {
+    "colon": ("tools:", UNKNOWN),
+    "semicolon": ("tools;", UNKNOWN),
+    "scope": ("@tools:/a", UNKNOWN),
+    "repository": ("@a@user/repo#", UNKNOWN),
+    "plain": ("@a/b.c", []),
+}
+
+
+@pytest.mark.parametrize("case", FOLDERS)
+def test_folder_above_a_package_must_be_plain(gb, case):
+    name, kinds = FOLDERS[case]
+    folder = f"node_modules/{name}/node_modules/b"
+    lock = json.dumps({"packages": {folder: {"version": "1.0.0"}}}).encode()
+    assert hook_kinds(gb, tar_entry("package/npm-shrinkwrap.json", lock)) == kinds
+    assert hook_kinds(gb, tar_entry(f"package/{folder}/package.json", b"{}")) == kinds
