@@ -405,6 +405,21 @@ def test_a_time_zone_that_pandas_takes_for_a_path(gb, name, zone, leaves):
     assert code_of(report) == ("external_ref.hdf5_reference" if leaves else None)
 
 
+@pytest.mark.parametrize("name", ["value_type", "when_meta"])
+@pytest.mark.parametrize(
+    ("text", "leaves"),
+    [
+        ("Va\n.interval[datetime64[ns, dateutil//canary]].", True),
+        ("(lp0\n.interval[datetime64[ns, dateutil//canary]].", True),
+        ("(dp0\nVtz\np1\nVdateutil/Europe/Oslo\np2\ns.", False),
+    ],
+    ids=["text", "list", "sound"],
+)
+def test_a_pickle_does_not_hide_the_time_zone_after_it(gb, name, text, leaves):
+    report = gb.scan(made(gb, lambda file: file.attrs.create(name, text)))
+    assert code_of(report) == ("external_ref.hdf5_reference" if leaves else None)
+
+
 @pytest.mark.parametrize(
     ("offset", "size"), [(24, 1 << 30), (48, 0)], ids=["long object", "empty free block"]
 )

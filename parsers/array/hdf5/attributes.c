@@ -168,6 +168,9 @@ static void look_for_code(const attribute_walk *walk, gb_array *attribute)
         attribute->element = whole;
         attribute->element.is_binary = true;
         gb_hdf5_check_pickled_attribute(walk->file, walk->node, attribute->path, text);
+        /* PyTables leaves UTF-8 as text, and pandas searches all of it for a type with a zone in brackets. */
+        if (may_name_zone(attribute->path, text))
+            check_zone(walk, gb_text_after(text, "["));
     } else if (announcer && !walk->meaning) {
         note(walk, GB_NOTE_EMBEDDED_PICKLE, attribute, "in each row, but this is no dataset");
     } else if (may_name_zone(attribute->path, text)) {
