@@ -30,6 +30,7 @@ typedef struct {
     size_t looked_at;       /* files that only a loader would read, whose paths have been checked */
     bool has_paths;         /* the features of some split make cells paths */
     bool has_media;         /* some split is of media or of archives */
+    bool loads_media;       /* `datasets` may choose a loader of media, whatever our splits are */
 } dataset;
 
 enum {
@@ -58,6 +59,7 @@ static void give_roles(dataset *upload, gb_value split)
     gb_value name = gb_value_get(gb_value_get(split, "shared"), "config");
     bool scans = gb_value_is(reader, "table") || gb_value_is(reader, "metadata");
     upload->has_paths |= gb_value_size(gb_value_get(gb_value_get(split, "shared"), "declarations")) > 0;
+    upload->loads_media |= gb_value_bool(gb_value_get(gb_value_get(split, "shared"), "loads_media"));
     upload->has_media |= gb_value_uint(gb_value_get(split, "kind")) > GB_FILE_TEXT || !scans;
     GB_EACH_ITEM (index, gb_value_get(split, "files")) {
         upload->round->media[gb_value_uint(index)].is_decoded |= gb_value_is(reader, "media");
@@ -202,6 +204,7 @@ static void ask_to_inspect(dataset *upload, size_t file)
     gb_tape_end(out);
     gb_put_map(out, "shared");
     gb_put_bool(out, "gathers", true);
+    gb_put_bool(out, "loads_media", upload->loads_media);
     gb_put_value(out, "config", upload->config_names[file]);
     gb_put_bool(out, "essential", upload->roles[file] & IS_SHARD);
     gb_tape_end(out);

@@ -43,7 +43,7 @@ bool gb_inspect_step(gb_parse *parse, gb_source *source)
     if (gb_name_has_suffix(parse->name, ".py") && !check_script(parse, source))
         return false;
     if (gb_path_is_metadata(parse->name)) {
-        gb_shard_init(&shard, (gb_value){0}, (gb_value){0});
+        gb_shard_init(&shard, (gb_value){0}, gb_step_shared(parse));
         shard.job.scans_media = true;
         member = (gb_member){.format = &gb_table_reader, .context = gb_shard_context(&shard)};
     }

@@ -246,6 +246,7 @@ static void write_split(planner *plan, gb_declarer declarer, choices *all, const
     gb_put_bool(out, "takes_texts", plan->loaders & 1U << GB_FILE_TEXT);
     gb_put_map(out, "shared");
     gb_put_string(out, "reader", gb_choice_reader(choice));
+    gb_put_bool(out, "loads_media", plan->loaders & GB_LOADERS_OF_MEDIA);
     if (gb_value_present(declarer.entry))
         gb_put_text(out, "config", declarer.name);
     if (choice->member_rank >= 0)

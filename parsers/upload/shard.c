@@ -145,6 +145,13 @@ static bool refuse(gb_parse *parse, gb_source *source, const gb_format *format)
            gb_fail(parse, GB_UNSUPPORTED_SHARD, NULL, "it is %s", format->name);
 }
 
+/* The loader's own check of a name lets a\..\..\b through, so it is not enough. */
+static bool names_files(const gb_shard *shard, gb_bytes path)
+{
+    bool loads_media = shard->lists_media || gb_value_bool(gb_value_get(shard->shared, "loads_media"));
+    return loads_media && gb_path_is_metadata(path);
+}
+
 static bool read_table(gb_parse *parse, gb_source *source)
 {
     gb_shard *shard = parse->context.shard;
@@ -159,6 +166,7 @@ static bool read_table(gb_parse *parse, gb_source *source)
         return refuse(parse, source, format);
     shard->parse = parse;
     shard->has_file_name = false;
+    shard->job.names_files = names_files(shard, parse->name);
     gb_shard_prefer_paths(shard, gb_path_is_metadata(parse->name));
     uint64_t rows_before = shard->totals.rows;
     if (!format->parse(parse, source))

@@ -118,7 +118,6 @@ static bool read_member(zipped *state, size_t index, gb_task_action action)
     gb_member table = {chosen->entry->entry.path, true, action, &gb_table_reader,
                        gb_shard_context(state->shard)};
     state->shard->path = chosen->path;
-    state->shard->job.names_files = state->shard->lists_media;
     return gb_open_member(state->parse, &table, &content, &nested);
 }
 

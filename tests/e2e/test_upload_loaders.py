@@ -37,6 +37,9 @@ GIVER, TAKER = parquet(declares=True), parquet(OUTSIDE)
 PICTURES = {f"{name}.png": PNG for name in "abc"}
 CHAIN = "file_name\na.png::../canary.zip\n"
 TWO_WAYS = f"file_name;x,file_name\na.png;y,a.png::{OUTSIDE}\n"
+CLIMB = "i\\..\\..\\canary.png"
+CLIMBS = f"file_name;x,file_name\na.png;y,{CLIMB}\n"
+WIDE = {f"k{i}": "" for i in range(4200)}
 NESTED = {"b_file_name": "a.png::../canary.zip"}
 
 
@@ -84,14 +87,25 @@ MISREAD = {
     "options in a zip": {"README.md": uploads.card({"config_name": "a", "sep": ";"})}
     | {"m.zip": zipped(PICTURES | {"metadata.csv": TWO_WAYS})},
     "dialect in a zip": {"m.zip": zipped(PICTURES | {"metadata.csv": TWO_WAYS})},
-    "name in a map": {
-        "m.zip": zipped(PICTURES | {"metadata.jsonl": listing(NESTED | {f"k{i}": "" for i in range(4200)})})
-    },
+    "name in a map": {"m.zip": zipped(PICTURES | {"metadata.jsonl": listing(NESTED | WIDE)})},
     "name among text": {
         "m.zip": zipped(PICTURES | {"metadata.jsonl": listing([NESTED]), "z/metadata.jsonl": listing("")})
     },
+    "loose dialect": PICTURES | {"metadata.csv": CLIMBS},
+    "loose dialect of no split": PICTURES | {".../metadata.csv": CLIMBS},
+    "loose dialect among tables": {
+        "docs/a.png": PNG,
+        "docs/b.png": PNG,
+        "t.csv": "file_name;x,file_name\na;b\n",
+    }
+    | {"metadata.csv": CLIMBS},
+    "loose map": PICTURES | {"metadata.jsonl": listing({"b_file_name": CLIMB} | WIDE)},
+    "loose wide row": PICTURES
+    | {"metadata.jsonl": json.dumps({"file_name": "a.png"} | WIDE | {"b_file_name": CLIMB})},
 }
 PLAIN = {
+    "metadata beside tables": COLUMNS | {"raw/metadata.csv": "a;b\n1;2\n"},
+    "JSON in a caption": PICTURES | {"metadata.jsonl": listing(json.dumps({"a": "b::\\\u00e9"}))},
     "licence": card() | COLUMNS | {"LICENSE.txt": "../words\n", "requirements.txt": "-e ../x\n"},
     "pictures": card() | TABLES | {"a.png": PNG},
     "archive beside columns": card() | COLUMNS | {"raw.zip": zipped({"a.png": PNG})},

@@ -78,14 +78,20 @@ static void rewrite_names(gb_shard *shard, const place *at, uint64_t first_row, 
     out->data = (const uint8_t *)gb_region_copy(&shard->batch, gb_buffer_bytes(&names));
 }
 
+/* No writer escapes the letters of that key. */
+static bool may_spell_file_key(gb_bytes json)
+{
+    return gb_text_has(json, "file_name") || gb_text_has(json, "\\u005") || gb_text_has(json, "\\u006");
+}
+
 /* Objects with very many keys become maps, and those among other values become text. A loader still finds
- * the file names in them, and in a zip it follows one that is a chain of URLs. */
+ * the file names in them. CSV has no objects. */
 static void check_hidden_names(gb_shard *shard, const place *at)
 {
-    for (size_t i = 0; i < at->column->length; i++) {
+    for (size_t i = 0; i < at->column->length && !gb_name_has_suffix(shard->parse->name, ".csv"); i++) {
         gb_bytes text = gb_column_bytes(at->column, i);
         bool is_json = gb_bytes_starts(text, GB_LITERAL("{")) || gb_bytes_starts(text, GB_LITERAL("["));
-        if ((at->is_in_map || is_json) && (gb_text_has(text, "::") || gb_text_has(text, "\\u003"))) {
+        if ((at->is_in_map || is_json) && may_spell_file_key(text)) {
             gb_misreading_report(shard->parse, (gb_bytes){0});
             return;
         }
