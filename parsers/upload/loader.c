@@ -6,6 +6,7 @@
 #include "worker/wire/families/upload.h"
 #include "worker/wire/options.h"
 
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define PANDAS_NULLS \
     "#N/A,#N/A N/A,#NA,-1.#IND,-1.#QNAN,-NaN,-nan,1.#IND,1.#QNAN,<NA>,N/A,NA,NULL,NaN,None,n/a,nan,null"
 
@@ -272,14 +273,58 @@ static bool has_no_header(gb_value entry)
     return gb_value_kind(header) == GB_NULL || (has_names && gb_value_kind(header) != GB_INT);
 }
 
+/* PyYAML takes 010 and 1_0 for numbers, so pandas would find other columns by them. */
+static bool are_plain_columns(gb_value columns, bool takes_places)
+{
+    GB_EACH_ITEM (item, columns) {
+        gb_bytes name = gb_value_bytes(item);
+        bool is_word =
+            gb_value_kind(item) == GB_TEXT && name.size > 0 && !strchr("+-.0123456789", name.data[0]);
+        if (!is_word && !(takes_places && is_count(item)))
+            return false;
+    }
+    return true;
+}
+
+static bool is_among(const char *const *names, gb_value key)
+{
+    return gb_word_index(names, gb_value_bytes(key)) >= 0;
+}
+
+/* The forms that real cards have. To Python the text "false" is true, and a delimiter of two characters,
+ * as '\t' is, is a regular expression that heeds no quotes. */
+static bool is_plain_option(gb_value key, gb_value value)
+{
+    if (gb_value_kind(value) == GB_NULL)
+        return !is_among(
+            WORDS("doublequote", "quotechar", "quoting", "skip_blank_lines", "na_filter", "keep_default_na"),
+            key);
+    if (is_among(WORDS("sep", "delimiter", "quotechar", "decimal", "thousands"), key))
+        return gb_value_bytes(value).size == 1;
+    if (is_among(WORDS("names", "column_names", "usecols", "columns", "na_values"), key))
+        return are_plain_columns(value, gb_value_is(key, "usecols"));
+    if (is_among(WORDS("encoding", "encoding_errors", "field", "sample_by", "on_bad_lines", "on_bad_files"),
+                 key))
+        return gb_value_kind(value) == GB_TEXT;
+    if (is_among(WORDS("header", "skiprows", "quoting"), key))
+        return is_count(value) || gb_value_is(value, "infer");
+    return gb_value_kind(value) == GB_BOOL;
+}
+
+/* The size of a chunk decides how a loader parses JSON. */
+static bool is_for_tables(gb_value key)
+{
+    for (size_t i = 0; i < GB_COUNT(known); i++) {
+        if (gb_value_is(key, known[i].name))
+            return known[i].kinds != ALL || gb_value_is(key, "chunksize");
+    }
+    return false;
+}
+
 bool gb_config_may_move_cells(gb_value entry)
 {
-    static const char *const null_is_other[] = {
-        "doublequote", "quotechar", "quoting", "skip_blank_lines", "na_filter", "keep_default_na", NULL};
-    static const char *const only_near[] = {"lineterminator", "escapechar", "engine", "nrows", NULL};
     GB_EACH_ENTRY (key, value, entry) {
-        if (gb_word_index(gb_value_kind(value) == GB_NULL ? null_is_other : only_near, gb_value_bytes(key)) >=
-            0)
+        if (is_for_tables(key) && !is_plain_option(key, value))
             return true;
     }
     bool is_sniffed = gb_value_kind(gb_value_get(entry, "sep")) == GB_NULL &&

@@ -102,8 +102,13 @@ MISREAD = {
     "loose map": PICTURES | {"metadata.jsonl": listing({"b_file_name": CLIMB} | WIDE)},
     "loose wide row": PICTURES
     | {"metadata.jsonl": json.dumps({"file_name": "a.png"} | WIDE | {"b_file_name": CLIMB})},
+    "delimiter of two": card({"sep": "\\t"}) | {"a.csv": f'a\ttext\tb\n"x\t{OUTSIDE}\ty"\t\t\n'},
+    "false in quotes": card({"skipinitialspace": "false"}) | {"a.csv": f"a, text\nx,{OUTSIDE}\n"},
+    "octal column": {"README.md": card({"usecols": [1]})["README.md"].replace("[1]", "[010]")}
+    | {"a.csv": f"010,b,c,d,e,f,g,h,text\n1,1,1,1,1,1,1,1,{OUTSIDE}\n"},
 }
 PLAIN = {
+    "usual options": card({"sep": "\t", "names": ["text"], "header": 0, "index_col": False}) | TABLES,
     "metadata beside tables": COLUMNS | {"raw/metadata.csv": "a;b\n1;2\n"},
     "JSON in a caption": PICTURES | {"metadata.jsonl": listing(json.dumps({"a": "b::\\\u00e9"}))},
     "licence": card() | COLUMNS | {"LICENSE.txt": "../words\n", "requirements.txt": "-e ../x\n"},
