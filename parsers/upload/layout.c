@@ -2,6 +2,7 @@
 #include <limits.h>
 #include <stdio.h>
 
+#include "parsers/core/decoders.h"
 #include "parsers/core/memory.h"
 #include "parsers/core/open.h"
 #include "parsers/text/text.h"
@@ -202,10 +203,11 @@ static void check_loading(const planner *plan, const gb_loading *loading)
 }
 
 /* Beside loose metadata we take a zip for a folder of media, and read nothing in it. */
-static void check_metadata(planner *plan, const gb_card_config *config, choices *all)
+static void check_media_loading(planner *plan, const gb_card_config *config, choices *all)
 {
     const gb_selection *files = &all->loading.files;
     bool has_options = gb_config_has_table_options(config->entry);
+    bool takes_metadata = !gb_config_flag(config, "drop_metadata");
     bool reads_zips = true;
     for (size_t i = 0; i < all->count; i++)
         reads_zips &= all->items[i].metadata.count == 0;
@@ -214,8 +216,10 @@ static void check_metadata(planner *plan, const gb_card_config *config, choices 
         bool is_read = reads_zips && plan->last_config[file] == plan->config_count;
         if (gb_name_has_suffix(plan->listing.paths[file], ".zip"))
             survey_of(plan, all, file, "stray_zip");
-        if (gb_loading_misreads_metadata(&all->loading, file, is_read, has_options))
+        if (takes_metadata && gb_loading_misreads_metadata(&all->loading, file, is_read, has_options))
             gb_misreading_report(plan->parse, plan->listing.paths[file]);
+        if (gb_loading_decodes_manifest(&all->loading, file, config->entry))
+            gb_doubt_media(plan->parse, GB_AT(.member = plan->listing.paths[file]));
     }
 }
 
@@ -349,8 +353,8 @@ static bool write_config(planner *plan, gb_card_config *config, gb_bytes name, b
     write_splits(plan, config, name, &all);
     if (all.has_paths && all.is_known)
         check_loading(plan, &all.loading);
-    if (plan->loaders & GB_LOADERS_OF_MEDIA && !gb_config_flag(config, "drop_metadata"))
-        check_metadata(plan, config, &all);
+    if (plan->loaders & GB_LOADERS_OF_MEDIA)
+        check_media_loading(plan, config, &all);
     if (!gb_offer_is_known(config->entry) || (splits.count == 0 && all.loading.files.count > 0))
         gb_misreading_report_files(plan->parse, &config->where);
     write_options(plan, config, &all);

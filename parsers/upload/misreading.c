@@ -83,6 +83,19 @@ bool gb_loading_misreads_metadata(const gb_loading *loading, size_t file, bool i
     return has_options || !is_read || !gb_value_bool(gb_value_get(survey, "lists_media"));
 }
 
+/* Unless metadata names the files, it decodes every member, whatever its suffix. Any text drops the metadata.
+ */
+bool gb_loading_decodes_manifest(const gb_loading *loading, size_t file, gb_value entry)
+{
+    gb_value survey = loading->descriptions->contents[file];
+    gb_value drops = gb_value_get(entry, "drop_metadata");
+    bool keeps_metadata = gb_value_kind(drops) <= GB_BOOL && !gb_value_bool(drops);
+    if (keeps_metadata && gb_value_bool(gb_value_get(survey, "has_plain_metadata")))
+        return false;
+    return loading->loaders & GB_LOADERS_OF_MEDIA & ~(1U << GB_FILE_IMAGE) &&
+           gb_value_bool(gb_value_get(survey, "has_manifest"));
+}
+
 bool gb_table_is_disguised(gb_bytes path, gb_value format)
 {
     static const struct {

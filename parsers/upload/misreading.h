@@ -24,6 +24,8 @@ bool gb_loading_misreads_split(const gb_loading *loading, const gb_choice *choic
 /* Whether a loader of media takes file names from this file, or from a member of it, that we did not see.
  * `is_read` tells whether the config's splits read it as a shard. */
 bool gb_loading_misreads_metadata(const gb_loading *loading, size_t file, bool is_read, bool has_options);
+/* Whether it hands a decoder a member of this zip that may be a manifest. `entry` is the config's. */
+bool gb_loading_decodes_manifest(const gb_loading *loading, size_t file, gb_value entry);
 
 /* Whether a file of this format is a table that its name hides from us, and not from a loader. */
 bool gb_table_is_disguised(gb_bytes path, gb_value format);

@@ -261,6 +261,34 @@ static bool has_metadata(const gb_zip *zip)
     return false;
 }
 
+/* A loader does not find ./metadata.csv or a//metadata.csv. */
+static bool has_plain_metadata(const zipped *state)
+{
+    for (size_t i = 0; state->shard->lists_media && i < state->chosen.count; i++) {
+        GB_AUTO(gb_buffer) tidy = {0};
+        gb_bytes path = state->members[state->chosen.items[i]].entry->entry.path;
+        gb_path_tidy(path, &tidy);
+        if (gb_bytes_equal(gb_buffer_bytes(&tidy), path))
+            return true;
+    }
+    return false;
+}
+
+static bool put_manifest(zipped *state, gb_tape *out)
+{
+    bool has_manifest = false;
+    for (size_t i = 0; i < state->listing.count && !has_manifest; i++) {
+        if (gb_path_promises_media(state->members[i].path))
+            continue;
+        GB_AUTO(gb_source) content = gb_zip_content(&state->zip, state->members[i].entry);
+        if (!gb_source_fill(&content, GB_SAMPLE_BYTES))
+            return false;
+        has_manifest = gb_starts_as_manifest(content.window);
+    }
+    gb_put_bool(out, "has_manifest", has_manifest);
+    return true;
+}
+
 static bool survey(zipped *state, gb_file_kind kind)
 {
     gb_tape *out = &state->shard->survey;
@@ -280,7 +308,10 @@ static bool survey(zipped *state, gb_file_kind kind)
     gb_put_uint(out, "ranks", ranks);
     gb_put_bool(out, "has_metadata", has_metadata(&state->zip));
     gb_put_bool(out, "lists_media", state->shard->lists_media);
+    gb_put_bool(out, "has_plain_metadata", has_plain_metadata(state));
     put_votes(&state->zip, out);
+    if (!put_manifest(state, out))
+        return false;
     return (kind != GB_FILE_PARQUET && kind != GB_FILE_ARROW) ||
            read_member(state, state->chosen.items[0], GB_TASK_SCAN);
 }

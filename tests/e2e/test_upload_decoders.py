@@ -14,6 +14,7 @@ DASH = b'<MPD profiles="urn:mpeg:dash:profile:isoff-live:2011"><BaseURL>../canar
 LATE = b"<!--" + b"x" * 5000 + b"-->" + DASH
 TAG = b"ID3\3\0\0\0\0\0\4name"
 SOUND = make.wav(make.tone(400))
+SOUNDS = {"a.wav": SOUND, "b.wav": SOUND}
 MOVIE = (ROOT / "corpus/ordinary/movie.mp4").read_bytes()
 NUT = b"nut/multimedia container\0" + bytes(40)
 STREAM = (b"G" + bytes(187)) * 3
@@ -60,6 +61,13 @@ DOUBTED = {
     "zip": {"all.zip": zipped({"a.wav": SOUND, "b.asf": DASH})},
     "zip beside": {"a.wav": SOUND, "b.wav": SOUND, "all.zip": zipped({"b.asf": DASH})},
     "zip metadata": {"all.zip": zipped(listed("b.md", LATE))},
+    "zip of any suffix": {"all.zip": zipped(SOUNDS | {"c.md": LATE})},
+    "stray zip of any suffix": SOUNDS | {"all.zip": zipped({"c": DASH})},
+    "zip drops metadata": {"README.md": uploads.card({"config_name": "a", "drop_metadata": True})}
+    | {"all.zip": zipped(SOUNDS | listed("b.wav", SOUND) | {"c.md": LATE})},
+    "zip with unseen metadata": {
+        "all.zip": zipped(SOUNDS | {"./metadata.csv": "file_name\na.wav\n", "c.md": LATE})
+    },
     "zip hidden": {"all.zip": zipped(listed(".b", LATE))},
     "webdataset": {"train.tar": tar({"a.nut": DASH})},
     "declared member": {"README.md": declared(xbm="video"), "train.tar": tar({"a.xbm": DASH})},
@@ -77,6 +85,9 @@ SOUND_UPLOADS = {
     "metadata": listed("b", SOUND),
     "zip": {"all.zip": zipped({"a.wav": SOUND, "b.nut": NUT})},
     "zip metadata": {"all.zip": zipped(listed("b", SOUND))},
+    "zip with words": {"all.zip": zipped(SOUNDS | {"a.txt": "Some words"})},
+    "zip with unnamed XML": {"all.zip": zipped(SOUNDS | listed("b.wav", SOUND) | {"a.xml": "<annotation/>"})},
+    "zip of pictures": {"all.zip": zipped({"a.png": PNG, "b.png": PNG, "a.xml": "<annotation/>"})},
     "webdataset": {"train.tar": tar({"a.nut": NUT, "a.json": json.dumps({}).encode()})},
     "raw text": {"a.csv": "n\n1\n", "b.csv": "n\n1\n", "wiki.raw": "Some words"},
 }
