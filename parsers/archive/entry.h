@@ -44,6 +44,7 @@ typedef enum {
     GB_HEADER_AGREES,
     GB_HEADER_HAS_MORE,   /* a stream or a version of a file, which the listing does not show as such */
     GB_HEADER_HAS_NO_SUM, /* so nothing shows whether other programs decode the member alike */
+    GB_HEADER_HAS_OTHER_TARGET,
     GB_HEADER_DIFFERS,
     GB_HEADER_IS_SPLIT, /* the rest of the archive is in another file */
 } gb_header_doubt;

@@ -297,7 +297,10 @@ static bool ask_second_opinion(library_walk *state, const gb_entry *entry)
         gb_add_finding(parse, GB_NOTE_SECOND_READING, where, "7-Zip also writes a stream or an old version");
     if (doubt == GB_HEADER_HAS_NO_SUM)
         gb_add_finding(parse, GB_NOTE_SECOND_READING, where, "no checksum shows that unrar decodes it alike");
-    parse->session->incomplete |= doubt == GB_HEADER_HAS_MORE || doubt == GB_HEADER_HAS_NO_SUM;
+    if (doubt == GB_HEADER_HAS_OTHER_TARGET)
+        gb_add_finding(parse, GB_NOTE_SECOND_READING, where,
+                       "unrar takes a backslash in its target for a slash");
+    parse->session->incomplete |= doubt > GB_HEADER_AGREES && doubt < GB_HEADER_DIFFERS;
     return doubt != GB_HEADER_IS_SPLIT ||
            gb_fail(parse, GB_MALFORMED_TRUNCATED, where, "the archive goes on in another volume");
 }

@@ -188,11 +188,19 @@ static bool redirection_agrees(gb_cursor record, const gb_entry *entry)
            gb_bytes_equal(gb_cursor_rest(&target), entry->target);
 }
 
+/* unrar turns the backslashes of any target but that of a symlink from Unix. */
+static bool has_turned_target(gb_cursor record, const gb_entry *entry)
+{
+    uint64_t type;
+    return take_number(&record, &type) && type != UNIX_SYMLINK && gb_bytes_has(entry->target, '\\');
+}
+
 /* libarchive stops at a record that it does not know, and ignores the size of one that it knows. It adds a
  * version to the member's name, where 7-Zip keeps the name. */
 static gb_header_doubt check_records(gb_cursor extra, const gb_entry *entry)
 {
     bool is_link = false;
+    bool is_turned = false;
     bool has_version = false;
     while (extra.left > 0) {
         gb_cursor record;
@@ -201,10 +209,13 @@ static gb_header_doubt check_records(gb_cursor extra, const gb_entry *entry)
             (type == REDIRECTION && !redirection_agrees(record, entry)))
             return GB_HEADER_DIFFERS;
         is_link |= type == REDIRECTION;
+        is_turned |= type == REDIRECTION && has_turned_target(record, entry);
         has_version |= type == VERSION;
     }
     if (is_link != (entry->target.size > 0))
         return GB_HEADER_DIFFERS;
+    if (is_turned)
+        return GB_HEADER_HAS_OTHER_TARGET;
     return has_version ? GB_HEADER_HAS_MORE : GB_HEADER_AGREES;
 }
 

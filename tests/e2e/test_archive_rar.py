@@ -162,3 +162,15 @@ def compressed(data, crc):
 def test_a_compressed_member_with_no_checksum(gb, crc):
     assert not is_doubted(gb, "a.rar", compressed(b"inert", zlib.crc32(b"inert")))
     assert is_doubted(gb, "b.rar", compressed(b"inert", crc))
+
+
+@pytest.mark.parametrize(
+    ("kind", "expected"), [(1, False), (2, True), (4, True)], ids=["unix", "windows", "hard"]
+)
+def test_a_target_whose_backslash_unrar_turns(gb, kind, expected):
+    def linked(target):
+        link = member(b"b", b"", extra=sized(bytes([5, kind, 0]) + sized(target)))
+        return rar5(member(b"d/a"), link)
+
+    assert is_doubted(gb, "a.rar", linked(b"d\\a")) == expected
+    assert not is_doubted(gb, "a.rar", linked(b"d/a"))
