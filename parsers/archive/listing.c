@@ -193,7 +193,7 @@ void gb_listing_append(gb_listing *listing, const gb_listing *part)
 {
     GB_EACH_RECORD (record, part) {
         gb_record *copy = add_record(listing, &record->entry);
-        copy->entry.forms &= GB_FORM_STAND_IN;
+        copy->entry.forms &= GB_FORM_STAND_IN | GB_FORM_LOST_NAME;
         copy->digest = record->digest;
         copy->has_digest = record->has_digest;
         copy->is_manifest = record->is_manifest;

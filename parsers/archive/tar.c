@@ -122,10 +122,8 @@ static bool apply_extension(header_group *group, gb_bytes body)
     switch (group->block.type) {
     case 'L':
     case 'K':
-        gb_tar_extend(extensions, group->block.type == 'L' ? &extensions->path : &extensions->target,
-                      gb_bytes_before(body, 0));
-        if (gb_tar_text_resumes(body))
-            extensions->conflict = "a name goes on in a new line after its end";
+        gb_tar_read_long_name(extensions, group->block.type == 'L' ? &extensions->path : &extensions->target,
+                              body);
         return true;
     case 'x':
     case 'X':
@@ -244,7 +242,9 @@ static void apply_names(gb_entry *entry, const gb_tar_extensions *extensions)
 {
     gb_bytes path = gb_buffer_bytes(&extensions->path);
     if (path.size > 0)
-        rename_entry(entry, path, gb_ascii_prefix(path) < path.size);
+        rename_entry(entry, path, gb_ascii_prefix(path) < path.size || extensions->are_lost);
+    if (extensions->are_lost && entry->forms & GB_FORM_STAND_IN)
+        entry->forms |= GB_FORM_LOST_NAME;
     if (extensions->sparse_path.size > 0)
         rename_entry(entry, gb_buffer_bytes(&extensions->sparse_path), true);
 }
@@ -399,6 +399,8 @@ static bool visit_member(header_group *group)
         check_holes(group, &content);
         if (gb_tar_may_redirect_link(&group->block, &group->extensions))
             doubt_content(group, entry->path, "node-tar may fall back on another target in its header");
+        if (gb_tar_misleads_7_zip(&group->block, &group->extensions, entry))
+            doubt_content(group, entry->path, "7-Zip goes by its header alone, which says something else");
     }
     return walk->visit(walk, &member) && (walk->stop || finish_member(group, &content));
 }

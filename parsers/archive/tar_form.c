@@ -5,6 +5,7 @@
 #include "parsers/archive/path.h"
 #include "parsers/archive/text.h"
 #include "parsers/codec/trailer.h"
+#include "worker/base/digits.h"
 #include "worker/base/utf8.h"
 
 #define TIME_BYTES 12
@@ -229,6 +230,37 @@ bool gb_tar_may_redirect_link(const gb_tar_block *block, const gb_tar_extensions
     bool becomes_absolute = gb_path_is_absolute(stand_in) && !gb_path_is_absolute(target);
     return becomes_absolute || gb_path_has_parent_part(stand_in) ||
            !is_spelling_of(stand_in, target, may_be_cut);
+}
+
+/* 7-Zip makes up a name for an empty or unsafe one, and takes a prefix from GNU's header too. */
+static bool is_kept_as_stored(const gb_tar_block *block, gb_bytes stand_in)
+{
+    return block->name[0] != 0 && (block->prefix[0] == 0 || gb_tar_is_ustar(block)) &&
+           !gb_path_is_absolute(stand_in) && !gb_path_has_parent_part(stand_in);
+}
+
+static bool has_own_size(const gb_tar_block *block, const gb_tar_extensions *extensions)
+{
+    uint64_t own;
+    uint64_t extended;
+    return extensions->size.size == 0 ||
+           (gb_tar_number(GB_TAR_FIELD(block->size), &own) &&
+            gb_digits_parse(gb_buffer_bytes(&extensions->size), &extended) && own == extended);
+}
+
+bool gb_tar_misleads_7_zip(const gb_tar_block *block, const gb_tar_extensions *extensions,
+                           const gb_entry *entry)
+{
+    if (!extensions->are_lost)
+        return false;
+    bool is_renamed = entry->forms & GB_FORM_LOST_NAME;
+    if (is_among(block->type, "12"))
+        return is_renamed || !gb_bytes_equal(gb_bytes_before(GB_TAR_FIELD(block->target), 0), entry->target);
+    if (!has_own_size(block, extensions))
+        return true;
+    /* A sparse member then has three names. */
+    return extensions->path.size > 0 &&
+           ((is_renamed && extensions->sparse_path.size > 0) || !is_kept_as_stored(block, entry->other_path));
 }
 
 /* Readers differ in what they allow around the digits, so any field that holds them will do. */

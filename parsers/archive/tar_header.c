@@ -1,9 +1,12 @@
 #include "parsers/archive/tar_header.h"
 
+#include "parsers/archive/tar_form.h"
 #include "parsers/archive/text.h"
 #include "parsers/codec/trailer.h"
 #include "worker/base/digits.h"
 #include "worker/base/utf8.h"
+
+#define LONGEST_NAME_FOR_7_ZIP (16 * GB_KIB)
 
 static bool read_base_256(gb_bytes field, uint64_t *ret_value)
 {
@@ -123,6 +126,14 @@ void gb_tar_extend(gb_tar_extensions *extensions, gb_buffer *field, gb_bytes val
     gb_buffer_add_bytes(field, value);
 }
 
+void gb_tar_read_long_name(gb_tar_extensions *extensions, gb_buffer *field, gb_bytes body)
+{
+    gb_tar_extend(extensions, field, gb_bytes_before(body, 0));
+    extensions->are_lost |= field->size >= LONGEST_NAME_FOR_7_ZIP;
+    if (gb_tar_text_resumes(body))
+        extensions->conflict = "a name goes on in a new line after its end";
+}
+
 static bool add_to_map(gb_tar_extensions *extensions, gb_bytes numbers)
 {
     while (numbers.size > 0) {
@@ -201,6 +212,8 @@ static void judge_record(gb_tar_extensions *extensions, gb_bytes key, gb_bytes v
         extensions->forms |= GB_FORM_RARE_RECORD;
     if (is_name && !gb_utf8_valid(value))
         extensions->forms |= GB_FORM_BINARY_PAX_PATH;
+    /* Extended attributes often hold one. */
+    extensions->are_lost |= gb_bytes_has(value, 0);
     extensions->has_line_break |= is_name && gb_bytes_has(value, '\n');
 }
 

@@ -56,6 +56,7 @@ typedef struct {
     unsigned sparse_keys;
     unsigned forms;
     bool is_huge;
+    bool are_lost;          /* 7-Zip passes over them, and goes by the header alone */
     bool has_foreign_holes; /* as Solaris and star give them, which only bsdtar makes */
     bool has_line_break;    /* in a PAX path or target */
     bool has_empty_target;
@@ -80,6 +81,7 @@ void gb_tar_block_paths(const gb_tar_block *block, gb_buffer *path, gb_buffer *o
 void gb_tar_extensions_clear(gb_tar_extensions *extensions);
 /* Sets one of the buffers, and records a conflict if it had another value. */
 void gb_tar_extend(gb_tar_extensions *extensions, gb_buffer *field, gb_bytes value);
+void gb_tar_read_long_name(gb_tar_extensions *extensions, gb_buffer *field, gb_bytes body);
 /* Takes in the records of a PAX header. False if they are malformed. */
 GB_MUST_USE bool gb_tar_read_pax(gb_tar_extensions *extensions, gb_bytes records);
 

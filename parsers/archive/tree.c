@@ -4,6 +4,7 @@
 #include "parsers/archive/path.h"
 #include "parsers/archive/text.h"
 #include "parsers/archive/top_folder.h"
+#include "worker/base/utf8.h"
 
 /* As many as Linux follows. */
 #define MAX_LINK_DEPTH 40
@@ -282,7 +283,8 @@ static void check_late_target(gb_member_tree *tree, gb_record *record)
 static bool has_other_path(const gb_member_tree *tree, const gb_entry *entry)
 {
     bool is_mangled = entry->forms & GB_FORM_STAND_IN && !(entry->forms & GB_FORM_SPARSE);
-    return entry->other_path.size > 0 && (tree->view || !is_mangled);
+    bool is_for_7_zip = entry->forms & GB_FORM_LOST_NAME && gb_ascii_prefix(entry->path) == entry->path.size;
+    return entry->other_path.size > 0 && (!is_mangled || (tree->view && !is_for_7_zip));
 }
 
 /* A reader that goes by the other name must not overwrite another member with it. */

@@ -284,3 +284,36 @@ def test_a_readme_that_is_also_named_as_text(gb, name, links):
 def test_a_target_on_which_node_tar_falls_back(gb, target, stand_in, expected):
     link = make.pax(("linkpath", target)), make.tar_entry("link", kind="2", target=stand_in)
     assert is_doubted(gb, "a.tar", make.tar(*link)) == expected
+
+
+BINARY = ("SCHILY.xattr.user.a", "a\0b")
+TAGGED = b"!!python/object/apply:os.getcwd []\n"
+LOST_PATH = make.pax(("path", "a.txt"), BINARY)
+LOST_TARGET = make.pax(("linkpath", "b"), BINARY)
+PLAIN = make.tar_entry("b", b"a: 1\n")
+LOST_ON_7_ZIP = {
+    "symlink": [PLAIN, LOST_TARGET, make.symlink("c", "other")],
+    "hardlink": [PLAIN, LOST_TARGET, make.hardlink("c", "other")],
+    "moved": [PLAIN, LOST_PATH, make.symlink("c.yaml", "b")],
+    "nameless": [LOST_PATH, make.tar_entry("", TAGGED)],
+    "climbs": [LOST_PATH, make.tar_entry("../b", TAGGED)],
+    "gap": [LOST_PATH, make.tar_entry("b", TAGGED), make.symlink("c.yaml", "b")],
+    "place": [LOST_PATH, make.tar_entry("b", TAGGED), PLAIN, make.symlink("c.yaml", "b")],
+}
+
+
+@pytest.mark.parametrize("header", [LOST_PATH, make.long_name("./" * 8200 + "a.txt")], ids=["nul", "long"])
+def test_a_file_is_checked_under_the_name_that_7_zip_falls_back_on(gb, header):
+    data = make.tar(header, make.tar_entry("a.yaml", TAGGED))
+    assert gb.rejection(gb.file("a.tar", data))["code"] == "code_exec.yaml_tag"
+
+
+@pytest.mark.parametrize("case", LOST_ON_7_ZIP)
+def test_a_header_that_misleads_7_zip(gb, case):
+    assert is_doubted(gb, "a.tar", make.tar(*LOST_ON_7_ZIP[case]))
+
+
+def test_binary_attributes_as_packers_write_them(gb):
+    name = "d/" + "a" * 120 + ".txt"
+    file = make.pax(("path", name), BINARY), make.tar_entry(name[:100], b"text")
+    assert not is_doubted(gb, "a.tar", make.tar(*file, PLAIN, LOST_TARGET, make.symlink("c.yaml", "b")))
