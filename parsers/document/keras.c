@@ -112,7 +112,9 @@ static void check_files(const description *model, gb_value config)
     }
 }
 
-static void check_value(const description *model, gb_value value)
+/* One finding stands for all the code of a Lambda. But Keras builds the layers among its arguments, and those
+ * may open files. */
+static void check_value(const description *model, gb_value value, bool is_in_code)
 {
     gb_value class_name = gb_value_get(value, "class_name");
     gb_value config = gb_value_get(value, "config");
@@ -122,13 +124,13 @@ static void check_value(const description *model, gb_value value)
     else if (gb_value_is(class_name, "__typespec__"))
         name = gb_value_get(value, "spec_name");
     if (gb_value_present(class_name) && (model->is_keras || gb_value_present(config))) {
-        check_import(model, value, gb_value_bytes(name));
-        if (is_code_class(gb_value_bytes(name)))
-            return;
+        if (!is_in_code)
+            check_import(model, value, gb_value_bytes(name));
+        is_in_code |= is_code_class(gb_value_bytes(name));
         check_files(model, config);
     }
     for (gb_iter items = gb_value_iter(value); items.left > 0;)
-        check_value(model, gb_iter_next(&items));
+        check_value(model, gb_iter_next(&items), is_in_code);
 }
 
 /* Keras may still read it, as when h5py ends the text at a NUL, and open the files that it names. */
@@ -144,7 +146,7 @@ void gb_keras_check(gb_parse *parse, gb_bytes json, const gb_where *where)
     gb_text_fault fault = {0};
     description model = {parse, *where, true};
     if (gb_json_read(parse, json, &(gb_json_options){.fault = &fault, .non_finite = true}, &tape))
-        check_value(&model, gb_tape_root(&tape));
+        check_value(&model, gb_tape_root(&tape), false);
     else if (gb_text_has(json, "class_name") || gb_text_has(json, "\\u"))
         report_unread(&model);
 }
@@ -154,5 +156,5 @@ void gb_keras_check_document(gb_parse *parse, gb_value root, bool is_of_model)
     bool is_keras =
         gb_value_present(gb_value_get(root, "class_name")) && gb_value_present(gb_value_get(root, "config"));
     if (is_keras || is_of_model)
-        check_value(&(description){parse, .is_keras = is_keras}, root);
+        check_value(&(description){parse, .is_keras = is_keras}, root, false);
 }

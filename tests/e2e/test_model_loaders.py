@@ -142,6 +142,20 @@ def test_a_keras_vocabulary_may_become_a_path(gb, vocabulary, code):
         assert code_of(gb.scan(next(folder.iterdir()))) == code
 
 
+@pytest.mark.parametrize(
+    ("vocabulary", "code"), [("canary.txt", "external_ref.model_file"), (["a"], None)], ids=["path", "words"]
+)
+def test_a_lambda_hides_no_vocabulary(gb, vocabulary, code):
+    lookup = layer("keras.layers", "StringLookup", {"vocabulary": vocabulary})
+    outer = layer(
+        "keras.layers", "Lambda", {"function": layer(None, "__lambda__"), "arguments": {"a": lookup}}
+    )
+    for folder in keras_forms(gb, outer):
+        report = gb.scan(next(folder.iterdir()))
+        assert code_of(report) == code
+        assert [finding["code"] for finding in report["findings"]] == ["note.keras_lambda"]
+
+
 LAMBDA = json.dumps(layer("keras.layers", "Lambda")).encode()
 
 
