@@ -1,6 +1,8 @@
 /* npm tarballs. */
 #include "parsers/package/npm.h"
 
+#include "parsers/package/npm_specs.h"
+
 /* npm drops the first part of every path, whatever it is, even ".". */
 static const gb_record *find_manifest(const gb_listing *listing, gb_bytes *ret_root)
 {

@@ -33,7 +33,7 @@ static void add_if_interpreter(gb_package *package, const gb_record *manifest, g
         gb_package_add_hook(package, "unknown", manifest, name);
 }
 
-/* A lone command is named after the package, and JavaScript makes a name of a list too. */
+/* A lone command is named after the package. */
 void gb_npm_add_interpreters(gb_package *package, const gb_record *manifest, gb_value root)
 {
     gb_value commands = gb_value_get(root, "bin");
@@ -44,8 +44,6 @@ void gb_npm_add_interpreters(gb_package *package, const gb_record *manifest, gb_
         GB_EACH_ITEM (file, commands)
             add_if_interpreter(package, manifest, gb_value_bytes(file));
     } else if (gb_value_bytes(commands).size > 0) {
-        if (gb_value_kind(gb_value_get(root, "name")) == GB_LIST)
-            gb_package_add_hook(package, "unknown", manifest, GB_NO_TEXT);
         add_if_interpreter(package, manifest, gb_text_of(root, "name"));
     }
 }

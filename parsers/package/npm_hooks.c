@@ -2,6 +2,7 @@
 #include "parsers/archive/node.h"
 #include "parsers/package/npm.h"
 #include "parsers/package/npm_commands.h"
+#include "parsers/package/npm_fields.h"
 #include "parsers/package/npm_lock.h"
 #include "parsers/package/npm_manifest.h"
 #include "parsers/package/npm_paths.h"
@@ -176,6 +177,7 @@ bool gb_npm_add_hooks(gb_package *package, const gb_listing *part, const gb_reco
     gb_npm_folders_fill(&folders, part);
     gb_npm_add_workspaces(package, &folders, own, root);
     add_overrides(package, own, root, own && is_bundle);
+    gb_npm_add_odd_fields(package, own, root);
     if (own && gb_npm_add_scripts(package, part, own, root))
         add_self_building(&self_building, own);
     GB_EACH_RECORD (record, part) {
@@ -189,8 +191,8 @@ bool gb_npm_add_hooks(gb_package *package, const gb_listing *part, const gb_reco
         links_files |= gb_npm_has_folder_of_commands(gb_tape_root(&tape));
         gb_npm_add_workspaces(package, &folders, record, gb_tape_root(&tape));
         add_overrides(package, record, gb_tape_root(&tape), is_bundle && gb_path_depth(name) == 0);
-        if (gb_npm_is_called(name, GB_NPM_MANIFEST) && gb_path_depth(name) > 0)
-            gb_npm_add_refetched(package, record, gb_tape_root(&tape));
+        if (gb_npm_is_called(name, GB_NPM_MANIFEST))
+            gb_npm_add_odd_fields(package, record, gb_tape_root(&tape));
         if (!gb_npm_is_called(name, GB_NPM_MANIFEST))
             gb_npm_read_lock(package, part, record, gb_tape_root(&tape));
         else if (gb_npm_add_scripts(package, part, record, gb_tape_root(&tape)) &&

@@ -5,17 +5,10 @@
 
 #define GB_NPM_MANIFEST "package.json"
 
-/* Whether a dependency's requirement is a URL, a path or a git repository. */
-bool gb_npm_is_outside_registry(gb_bytes requirement);
 void gb_npm_add_source(gb_package *package, const gb_record *file, gb_bytes name, gb_bytes source);
 void gb_npm_add_sources_of(gb_package *package, const gb_record *manifest, gb_value section);
 /* Returns whether a script takes the place of the implied `node-gyp rebuild`. */
 bool gb_npm_add_scripts(gb_package *package, const gb_listing *part, const gb_record *manifest,
                         gb_value root);
-bool gb_npm_is_package_name(gb_bytes name);
-bool gb_npm_is_collection(gb_value value);
-bool gb_npm_hides_folder(gb_bytes resolved);
-bool gb_npm_may_climb(gb_bytes address);
-void gb_npm_add_refetched(gb_package *package, const gb_record *manifest, gb_value root);
 void gb_npm_add_overrides(gb_package *package, const gb_record *manifest, gb_value rules);
 bool gb_npm_has_workspaces_in_bundle(gb_value root);

@@ -1,6 +1,7 @@
 #include "parsers/package/npm_yarn.h"
 
 #include "parsers/package/npm_manifest.h"
+#include "parsers/package/npm_specs.h"
 
 #define SOURCE_KEY "resolved"
 
@@ -39,10 +40,9 @@ static gb_bytes source_of(gb_bytes line)
 static void add_source(gb_package *package, const gb_record *lock, gb_bytes line)
 {
     gb_bytes source = source_of(line);
-    if (!gb_npm_is_outside_registry(source) || gb_npm_hides_folder(source))
+    if (!gb_npm_is_outside_registry(source) || !(gb_npm_is_plain_source(source) || gb_npm_is_path(source)))
         gb_package_add_hook(package, "unknown", lock, gb_text_trim(line));
-    else if (!gb_bytes_starts(source, GB_LITERAL("https://registry.yarnpkg.com/")) ||
-             gb_npm_may_climb(source))
+    else if (!gb_bytes_starts(source, GB_LITERAL("https://registry.yarnpkg.com/")) || gb_npm_is_path(source))
         gb_npm_add_source(package, lock, GB_NO_TEXT, source);
 }
 

@@ -115,7 +115,7 @@ def test_marks_of_a_conflict_in_sound_json_are_a_hook(gb, name, size, kinds):
 
 BUNDLED = {
     "source in the name": ("a@file:b", "1.0.0", UNKNOWN),
-    "source in the version": ("a", "file:b", LOCAL),
+    "source in the version": ("a", "file:b", UNKNOWN),
     "list for a version": ("a", ["file:b"], UNKNOWN),
     "sound": ("@a/B.js", "1.0.0-rc.1+2", []),
 }
@@ -248,7 +248,7 @@ DISGUISED_PATHS = {
 @pytest.mark.parametrize("case", DISGUISED_PATHS)
 def test_address_that_npm_may_take_for_a_path(gb, case):
     source, kinds = DISGUISED_PATHS[case]
-    assert hook_kinds(gb, dependencies={"a.tgz": source}) == kinds
+    assert hook_kinds(gb, dependencies={"a": source}) == kinds
 
 
 def test_address_on_the_registry_of_yarn_may_climb_too(gb):
@@ -278,3 +278,67 @@ def test_folder_above_a_package_must_be_plain(gb, case):
     lock = json.dumps({"packages": {folder: {"version": "1.0.0"}}}).encode()
     assert hook_kinds(gb, tar_entry("package/npm-shrinkwrap.json", lock)) == kinds
     assert hook_kinds(gb, tar_entry(f"package/{folder}/package.json", b"{}")) == kinds
+
+
+SOURCES = {
+    "repository behind workspace": ("workspace:a@github.com/b/c", UNKNOWN),
+    "option for a commit": ("a/b#--orphan=c", UNKNOWN),
+    "option in a path": ("https://github.com/a/b/tree/-c", UNKNOWN),
+    "escaped escape": ("github:a/b#::path:%252e%252e", UNKNOWN),
+    "escaped tab": ("https://example.com/.%09./a", UNKNOWN),
+    "no host": ("git+ssh:///a", UNKNOWN),
+    "other scheme": ("git+ftp://example.com/a", UNKNOWN),
+    "source in an alias": ("npm:a@file:b", UNKNOWN),
+    "list": (["file:b"], UNKNOWN),
+    "range": (">=1.0.0-rc.1+2 <2 || ~3.x", []),
+    "empty": ("", []),
+    "alias": ("npm:@a/b@^1", []),
+    "workspace": ("workspace:^", []),
+    "catalog": ("catalog:", []),
+    "query": ("https://example.com:8443/@a%2Fb/-/b.tgz?c=d%3D#00", []),
+    "shortcut": ("github:a/b#semver:^1", []),
+}
+
+
+@pytest.mark.parametrize("case", SOURCES)
+def test_source_must_have_a_usual_form(gb, case):
+    source, kinds = SOURCES[case]
+    assert hook_kinds(gb, dependencies={"a": source}) == kinds
+
+
+FIELDS = {
+    "tarball for a name": ("dependencies", {"a.tgz": "1"}, True),
+    "dot for a name": ("optionalDependencies", {"@a/.bin": "1"}, True),
+    "source in a list": ("dependencies", ["a@."], True),
+    "path in a bundle": ("bundleDependencies", ["../a"], True),
+    "own name": ("name", ".bin", True),
+    "own version": ("version", ["1.0.0"], True),
+    "sign in a command": ("bin", {"a": "b&c"}, True),
+    "colon in a manual": ("man", ["a:..:..:b.1"], True),
+    "list for a folder": ("directories", {"man": ["a"]}, True),
+    "title": ("name", "My App", False),
+    "names alone": ("dependencies", ["a"], False),
+    "empty list": ("scripts", [], False),
+    "null": ("bin", None, False),
+    "commands": ("bin", {"@a/b:c": "./bin/c++.js"}, False),
+    "manual": ("man", "./man/a.1", False),
+    "whole bundle": ("bundleDependencies", True, False),
+    "not installed": ("devDependencies", {"A b": 1}, False),
+}
+
+
+@pytest.mark.parametrize("folder", ["", "node_modules/a/"])
+@pytest.mark.parametrize("case", FIELDS)
+def test_field_must_have_a_usual_form(gb, case, folder):
+    key, value, is_hook = FIELDS[case]
+    if folder:
+        content = package.npm(tar_entry(f"package/{folder}package.json", json.dumps({key: value}).encode()))
+    else:
+        content = package.npm(**{key: value})
+    hooks = gb.result(gb.file("a.tgz", content))["package"]["hooks"]
+    assert [(hook["kind"], hook["command"]) for hook in hooks] == [("unknown", key)] * is_hook
+
+
+def test_request_in_an_old_lock_is_no_hook(gb):
+    lock = json.dumps({"dependencies": {"a": {"version": "1.0.0", "from": "a@>=1 <2"}}}).encode()
+    assert hook_kinds(gb, tar_entry("package/npm-shrinkwrap.json", lock)) == []
