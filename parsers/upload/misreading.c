@@ -83,6 +83,23 @@ bool gb_loading_misreads_metadata(const gb_loading *loading, size_t file, bool i
     return has_options || !is_read || !gb_value_bool(gb_value_get(survey, "lists_media"));
 }
 
+/* It knows only commas and UTF-8. So it fails on UTF-16, and takes file_name;label for one column. */
+bool gb_metadata_is_lost_on_loaders(gb_bytes start)
+{
+    if (gb_bytes_starts(start, GB_LITERAL("\xFF\xFE")))
+        return true;
+    size_t size = 0;
+    while (size < start.size && !strchr("\r\n,\"", start.data[size]))
+        size++;
+    if (size == start.size || (start.data[size] != '\r' && start.data[size] != '\n'))
+        return false;
+    gb_bytes header = gb_bytes_slice(start, 0, size);
+    bool is_joined =
+        gb_text_has(header, ";") || (gb_text_has(header, "\t") && gb_text_has(header, "file_name"));
+    return is_joined && !gb_bytes_ends(header, GB_LITERAL("_file_name")) &&
+           !gb_bytes_ends(header, GB_LITERAL("_file_names"));
+}
+
 /* Unless metadata names the files, it decodes every member, whatever its suffix. Any text drops the metadata.
  */
 bool gb_loading_decodes_manifest(const gb_loading *loading, size_t file, gb_value entry)

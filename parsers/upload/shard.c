@@ -3,6 +3,7 @@
 #include "parsers/rows/formats.h"
 #include "parsers/upload/file.h"
 #include "parsers/upload/media/split.h"
+#include "parsers/upload/misreading.h"
 #include "parsers/upload/round.h"
 #include "parsers/upload/shapes.h"
 #include "parsers/upload/steps.h"
@@ -146,8 +147,10 @@ static bool refuse(gb_parse *parse, gb_source *source, const gb_format *format)
 }
 
 /* The loader's own check of a name lets a\..\..\b through, so it is not enough. */
-static bool names_files(const gb_shard *shard, gb_bytes path)
+static bool names_files(const gb_shard *shard, gb_bytes path, gb_bytes start)
 {
+    if (gb_name_has_suffix(path, ".csv") && gb_metadata_is_lost_on_loaders(start))
+        return false;
     bool loads_media = shard->lists_media || gb_value_bool(gb_value_get(shard->shared, "loads_media"));
     return loads_media && gb_path_is_metadata(path);
 }
@@ -166,7 +169,7 @@ static bool read_table(gb_parse *parse, gb_source *source)
         return refuse(parse, source, format);
     shard->parse = parse;
     shard->has_file_name = false;
-    shard->job.names_files = names_files(shard, parse->name);
+    shard->job.names_files = names_files(shard, parse->name, sample.head);
     gb_shard_prefer_paths(shard, gb_path_is_metadata(parse->name));
     uint64_t rows_before = shard->totals.rows;
     if (!format->parse(parse, source))

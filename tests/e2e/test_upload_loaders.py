@@ -39,6 +39,7 @@ CHAIN = "file_name\na.png::../canary.zip\n"
 TWO_WAYS = f"file_name;x,file_name\na.png;y,a.png::{OUTSIDE}\n"
 CLIMB = "i\\..\\..\\canary.png"
 CLIMBS = f"file_name;x,file_name\na.png;y,{CLIMB}\n"
+EXCEL = "file_name;text\r\na.png;caf\u00e9, or tea...\r\n"
 WIDE = {f"k{i}": "" for i in range(4200)}
 NESTED = {"b_file_name": "a.png::../canary.zip"}
 
@@ -99,6 +100,13 @@ MISREAD = {
         "t.csv": "file_name;x,file_name\na;b\n",
     }
     | {"metadata.csv": CLIMBS},
+    "joined header names files": PICTURES | {"metadata.csv": f"file_name;b_file_name\nx,{CLIMB};a.png\n"},
+    "header ends at a null": PICTURES | {"metadata.csv": f"b_file_name\0;file_name\n{CLIMB};a.png\n"},
+    "header in quotes": PICTURES | {"metadata.csv": f'"a;\n";file_name;b_file_name\n{CLIMB};a.png;a.png\n'},
+    "semicolons climb": PICTURES | {"metadata.csv": f"file_name;x\n{CLIMB};y\n"},
+    "joined header is declared": card({"features": [{"name": "file_name;x", "dtype": "audio"}]})
+    | PICTURES
+    | {"metadata.csv": f"file_name;x\na.png;/../{OUTSIDE}\n"},
     "loose map": PICTURES | {"metadata.jsonl": listing({"b_file_name": CLIMB} | WIDE)},
     "loose wide row": PICTURES
     | {"metadata.jsonl": json.dumps({"file_name": "a.png"} | WIDE | {"b_file_name": CLIMB})},
@@ -109,6 +117,12 @@ MISREAD = {
 }
 PLAIN = {
     "usual options": card({"sep": "\t", "names": ["text"], "header": 0, "index_col": False}) | TABLES,
+    "Excel": PICTURES | {"metadata.csv": EXCEL.encode("cp1252")},
+    "Excel with a mark": PICTURES | {"metadata.csv": EXCEL.encode("utf-8-sig")},
+    "Excel in UTF-16": PICTURES | {"metadata.csv": EXCEL.replace(";", "\t").encode("utf-16")},
+    "Excel with a sep line": PICTURES | {"metadata.csv": f"sep=;\r\n{EXCEL}".encode()},
+    "Excel in a zip": {"m.zip": zipped(PICTURES | {"metadata.csv": EXCEL.encode()})},
+    "metadata with tabs": PICTURES | {"metadata.csv": "text\tfile_name\nwords\ta.png\n"},
     "metadata beside tables": COLUMNS | {"raw/metadata.csv": "a;b\n1;2\n"},
     "JSON in a caption": PICTURES | {"metadata.jsonl": listing(json.dumps({"a": "b::\\\u00e9"}))},
     "licence": card() | COLUMNS | {"LICENSE.txt": "../words\n", "requirements.txt": "-e ../x\n"},
