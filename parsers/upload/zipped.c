@@ -156,6 +156,24 @@ static bool mark_members(zipped *state, gb_bytes top, const gb_named_file *named
     return is_member;
 }
 
+/* In a zip, fsspec takes a name with a star for a pattern, and opens its first match, concealed or not. */
+static bool is_pattern(gb_bytes path)
+{
+    return gb_text_has(path, "*");
+}
+
+/* A pattern that ends as media do matches only members that the scan holds to be media. */
+static bool has_pattern(const zipped *state, bool allows_media)
+{
+    for (size_t i = 0; i < state->zip.count; i++) {
+        gb_bytes path = state->zip.entries[i].entry.path;
+        bool is_file = state->zip.entries[i].entry.type == GB_ENTRY_FILE;
+        if (is_file && is_pattern(path) && !(allows_media && gb_path_promises_media(path)))
+            return true;
+    }
+    return false;
+}
+
 /* A cell may name a member of its own zip, which the planner cannot see. We do not list concealed ones. */
 static void settle_cells_that_name_members(zipped *state, gb_bytes zip_path)
 {
@@ -171,7 +189,8 @@ static void settle_cells_that_name_members(zipped *state, gb_bytes zip_path)
         gb_named_file named = gb_named_file_read(&items);
         if (mark_members(state, gb_buffer_bytes(&top), &named))
             named.uses &= ~(unsigned)GB_FILE_MUST_EXIST;
-        else if (named.uses & GB_FILE_IS_DECODED && gb_path_concealed_parts(named.path) > 0)
+        else if (named.uses & GB_FILE_IS_DECODED &&
+                 (gb_path_concealed_parts(named.path) > 0 || is_pattern(named.path)))
             gb_doubt_media(state->parse, GB_AT(.target = named.path));
         gb_named_file_write(named, cells);
     }
@@ -205,7 +224,7 @@ static void check_misreading(zipped *state, gb_file_kind kind)
         bool has_tabs = kind == GB_FILE_CSV && gb_text_has(gb_path_name(path), ".tsv");
         has_strangers |= has_tabs || (!stops_it && gb_file_kind_of(path) != kind);
     }
-    if (has_strangers)
+    if (has_strangers || has_pattern(state, kind >= GB_FILE_IMAGE))
         gb_misreading_report(state->parse, (gb_bytes){0});
 }
 
@@ -276,7 +295,7 @@ static bool has_plain_metadata(const zipped *state)
 
 static bool put_manifest(zipped *state, gb_tape *out)
 {
-    bool has_manifest = false;
+    bool has_manifest = has_pattern(state, true);
     for (size_t i = 0; i < state->listing.count && !has_manifest; i++) {
         if (gb_path_promises_media(state->members[i].path))
             continue;

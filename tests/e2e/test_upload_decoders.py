@@ -68,6 +68,8 @@ DOUBTED = {
     "zip with unseen metadata": {
         "all.zip": zipped(SOUNDS | {"./metadata.csv": "file_name\na.wav\n", "c.md": LATE})
     },
+    "star in metadata": {"all.zip": zipped(SOUNDS | {"metadata.csv": "file_name\nc*\n", "c.md": LATE})},
+    "star in a member": {"all.zip": zipped(SOUNDS | {"d/*[.]c": SOUND, "d/.c": LATE})},
     "zip hidden": {"all.zip": zipped(listed(".b", LATE))},
     "webdataset": {"train.tar": tar({"a.nut": DASH})},
     "declared member": {"README.md": declared(xbm="video"), "train.tar": tar({"a.xbm": DASH})},

@@ -107,6 +107,10 @@ MISREAD = {
     "joined header is declared": card({"features": [{"name": "file_name;x", "dtype": "audio"}]})
     | PICTURES
     | {"metadata.csv": f"file_name;x\na.png;/../{OUTSIDE}\n"},
+    "star finds a hidden table": card() | {"m.zip": zipped({"d/*[.]a.csv": INSIDE, "d/.a.csv": ROWS})},
+    "star finds hidden metadata": {
+        "m.zip": zipped(PICTURES | {"d/*[.]h/metadata.csv": "file_name\na.png\n", "d/.h/metadata.csv": CHAIN})
+    },
     "loose map": PICTURES | {"metadata.jsonl": listing({"b_file_name": CLIMB} | WIDE)},
     "loose wide row": PICTURES
     | {"metadata.jsonl": json.dumps({"file_name": "a.png"} | WIDE | {"b_file_name": CLIMB})},
@@ -123,6 +127,8 @@ PLAIN = {
     "Excel with a sep line": PICTURES | {"metadata.csv": f"sep=;\r\n{EXCEL}".encode()},
     "Excel in a zip": {"m.zip": zipped(PICTURES | {"metadata.csv": EXCEL.encode()})},
     "metadata with tabs": PICTURES | {"metadata.csv": "text\tfile_name\nwords\ta.png\n"},
+    "brackets in a zip": card() | {"m.zip": zipped({"a [1].csv": INSIDE, "__MACOSX/.DS_Store": ""})},
+    "star in a picture": {"m.zip": zipped(PICTURES | {"d*.png": PNG, "metadata.csv": "file_name\nd*.png\n"})},
     "metadata beside tables": COLUMNS | {"raw/metadata.csv": "a;b\n1;2\n"},
     "JSON in a caption": PICTURES | {"metadata.jsonl": listing(json.dumps({"a": "b::\\\u00e9"}))},
     "licence": card() | COLUMNS | {"LICENSE.txt": "../words\n", "requirements.txt": "-e ../x\n"},
