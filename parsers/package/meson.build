@@ -30,6 +30,7 @@ parser_sources += files(
   'npm_workspaces.c',
   'npm_yarn.c',
   'nupkg.c',
+  'nupkg_build.c',
   'oci.c',
   'oci_blobs.c',
   'oci_image.c',

@@ -1,10 +1,17 @@
 /* NuGet packages. */
 #include "parsers/document/xml.h"
 #include "parsers/package/ecosystem.h"
+#include "parsers/package/nupkg_build.h"
+#include "parsers/text/json.h"
 
 static bool is_manifest(gb_bytes name)
 {
     return gb_name_has_suffix(name, ".nuspec") && gb_path_depth(name) == 0;
+}
+
+static bool is_runtime_graph(gb_bytes name)
+{
+    return gb_bytes_is_caseless(name, "runtime.json");
 }
 
 static gb_fit detect(const gb_listing *listing, gb_bytes *ret_root)
@@ -13,13 +20,56 @@ static gb_fit detect(const gb_listing *listing, gb_bytes *ret_root)
     return gb_find_member(listing, is_manifest) ? GB_FIT_SURE : GB_FIT_NONE;
 }
 
+/* NuGet first seeks a dependency in a folder of its name, and does not check that name. */
+static void check_dependency(const gb_package *package, gb_bytes id)
+{
+    if (gb_bytes_starts(id, GB_LITERAL(".")) || gb_bytes_span_not(id, "/\\:") < id.size)
+        gb_add_finding(package->parse, GB_UNSAFE_PATH_ESCAPE, GB_AT(.target = id),
+                       "NuGet would take this dependency's name for a path");
+}
+
+static void add_dependency(gb_package *package, gb_value dependency)
+{
+    gb_bytes id = gb_value_bytes(gb_xml_attribute(dependency, "id"));
+    check_dependency(package, id);
+    gb_package_add_dependency(package, id, gb_value_bytes(gb_xml_attribute(dependency, "version")),
+                              "runtime");
+}
+
+static void check_keys(const gb_package *package, gb_value map)
+{
+    if (gb_value_kind(map) != GB_MAP)
+        return;
+    GB_EACH_ENTRY (key, value, map) {
+        check_dependency(package, gb_value_bytes(key));
+        check_keys(package, value);
+    }
+}
+
+/* Its keys name more dependencies, for some platforms. NuGet's reader takes more than JSON. The file is read
+ * in a second pass, since its name is too common to keep from every zip. */
+static bool read_runtime_graph(void *context, const gb_record *file, gb_source *content)
+{
+    gb_package *package = context;
+    GB_AUTO(gb_tape) tape = {0};
+    gb_bytes text;
+    if (!is_runtime_graph(file->name))
+        return true;
+    if (!gb_source_view(content, &text))
+        return false;
+    gb_value graph = gb_json_read_quietly(package->parse, text, &tape);
+    check_keys(package, graph);
+    if (!gb_value_present(graph))
+        gb_package_add_hook(package, "unknown", file, GB_NO_TEXT);
+    return true;
+}
+
 /* They stand alone, or in a group for each framework. */
 static void add_dependencies(gb_package *package, gb_value parent, bool is_group)
 {
     GB_EACH_ITEM (child, gb_value_get(parent, "children")) {
         if (gb_value_is(gb_value_get(child, "name"), "dependency"))
-            gb_package_add_dependency(package, gb_value_bytes(gb_xml_attribute(child, "id")),
-                                      gb_value_bytes(gb_xml_attribute(child, "version")), "runtime");
+            add_dependency(package, child);
         else if (!is_group)
             add_dependencies(package, child, true);
     }
@@ -44,14 +94,6 @@ static bool is_chocolatey_plugin(const gb_package *package, gb_bytes name)
     return gb_name_has_suffix(name, loads_assembly ? ".ps1 .psm1 .dll" : ".ps1 .psm1");
 }
 
-/* NuGet applies a transform to a project's file, and it can import an assembly. Visual Studio runs a text
- * template as soon as NuGet adds it to the project, which NuGet may do under a shorter name. */
-static bool is_transform(gb_bytes name)
-{
-    return gb_bytes_starts_caseless(name, "content") &&
-           gb_name_has_suffix(name, ".install.xdt .uninstall.xdt .tt .tt.pp .tt.transform");
-}
-
 static void add_hooks(gb_package *package, const gb_listing *part)
 {
     GB_EACH_RECORD (record, part) {
@@ -62,7 +104,7 @@ static void add_hooks(gb_package *package, const gb_listing *part)
         else if (gb_bytes_starts_caseless(record->name, "analyzers") &&
                  gb_name_has_suffix(record->name, ".dll"))
             gb_package_add_hook(package, "analyzer", record, GB_NO_TEXT);
-        else if (is_transform(record->name))
+        else if (gb_nupkg_may_steer_build(record->name))
             gb_package_add_hook(package, "unknown", record, GB_NO_TEXT);
     }
 }
@@ -106,9 +148,11 @@ static bool read_nupkg(gb_package *package, const gb_listing *part, gb_layer_kin
     GB_EACH_ITEM (child, gb_value_get(metadata, "children")) {
         if (gb_value_is(gb_value_get(child, "name"), "dependencies"))
             add_dependencies(package, child, false);
+        else if (gb_value_is(gb_value_get(child, "name"), "frameworkAssemblies"))
+            gb_nupkg_add_odd_assemblies(package, manifest, child);
     }
     add_hooks(package, part);
-    return true;
+    return !gb_find_member(part, is_runtime_graph) || gb_read_files_again(part, read_runtime_graph, package);
 }
 
 const gb_ecosystem gb_nupkg_ecosystem = {

@@ -10,6 +10,7 @@ from support.archives import outcome
 from support.packages import crate
 
 URL, MANIFEST = {"note.url_dependency"}, "ambiguous.manifest"
+ESCAPE = "unsafe_path.escape"
 REQUIRES = "demo-1.0.dist-info/requires.txt"
 
 
@@ -20,6 +21,23 @@ def schema(keywords):
 def nuspec(metadata, files=None):
     manifest = f"<package><metadata>{metadata}<version>1.0.0</version></metadata></package>"
     return make.zip_of({"a.nuspec": manifest.encode(), **(files or {})})
+
+
+def content_file(name):
+    return package.nupkg(ZipEntry(f"contentFiles/any/any/{name}"))
+
+
+def assembly(name):
+    element = f'<frameworkAssembly assemblyName="{name}"/>'
+    return nuspec(f"<id>a</id><frameworkAssemblies>{element}</frameworkAssemblies>")
+
+
+def dependency(attributes):
+    return package.nupkg(dependencies=f"<group><dependency {attributes}/></group>")
+
+
+def runtime_graph(needs):
+    return package.nupkg(ZipEntry("runtime.json", b'{"runtimes": {"win": {"demo": {%s}}}}' % needs))
 
 
 def project(build_system):
@@ -54,6 +72,13 @@ OUTCOMES = {
         set(),
     ),
     "nupkg: two names": (nuspec('<id xmlns="urn:a">a</id><id>b</id>'), MANIFEST),
+    "nupkg: dependency outside": (dependency('id="../canary"'), ESCAPE),
+    "nupkg: dependency in a folder": (dependency('id="demo/1.0.0/a"'), ESCAPE),
+    "nupkg: dependency on a drive": (dependency('id="C:canary"'), ESCAPE),
+    "nupkg: the same after a prefix": (dependency('xmlns:x="urn:a" x:id="a" id="../canary"'), ESCAPE),
+    "nupkg: the same before a prefix": (dependency('id="../canary" xmlns:x="urn:a" x:id="a"'), ESCAPE),
+    "nupkg: platform's dependency": (runtime_graph(b'"a.b": "1.0"'), set()),
+    "nupkg: platform's dependency outside": (runtime_graph(b'"../canary": "1.0"'), ESCAPE),
     "nupkg: name in pieces": (nuspec("<id>a<b>c</b></id>"), MANIFEST),
 }
 
@@ -74,6 +99,17 @@ HOOKS = {
     "nupkg: transform": (package.nupkg(ZipEntry("content/web.config.install.xdt")), ["unknown"]),
     "nupkg: template": (package.nupkg(ZipEntry("content/net45/a.TT")), ["unknown"]),
     "nupkg: template to fill in": (package.nupkg(ZipEntry("Content/a.tt.pp")), ["unknown"]),
+    "nupkg: import to fill in": (package.nupkg(ZipEntry("content/Directory.Build.props.pp")), ["unknown"]),
+    "nupkg: resources": (content_file("a.resx"), ["unknown"]),
+    "nupkg: resources to fill in": (content_file("a.resx.pp"), ["unknown"]),
+    "nupkg: two paths in a name": (content_file("a;b/canary"), ["unknown"]),
+    "nupkg: dots escaped twice": (content_file("%252e%252e/canary"), ["unknown"]),
+    "nupkg: function in a name": (content_file("%24(a)"), ["unknown"]),
+    "nupkg: quote in a name": (content_file("a'b"), ["unknown"]),
+    "nupkg: usual name": (content_file("$a$ (1)@2x%252B%2520.cs.pp"), []),
+    "nupkg: assembly": (assembly("System.Web, Version=4.0.0.0"), []),
+    "nupkg: assembly's path": (assembly("../canary.dll"), ["unknown"]),
+    "nupkg: loose graph": (runtime_graph(b"'a': '1.0'"), ["unknown"]),
     "nupkg: template elsewhere": (package.nupkg(ZipEntry("src/a.tt")), []),
     "nupkg: Chocolatey's hook": (
         nuspec("<id>a.Hook</id>", {"hook/pre-install-all.ps1": b""}),

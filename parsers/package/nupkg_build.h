@@ -1,0 +1,9 @@
+/* What NuGet hands to the build of a project that depends on a package, beside its plain hooks. */
+#pragma once
+
+#include "parsers/package/ecosystem.h"
+
+/* Whether a member of this name may have the build run code, or open or write a file elsewhere. */
+bool gb_nupkg_may_steer_build(gb_bytes name);
+/* A hook for each of a manifest's frameworkAssemblies that MSBuild may take for a path. */
+void gb_nupkg_add_odd_assemblies(gb_package *package, const gb_record *manifest, gb_value assemblies);
