@@ -238,6 +238,25 @@ static void add_names_without_version(gb_zip *zip)
     }
 }
 
+bool gb_zip_is_named_as_volume(gb_bytes name)
+{
+    gb_bytes stem = name;
+    while (stem.size > 0 && isdigit(stem.data[stem.size - 1]))
+        stem.size--;
+    size_t digits = name.size - stem.size;
+    return (digits >= 2 && gb_name_has_suffix(stem, ".z")) ||
+           (digits >= 1 && gb_name_has_suffix(stem, ".zx"));
+}
+
+static void check_for_volumes(gb_parse *parse, const gb_zip_end *end)
+{
+    if (!end->names_other_disk && !gb_zip_is_named_as_volume(parse->name))
+        return;
+    gb_add_finding(parse, GB_NOTE_SECOND_READING, GB_AT_OFFSET(end->start),
+                   "7-Zip takes it for one volume, and opens the files beside it");
+    parse->session->incomplete = true;
+}
+
 bool gb_zip_read_records(gb_zip *zip, gb_parse *parse, gb_bytes whole)
 {
     *zip = (gb_zip){.parse = parse, .whole = whole};
@@ -256,6 +275,7 @@ bool gb_zip_read_records(gb_zip *zip, gb_parse *parse, gb_bytes whole)
     if (!read_directory(zip, &end) || !gb_zip_check_layout(zip, &end))
         return false;
     add_names_without_version(zip);
+    check_for_volumes(parse, &end);
     return true;
 }
 

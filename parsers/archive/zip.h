@@ -55,3 +55,5 @@ GB_MUST_USE bool gb_zip_walk(gb_walk *walk, const gb_zip *zip);
 /* Its two parts: refusing sizes that exceed the budget, and visiting one entry. */
 GB_MUST_USE bool gb_zip_check_total_size(const gb_zip *zip);
 GB_MUST_USE bool gb_zip_walk_one(gb_walk *walk, const gb_zip *zip, size_t index);
+/* As a.z01 and a.zx01 are. */
+bool gb_zip_is_named_as_volume(gb_bytes name);

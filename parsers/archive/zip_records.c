@@ -83,6 +83,11 @@ static bool repeats_fields(const end_fields *narrow, const end_fields *wide)
            is_same_or_full(narrow->offset, wide->offset, UINT32_MAX);
 }
 
+static bool has_usual_size(gb_bytes whole, uint64_t position)
+{
+    return gb_bytes_starts(gb_bytes_from(whole, position), GB_LITERAL("PK\6\6\x2C\0\0\0\0\0\0\0"));
+}
+
 /* Some readers look just before the locator for the zip64 record, and others where the locator points. */
 static void apply_zip64(gb_bytes whole, end_fields *fields, gb_zip_end *end)
 {
@@ -112,6 +117,9 @@ static void apply_zip64(gb_bytes whole, end_fields *fields, gb_zip_end *end)
         !narrow_agrees(fields->size, wide.size, UINT32_MAX) ||
         !narrow_agrees(fields->offset, wide.offset, UINT32_MAX))
         end->conflict = "the zip64 end record disagrees with the plain one";
+    if (is_usual && fields->disk == UINT16_MAX && has_usual_size(whole, adjacent))
+        end->names_other_disk = false;
+    end->names_other_disk |= wide.disk != 0;
     end->start = is_adjacent ? adjacent : pointed;
     *fields = wide;
 }
@@ -142,6 +150,7 @@ static bool read_end(gb_bytes whole, uint64_t position, gb_zip_end *ret_end)
         return false;
     *ret_end = (gb_zip_end){
         .start = position, .comment_start = position + END_BYTES, .end = whole.size - cursor.left};
+    ret_end->names_other_disk = fields.disk != 0;
     apply_zip64(whole, &fields, ret_end);
     ret_end->count = fields.count;
     ret_end->is_split = fields.disk != 0 && fields.disk != UINT16_MAX;

@@ -57,7 +57,8 @@ typedef struct {
     uint64_t comment_start;
     uint64_t end; /* of the comment */
     bool is_split;
-    const char *conflict; /* why another reader would find another directory */
+    bool names_other_disk; /* in any record that a reader may go by */
+    const char *conflict;  /* why another reader would find another directory */
 } gb_zip_end;
 
 /* Finds the last end record that has a directory. */

@@ -218,3 +218,28 @@ def test_a_compressed_link_that_bsdtar_may_cut_short(gb, targets, doubted):
 
     assert not is_doubted(gb, "a.zip", zipped(0))
     assert is_doubted(gb, "a.zip", zipped(8)) == doubted
+
+
+def zip_on_disk(plain_disk, wide_disk=None):
+    content = bytearray(make.zipped(make.ZipEntry("a", b"x"), zip64=wide_disk is not None))
+    struct.pack_into("<H", content, len(content) - 18, plain_disk)
+    if wide_disk is not None:
+        struct.pack_into("<I", content, len(content) - 82, wide_disk)
+    return bytes(content)
+
+
+@pytest.mark.parametrize(
+    ("name", "disks", "doubted"),
+    [
+        ("a.zip", (0xFFFF,), True),
+        ("a.zip", (1, 0), True),
+        ("a.zip", (0, 0xFFFF), True),
+        ("a.z01", (0,), True),
+        ("a.ZX01", (0,), True),
+        ("a.zip", (0xFFFF, 0), False),
+        ("a.zip", (0, 0), False),
+    ],
+    ids=["full", "plain", "wide", "z01", "zx01", "deferred", "usual"],
+)
+def test_a_zip_that_7_zip_takes_for_a_volume(gb, name, disks, doubted):
+    assert is_doubted(gb, name, zip_on_disk(*disks)) == doubted
