@@ -23,6 +23,7 @@ typedef struct gb_record {
     gb_bytes name;  /* the path without "." and "..", and then as the package's installer sees it */
     gb_bytes kept;  /* the content, if an ecosystem may need it; else its data is NULL */
     gb_bytes alias; /* the name of a link to it, if that promises a format and its own does not */
+    const struct gb_other_name *other_names; /* all that lead to it, but for the one it is read by */
     gb_sha256 digest;
     gb_value nested;
     struct gb_node *node;     /* its place in the tree; NULL if it has none */

@@ -6,14 +6,20 @@
 /* Does the whole task, and sends every frame but the first and the last. Returns the last. */
 gb_frame_end gb_run_task(const gb_task *task, gb_bytes artifact, gb_sink sink);
 
+typedef struct gb_other_name {
+    gb_bytes path;
+    const struct gb_other_name *next;
+} gb_other_name;
+
 typedef struct {
     gb_bytes path;
     /* The parent cannot do without it, as with a deb's payload: any fault in it is the parent's. */
     bool essential;
-    gb_task_action action;   /* other than a scan only for an essential member */
-    const gb_format *format; /* NULL to detect it */
-    gb_context context;      /* for that format's parser, as parse->context */
-    gb_bytes name;           /* the path that a program would open it by, if that is not `path` */
+    gb_task_action action;            /* other than a scan only for an essential member */
+    const gb_format *format;          /* NULL to detect it */
+    gb_context context;               /* for that format's parser, as parse->context */
+    gb_bytes name;                    /* the path that a program would open it by, if that is not `path` */
+    const gb_other_name *other_names; /* the paths that lead to it too */
 } gb_member;
 
 /* Parses a member whose bytes are `source`, under every reading, or else counts it as unread.

@@ -1,88 +1,16 @@
 #include "parsers/core/open.h"
 
-#include <ctype.h>
-
-#include "parsers/archive/path.h"
 #include "parsers/archive/text.h"
 #include "parsers/archive/zip_records.h"
 #include "parsers/codec/codec.h"
 #include "parsers/core/ranges.h"
 #include "parsers/core/slices.h"
 #include "parsers/core/unread.h"
-#include "parsers/document/model_config.h"
 #include "parsers/encode/encoder.h"
 #include "parsers/package/package.h"
+#include "parsers/registry/names.h"
 #include "parsers/registry/readings.h"
 #include "parsers/registry/unread_readings.h"
-
-/* Programs that unpack pass over empty parts and "." at the end of a path, and Windows drops still more. */
-static gb_bytes last_part(gb_bytes path)
-{
-    while (gb_bytes_ends(path, GB_LITERAL("/")) || gb_bytes_ends(path, GB_LITERAL("/.")))
-        path.size--;
-    const uint8_t *slash = path.size > 0 ? memrchr(path.data, '/', path.size) : NULL;
-    return gb_name_on_windows(slash ? gb_bytes_slice(path, (size_t)(slash - path.data) + 1, SIZE_MAX) : path);
-}
-
-static gb_bytes without_suffix(gb_bytes name)
-{
-    const uint8_t *dot = memrchr(name.data, '.', name.size);
-    return dot ? gb_bytes_slice(name, 0, (size_t)(dot - name.data)) : name;
-}
-
-static gb_bytes plain_name(gb_bytes name)
-{
-    while (gb_codec_is_named(name))
-        name = without_suffix(name);
-    return gb_name_on_windows(name);
-}
-
-const gb_format *gb_path_promise(gb_bytes path)
-{
-    return gb_format_promised(plain_name(last_part(path)));
-}
-
-const gb_format *gb_path_hint(gb_bytes path)
-{
-    gb_bytes name = plain_name(last_part(path));
-    if (gb_name_has_suffix(name, ".md .markdown"))
-        return gb_format_find("card");
-    return gb_name_has_suffix(name, GB_DTD_SUFFIXES) ? gb_format_find("xml") : NULL;
-}
-
-bool gb_path_asks_more(const gb_parse *parse, gb_bytes path, gb_bytes other)
-{
-    gb_bytes name = plain_name(last_part(path));
-    return gb_name_has_suffix(name, ".json") &&
-           gb_model_config_asks_more(parse, name, plain_name(last_part(other)));
-}
-
-/* As `split` numbers its pieces, in digits or in letters, with or without the word "part". */
-static bool is_piece_number(gb_bytes suffix)
-{
-    if (gb_bytes_starts(suffix, GB_LITERAL(".part")))
-        return suffix.size > strlen(".part") && !gb_bytes_is(suffix, ".partial");
-    gb_bytes number = gb_bytes_from(suffix, 1);
-    bool is_lettered = number.size == 2 && number.data[0] == 'a' && islower(number.data[1]);
-    return is_lettered || (number.size >= 2 && gb_bytes_span(number, "0123456789") == number.size);
-}
-
-/* As in a.7z.001, a.tar.gz.aa, a.z01, a.r00 and a.part2.rar. */
-static bool names_a_volume(gb_bytes name)
-{
-    bool is_rar = gb_name_has_suffix(name, ".rar");
-    gb_bytes stem = is_rar ? without_suffix(name) : name;
-    size_t digits = 0;
-    for (; stem.size > 0 && isdigit(stem.data[stem.size - 1]); stem.size--)
-        digits++;
-    if (is_rar)
-        return digits > 0 && gb_name_has_suffix(stem, ".part");
-    if (digits == 2 && gb_name_has_suffix(stem, ".z .r"))
-        return true;
-    stem = without_suffix(name);
-    const gb_format *whole = is_piece_number(gb_bytes_from(name, stem.size)) ? gb_path_promise(stem) : NULL;
-    return whole && whole->gives & GB_GIVES_MEMBERS;
-}
 
 /* A fault in a member ends its main reading, but a danger under another still rejects. */
 static bool check_readings(gb_readings *readings, const gb_format *main, bool parsed)
@@ -98,7 +26,7 @@ static bool check_readings(gb_readings *readings, const gb_format *main, bool pa
 /* Every program that sniffs finds the compression, so a name's promise is kept by what lies beneath it. */
 static gb_readings readings_of(gb_parse *parse, gb_source *source)
 {
-    gb_bytes name = plain_name(parse->name);
+    gb_bytes name = gb_name_plain(parse->name);
     bool is_chosen = !parse->parent && (parse->session->task->format || parse->action == GB_TASK_RENDER);
     return (gb_readings){parse, source, name, !is_chosen,
                          .is_named_as_compressed = name.size < parse->name.size};
@@ -219,79 +147,6 @@ static bool open_plain(gb_parse *parse, gb_source *source, const gb_format *form
 
 static bool open_source(gb_parse *parse, gb_source *source, const gb_format *format);
 
-/* Lines of text and cells hold no danger, so a name that promises those adds nothing. But the suffix of a
- * table of JSON is also that of a document. */
-static bool adds_no_danger(const gb_format *promised, const gb_format *main, gb_bytes name)
-{
-    if (gb_name_has_suffix(name, ".json"))
-        return strcmp(main->name, "json") == 0;
-    return promised->is_text && !(promised->gives & GB_GIVES_DOCUMENT);
-}
-
-static const gb_format *named_format(gb_bytes path)
-{
-    const gb_format *promised = gb_path_promise(path);
-    return promised ? promised : gb_path_hint(path);
-}
-
-static bool was_read_as_named(const gb_parse *parse, gb_bytes name)
-{
-    const gb_format *promised = gb_format_promised(name);
-    const gb_format *main = parse->format ? gb_format_find(parse->format) : NULL;
-    if (main && gb_path_asks_more(parse, name, parse->name))
-        return false;
-    if (!promised || !main || adds_no_danger(promised, main, name))
-        return true;
-    return gb_format_is_promised(main, name) || gb_formats_are_alike(main, promised) ||
-           strcmp(main->name, promised->name) == 0 || promised == gb_format_promised(plain_name(parse->name));
-}
-
-/* 7-Zip drops whatever suffix a compressed file has, unless it stands for a tar. gunzip also drops these. */
-static gb_bytes unpacked_name(gb_bytes name)
-{
-    const gb_format *promised = gb_format_promised(name);
-    if (gb_codec_is_named(name) || (promised && promised->gives & GB_GIVES_MEMBERS))
-        return GB_LITERAL("");
-    if (gb_name_has_suffix(name, "-gz"))
-        return gb_bytes_slice(name, 0, name.size - strlen("-gz"));
-    if (gb_name_has_suffix(name, "-z _z"))
-        return gb_bytes_slice(name, 0, name.size - strlen("-z"));
-    return without_suffix(name);
-}
-
-/* As wget and logrotate number their copies: a.yaml.1 and a.xml.gz.2. */
-static bool names_a_copy_of_a_document(gb_bytes name)
-{
-    gb_bytes stem = without_suffix(name);
-    gb_bytes number = gb_bytes_from(name, stem.size + 1);
-    const gb_format *promised = named_format(stem);
-    return number.size > 0 && gb_bytes_span(number, "0123456789") == number.size && promised &&
-           promised->gives & GB_GIVES_DOCUMENT;
-}
-
-/* `stored` is a name under which some program writes the content, as 7-Zip does with that in a gzip header.
- */
-static void check_stored_name(gb_parse *parse, gb_bytes stored, const char *origin)
-{
-    if (stored.size == 0 || was_read_as_named(parse, plain_name(last_part(stored))))
-        return;
-    gb_add_finding(parse, GB_NOTE_FALSE_SUFFIX, GB_AT(.target = stored),
-                   "%s names it as %s, and it was read as %s", origin, gb_path_promise(stored)->name,
-                   parse->format);
-    parse->session->incomplete = true;
-}
-
-/* A card or a DTD is found only under its own suffix. */
-static void check_unpacked_hint(gb_parse *parse, gb_bytes unpacked)
-{
-    const gb_format *hinted = unpacked.size > 0 && !gb_path_promise(unpacked) ? gb_path_hint(unpacked) : NULL;
-    if (!hinted || !parse->format || hinted == gb_path_hint(parse->name))
-        return;
-    gb_add_finding(parse, GB_NOTE_SECOND_READING, GB_AT(.target = unpacked), "as %s, which was not checked",
-                   hinted->name);
-    parse->session->incomplete = true;
-}
-
 static bool open_decoded(gb_parse *parse, gb_source *source, const gb_codec *codec, const gb_format *format)
 {
     GB_AUTO(gb_buffer) stored_name = {0};
@@ -304,7 +159,7 @@ static bool open_decoded(gb_parse *parse, gb_source *source, const gb_codec *cod
     GB_AUTO(gb_source) plain = gb_codec_open(codec, parse, source);
     if (!open_source(parse, &plain, format))
         return false;
-    check_stored_name(parse, gb_buffer_bytes(&stored_name), "its gzip header");
+    gb_check_stored_name(parse, gb_buffer_bytes(&stored_name), "its gzip header");
     return parse->partial || gb_source_drain(&plain);
 }
 
@@ -318,10 +173,10 @@ static bool open_packed(gb_parse *parse, gb_source *source, const gb_codec *code
     GB_AUTO(gb_readings)
     readings = {parse, source, is_named ? GB_LITERAL("") : parse->name, .is_named_as_compressed = is_named,
                 .is_packed = true};
-    gb_bytes unpacked = format ? GB_LITERAL("") : unpacked_name(parse->name);
+    gb_bytes unpacked = format ? GB_LITERAL("") : gb_name_unpacked(parse->name);
     gb_sample sample;
-    if (is_named || names_a_copy_of_a_document(parse->name))
-        parse->name = without_suffix(parse->name);
+    if (is_named || gb_names_a_copy_of_a_document(parse->name))
+        parse->name = gb_name_without_suffix(parse->name);
     if (!gb_sample_take(parse, source, &sample))
         return false;
     gb_readings_ask(&readings, &sample);
@@ -329,10 +184,8 @@ static bool open_packed(gb_parse *parse, gb_source *source, const gb_codec *code
         return false;
     gb_readings_watch(&readings);
     bool parsed = open_decoded(parse, source, codec, format);
-    if (parsed) {
-        check_stored_name(parse, unpacked, "a program that unpacks it");
-        check_unpacked_hint(parse, unpacked);
-    }
+    if (parsed)
+        gb_check_unpacked_name(parse, unpacked);
     return check_readings(&readings, &(gb_format){.name = codec->name}, parsed);
 }
 
@@ -341,7 +194,7 @@ static bool open_source(gb_parse *parse, gb_source *source, const gb_format *for
     if (!gb_source_fill(source, GB_CODEC_SAMPLE_BYTES))
         return false;
     const gb_codec *codec = gb_codec_detect(source->window);
-    parse->is_volume |= names_a_volume(parse->name);
+    parse->is_volume |= gb_names_a_volume(parse->name);
     return codec ? open_packed(parse, source, codec, format) : open_plain(parse, source, format);
 }
 
@@ -380,7 +233,7 @@ bool gb_member_is_known(gb_parse *parent, gb_bytes name, uint64_t size, gb_sourc
         .limits = parent->limits,
         .parent = parent,
         .member = name,
-        .name = last_part(name),
+        .name = gb_name_of_path(name),
         .nesting = parent->nesting + 1,
         .contained = true,
     };
@@ -403,13 +256,17 @@ bool gb_open_member(gb_parse *parent, const gb_member *member, gb_source *source
         .limits = parent->limits,
         .parent = parent,
         .member = member->path,
-        .name = last_part(member->name.size > 0 ? member->name : member->path),
+        .name = gb_name_of_path(member->name.size > 0 ? member->name : member->path),
         .action = member->action,
         .nesting = parent->nesting + 1,
         .contained = parent->contained || !member->essential,
         .context = member->context,
     };
-    bool parsed = open_source(&parse, source, member->format);
+    bool is_disk;
+    bool parsed = gb_other_names_find_disk(member->other_names, source, &is_disk) &&
+                  open_source(&parse, source, member->format);
+    if (parsed)
+        gb_other_names_check(&parse, member->other_names, is_disk);
     /* A failure that the member did not report came from the bytes that an outer parse feeds it. */
     if (!parsed && (member->essential || !parse.failed || source->broken || parent->failed))
         return adopt_failure(parent, &parse);
@@ -435,7 +292,7 @@ gb_frame_end gb_run_task(const gb_task *task, gb_bytes artifact, gb_sink sink)
     parse = {
         .session = &session,
         .limits = &task->limits,
-        .name = last_part(gb_bytes_of(task->name)),
+        .name = gb_name_of_path(gb_bytes_of(task->name)),
         .action = task->action,
     };
     gb_slicing slicing;

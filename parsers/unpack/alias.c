@@ -76,7 +76,18 @@ static bool is_wanted(const gb_record *record, const gb_record *only)
     return record && record->has_digest && (!only || record == only);
 }
 
+static void add_other_name(gb_parse *parse, gb_record *record, gb_bytes name, const gb_format *format)
+{
+    (void)format;
+    if (!record->is_known || record->entry.size == 0 || gb_bytes_equal(name, record->alias))
+        return;
+    gb_other_name *other = gb_region_alloc(&parse->region, 1, sizeof *other);
+    *other = (gb_other_name){name, record->other_names};
+    record->other_names = other;
+}
+
 typedef struct {
+    /* NULL to take every name. */
     const gb_format *(*format_of)(gb_bytes path);
     void (*add)(gb_parse *parse, gb_record *record, gb_bytes name, const gb_format *format);
 } naming;
@@ -87,8 +98,8 @@ static void take_names(gb_listing *listing, gb_member_tree *tree, const gb_recor
         const gb_entry *entry = &record->entry;
         bool is_link = entry->type == GB_ENTRY_SYMLINK || entry->type == GB_ENTRY_HARDLINK;
         gb_bytes name = is_link ? record->name : entry->other_path;
-        const gb_format *format = name.size > 0 ? by.format_of(name) : NULL;
-        if (!format)
+        const gb_format *format = name.size > 0 && by.format_of ? by.format_of(name) : NULL;
+        if (by.format_of ? !format : name.size == 0)
             continue;
         gb_record *target = is_link ? gb_member_tree_open(tree, entry->path) : record;
         gb_record *other = is_link ? gb_member_tree_open_by_origins(tree, entry->path) : record;
@@ -148,4 +159,9 @@ void gb_take_aliases(gb_listing *listing, gb_member_tree *tree, const gb_record 
         doubt_links(listing);
     take_names(listing, tree, only, (naming){gb_path_promise, add_alias});
     take_names(listing, tree, only, (naming){mere_hint, add_hint});
+    take_names(listing, tree, only, (naming){NULL, add_other_name});
+    GB_EACH_RECORD (record, listing) {
+        if (record->alias.size > 0)
+            add_other_name(listing->parse, record, record->name, NULL);
+    }
 }

@@ -108,7 +108,8 @@ static bool open_member(archive *job, gb_record *record, gb_source *content, boo
 {
     gb_layer layer = {job->package, layer_kind(job, record)};
     gb_member member = {.path = record->entry.path,
-                        .name = record->alias.size > 0 ? record->alias : record->name};
+                        .name = record->alias.size > 0 ? record->alias : record->name,
+                        .other_names = record->other_names};
     if (reads) {
         member.essential = true;
         member.action = GB_TASK_READ;

@@ -329,3 +329,34 @@ def test_a_dtd_whose_suffix_unpacking_uncovers(gb):
 def test_a_dtd_with_a_late_entity_that_cannot_be_checked(gb, start, end):
     assert is_doubted(gb, "d.dtd", start + b'<!ENTITY e SYSTEM "canary.txt">\n' + end)
     assert not is_doubted(gb, "m.mod", b"% model\n" + b"var x;\n" * 900)
+
+
+PACKED_TAG = make.gz(b"a: !!python/name:canary.x\n")
+TWO_NAMES = {
+    "copy": ("a.yaml.1", "b.csv", PACKED_TAG),
+    "dash": ("a.yaml-gz", "b.csv", PACKED_TAG),
+    "spec": (".zmetadata", "b.csv", b'{"metadata":{"a":"b"},"record_size":10}'),
+    "base64": ("a.b64", "b.csv", b"aGVsbG8=\n"),
+    "disk": ("a.vhd", "b.tar", make.tar_of({"a.json": b"{}"})),
+    "program": ("a.pt2", "b.zip", make.zip_of({"a.json": b"{}"})),
+    "volume": ("a.z01", "b.zip", make.zip_of({"a.json": b"{}"})),
+}
+
+
+@pytest.mark.parametrize("case", TWO_NAMES)
+def test_a_link_takes_no_check_from_a_name(gb, case):
+    name, other, content = TWO_NAMES[case]
+    for file, link in (name, make.symlink(other, name)), (other, make.hardlink(name, other)):
+        report = gb.scan(gb.file("a.tar", make.tar_of({file: content}, link)))
+        assert (report["verdict"], report["complete"]) == ("accepted", False)
+
+
+def test_a_link_that_names_a_document_as_a_table(gb):
+    files = {"a.json": b'{"image": {"bytes": null, "path": "../canary"}}'}
+    assert is_doubted(gb, "a.tar", make.tar_of(files, make.symlink("b.jsonl", "a.json")))
+
+
+def test_usual_links_to_files_that_are_opened(gb):
+    files = {"initrd.img-6": make.gz(make.cpio()), "a.yaml.gz": make.gz(b"a: 1\n"), "blob": b'{"a": 1}\n'}
+    links = {"initrd.img": "initrd.img-6", "b.yaml.1": "a.yaml.gz", "c.jsonl": "blob", "d.jsonl": "blob"}
+    assert not is_doubted(gb, "a.tar", make.tar_of(files, *map(make.symlink, links, links.values())))

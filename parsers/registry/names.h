@@ -1,0 +1,23 @@
+/* What a file's names say about it, and whether it was read as each of them asks. */
+#pragma once
+
+#include "parsers/core/open.h"
+
+/* The last part, as programs that unpack write it. */
+gb_bytes gb_name_of_path(gb_bytes path);
+gb_bytes gb_name_without_suffix(gb_bytes name);
+/* Without the suffixes of compression. */
+gb_bytes gb_name_plain(gb_bytes name);
+/* What a compressed file that is not named as one is unpacked to. It may be empty. */
+gb_bytes gb_name_unpacked(gb_bytes name);
+bool gb_names_a_volume(gb_bytes name);
+bool gb_names_a_copy_of_a_document(gb_bytes name);
+
+/* Before the parse: whether 7-Zip may take the source for a disk, under one of these names. */
+GB_MUST_USE bool gb_other_names_find_disk(const gb_other_name *others, gb_source *source, bool *ret_is_disk);
+
+/* After the parse, each of these makes the report incomplete if a name asks for a reading that was not made.
+ */
+void gb_check_stored_name(gb_parse *parse, gb_bytes stored, const char *origin);
+void gb_check_unpacked_name(gb_parse *parse, gb_bytes unpacked);
+void gb_other_names_check(gb_parse *parse, const gb_other_name *others, bool is_disk);
