@@ -152,6 +152,8 @@ static bool read_nupkg(gb_package *package, const gb_listing *part, gb_layer_kin
             gb_nupkg_add_odd_assemblies(package, manifest, child);
     }
     add_hooks(package, part);
+    if (!gb_nupkg_add_type_providers(package, part))
+        return false;
     return !gb_find_member(part, is_runtime_graph) || gb_read_files_again(part, read_runtime_graph, package);
 }
 

@@ -27,6 +27,10 @@ def content_file(name):
     return package.nupkg(ZipEntry(f"contentFiles/any/any/{name}"))
 
 
+def library(name, offset=2):
+    return package.nupkg(ZipEntry(name, b"MZ".ljust(offset) + b"TypeProviderAssemblyAttribute"))
+
+
 def assembly(name):
     element = f'<frameworkAssembly assemblyName="{name}"/>'
     return nuspec(f"<id>a</id><frameworkAssemblies>{element}</frameworkAssemblies>")
@@ -109,6 +113,11 @@ HOOKS = {
     "nupkg: usual name": (content_file("$a$ (1)@2x%252B%2520.cs.pp"), []),
     "nupkg: assembly": (assembly("System.Web, Version=4.0.0.0"), []),
     "nupkg: assembly's path": (assembly("../canary.dll"), ["unknown"]),
+    "nupkg: type provider": (library("lib/net8.0/a.dll"), ["analyzer"]),
+    "nupkg: provider far in": (library("Ref/a.EXE", 2**16 - 9), ["analyzer"]),
+    "nupkg: provider's manual": (library("lib/net8.0/a.xml"), []),
+    "nupkg: plain library": (package.nupkg(ZipEntry("lib/a.dll", b"MZ" * 99)), []),
+    "nupkg: F# script": (content_file("a.fsx"), ["unknown"]),
     "nupkg: loose graph": (runtime_graph(b"'a': '1.0'"), ["unknown"]),
     "nupkg: template elsewhere": (package.nupkg(ZipEntry("src/a.tt")), []),
     "nupkg: Chocolatey's hook": (
