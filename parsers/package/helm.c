@@ -95,6 +95,9 @@ static void add_dependencies(gb_package *package, const gb_listing *part, const 
                            gb_value_present(gb_value_get(dependency, "tags"));
         gb_package_add_dependency(package, gb_text_of(dependency, "name"), gb_text_of(dependency, "version"),
                                   is_optional ? "optional" : "runtime");
+        gb_bytes repository = gb_text_of(dependency, "repository");
+        if (gb_bytes_starts(repository, GB_LITERAL("file://")))
+            gb_package_note_url(part, file, gb_text_of(dependency, "name"), repository);
     }
 }
 

@@ -75,6 +75,10 @@ OUTCOMES = {
         package.chart({"requirements.yaml": b"dependencies: [&a {name: a}, {<<: *a}]"}),
         set(),
     ),
+    "helm: dependency on a path": (
+        package.chart(fields="dependencies: [{name: a, repository: 'file://../a'}]"),
+        URL,
+    ),
     "nupkg: two names": (nuspec('<id xmlns="urn:a">a</id><id>b</id>'), MANIFEST),
     "nupkg: dependency outside": (dependency('id="../canary"'), ESCAPE),
     "nupkg: dependency in a folder": (dependency('id="demo/1.0.0/a"'), ESCAPE),
