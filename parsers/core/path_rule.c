@@ -7,10 +7,24 @@ static bool has_root(gb_bytes path)
            (letter < 26 && path.size > 1 && path.data[1] == ':');
 }
 
-/* fsspec takes these off a path even if no slashes follow. */
-static bool has_local_scheme(gb_bytes path)
+/* pathlib drops these, and `datasets` passes every path through it. */
+static gb_bytes without_leading_dots(gb_bytes path)
 {
-    return gb_bytes_starts(path, GB_LITERAL("file:")) || gb_bytes_starts(path, GB_LITERAL("local:"));
+    while (gb_bytes_starts(path, GB_LITERAL("./")) || gb_bytes_starts(path, GB_LITERAL("/")))
+        path = gb_bytes_slice(path, 1, SIZE_MAX);
+    return path;
+}
+
+/* fsspec takes the local schemes off a path even if no slashes follow. `datasets` makes http://a of http:/a.
+ */
+static bool has_scheme(gb_bytes path)
+{
+    if (gb_bytes_starts(path, GB_LITERAL("file:")) || gb_bytes_starts(path, GB_LITERAL("local:")))
+        return true;
+    size_t size = 0;
+    while (size < path.size && !strchr(":/ ", path.data[size]))
+        size++;
+    return gb_bytes_starts(gb_bytes_slice(path, size, SIZE_MAX), GB_LITERAL(":/"));
 }
 
 /* Python sees no scheme in this protocol of FFmpeg's, so `datasets` hands it to the decoder as a local path.
@@ -27,7 +41,7 @@ static bool starts_with_parent(gb_bytes rest)
 
 bool gb_path_stays_inside(gb_bytes path)
 {
-    if (path.size > 0 && (has_root(path) || has_local_scheme(path) || is_subfile(path)))
+    if (path.size > 0 && (has_root(path) || has_scheme(without_leading_dots(path)) || is_subfile(path)))
         return false;
     for (size_t i = 0; i < path.size; i++) {
         gb_bytes rest = gb_bytes_slice(path, i, SIZE_MAX);

@@ -3,6 +3,6 @@
 
 #include "worker/base/bytes.h"
 
-/* True if it is relative, with no ".." part, "://", "::", leading "/", "~", "file:", "local:" or
+/* True if it is relative, with no ".." part, "://", "::", leading "/", "~", "scheme:/", "file:", "local:" or
  * "subfile,...:", drive letter, backslash or control character. */
 bool gb_path_stays_inside(gb_bytes path);
