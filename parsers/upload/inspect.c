@@ -1,4 +1,5 @@
 /* The step that scans any file. */
+#include "parsers/archive/zip_records.h"
 #include "parsers/core/reference.h"
 #include "parsers/text/fault.h"
 #include "parsers/text/text.h"
@@ -29,6 +30,46 @@ static bool check_script(gb_parse *parse, gb_source *source)
     return true;
 }
 
+/* Loaders put a member's name into the address zip://NAME::ZIP, so a.csv::..\b.zip::c opens another zip.
+ * They also double a slash after a colon, which makes a scheme. */
+static bool alters_address(gb_bytes name)
+{
+    return gb_text_has(name, "::") || gb_text_has(name, ":/") || gb_text_has(name, ":\\") ||
+           gb_bytes_ends(name, GB_LITERAL(":"));
+}
+
+/* Python goes by a member's Unicode name since 3.12, and by the other one before. */
+static bool has_altering_name(gb_bytes whole)
+{
+    gb_zip_end end;
+    gb_zip_header header;
+    if (!gb_zip_find_end(whole, &end))
+        return false;
+    for (gb_cursor cursor = gb_cursor_over(end.directory); gb_zip_read_central(&cursor, &header);) {
+        if (alters_address(header.name) || alters_address(header.unicode_name))
+            return true;
+    }
+    return false;
+}
+
+/* They know a zip by its first bytes, or by a suffix such as .zip or .zip_1. */
+static bool check_zipped_names(gb_parse *parse, gb_source *source)
+{
+    gb_bytes whole;
+    if (!gb_source_fill(source, strlen("PK")))
+        return false;
+    if (!gb_bytes_starts(source->window, GB_LITERAL("PK")) && !gb_text_has(parse->name, ".zip"))
+        return true;
+    if (!gb_source_view(source, &whole))
+        return false;
+    if (!has_altering_name(whole))
+        return true;
+    gb_add_finding(parse, GB_NOTE_SECOND_READING, NULL,
+                   "loaders take a member's name for an address, because of its colons; rename it");
+    parse->session->incomplete = true;
+    return true;
+}
+
 /* As with a member of an archive, a way out rejects the upload, and any other fault stays with the file. */
 bool gb_inspect_step(gb_parse *parse, gb_source *source)
 {
@@ -41,6 +82,8 @@ bool gb_inspect_step(gb_parse *parse, gb_source *source)
     if (gb_value_bool(gb_value_get(gb_step_shared(parse), "gathers")))
         member.context.references = &references;
     if (gb_name_has_suffix(parse->name, ".py") && !check_script(parse, source))
+        return false;
+    if (!check_zipped_names(parse, source))
         return false;
     if (gb_path_is_metadata(parse->name)) {
         gb_shard_init(&shard, (gb_value){0}, gb_step_shared(parse));

@@ -156,18 +156,34 @@ static bool mark_members(zipped *state, gb_bytes top, const gb_named_file *named
     return is_member;
 }
 
-/* In a zip, fsspec takes a name with a star for a pattern, and opens its first match, concealed or not. */
+/* In a zip, fsspec takes a name with a star for a pattern, and opens its first match, concealed or not.
+ * `datasets` turns backslashes as it opens a member, so d\.a matches the concealed d/.a. */
 static bool is_pattern(gb_bytes path)
 {
-    return gb_text_has(path, "*");
+    return gb_text_has(path, "*") || gb_text_has(path, "\\.") || gb_text_has(path, "\\__");
+}
+
+/* Before 3.12, Python goes by the name in the header, where we take the Unicode one. */
+static bool has_misleading_name(const gb_entry *entry)
+{
+    gb_bytes ours = entry->path;
+    gb_bytes theirs = entry->other_path;
+    if (theirs.size == 0)
+        return false;
+    return gb_path_concealed_parts(theirs) < gb_path_concealed_parts(ours) ||
+           gb_path_is_metadata(theirs) != gb_path_is_metadata(ours) ||
+           gb_file_kind_of(theirs) != gb_file_kind_of(ours) ||
+           (is_pattern(theirs) && !gb_path_promises_media(theirs));
 }
 
 /* A pattern that ends as media do matches only members that the scan holds to be media. */
-static bool has_pattern(const zipped *state, bool allows_media)
+static bool has_odd_name(const zipped *state, bool allows_media)
 {
     for (size_t i = 0; i < state->zip.count; i++) {
         gb_bytes path = state->zip.entries[i].entry.path;
         bool is_file = state->zip.entries[i].entry.type == GB_ENTRY_FILE;
+        if (has_misleading_name(&state->zip.entries[i].entry))
+            return true;
         if (is_file && is_pattern(path) && !(allows_media && gb_path_promises_media(path)))
             return true;
     }
@@ -224,7 +240,7 @@ static void check_misreading(zipped *state, gb_file_kind kind)
         bool has_tabs = kind == GB_FILE_CSV && gb_text_has(gb_path_name(path), ".tsv");
         has_strangers |= has_tabs || (!stops_it && gb_file_kind_of(path) != kind);
     }
-    if (has_strangers || has_pattern(state, kind >= GB_FILE_IMAGE))
+    if (has_strangers || has_odd_name(state, kind >= GB_FILE_IMAGE))
         gb_misreading_report(state->parse, (gb_bytes){0});
 }
 
@@ -295,7 +311,7 @@ static bool has_plain_metadata(const zipped *state)
 
 static bool put_manifest(zipped *state, gb_tape *out)
 {
-    bool has_manifest = has_pattern(state, true);
+    bool has_manifest = has_odd_name(state, true);
     for (size_t i = 0; i < state->listing.count && !has_manifest; i++) {
         if (gb_path_promises_media(state->members[i].path))
             continue;

@@ -1,6 +1,10 @@
 """Where features make cells paths, an upload is complete only if `datasets` reads the files as we do."""
 
+import io
 import json
+import struct
+import zipfile
+import zlib
 
 import parquet_maker as pq
 import pytest
@@ -31,12 +35,24 @@ def parquet(path=None, *, declares=False):
     return pq.Writer(properties=[("huggingface", info.encode())]).write_column(pq.Node("text", cell), [None])
 
 
+def renamed(name, unicode_name, content=INSIDE):
+    """A zip with a plain table, and one that has two names."""
+    member, out = zipfile.ZipInfo(name), io.BytesIO()
+    field = struct.pack("<BL", 1, zlib.crc32(name.encode())) + unicode_name.encode()
+    member.extra = struct.pack("<HH", 0x7075, len(field)) + field
+    with zipfile.ZipFile(out, "w") as archive:
+        archive.writestr("b.csv", INSIDE)
+        archive.writestr(member, content)
+    return {"m.zip": out.getvalue()}
+
+
 TABLES = {"a.csv": INSIDE, "b.csv": INSIDE}
 COLUMNS = {f"{name}.parquet": parquet() for name in "abc"}
 GIVER, TAKER = parquet(declares=True), parquet(OUTSIDE)
 PICTURES = {f"{name}.png": PNG for name in "abc"}
 CHAIN = "file_name\na.png::../canary.zip\n"
 TWO_WAYS = f"file_name;x,file_name\na.png;y,a.png::{OUTSIDE}\n"
+CHAINED = zipped(TABLES | {"a.csv::..\\canary.zip::b.csv": INSIDE})
 CLIMB = "i\\..\\..\\canary.png"
 CLIMBS = f"file_name;x,file_name\na.png;y,{CLIMB}\n"
 EXCEL = "file_name;text\r\na.png;caf\u00e9, or tea...\r\n"
@@ -111,6 +127,22 @@ MISREAD = {
     "star finds hidden metadata": {
         "m.zip": zipped(PICTURES | {"d/*[.]h/metadata.csv": "file_name\na.png\n", "d/.h/metadata.csv": CHAIN})
     },
+    "backslash finds a table": card() | {"m.zip": zipped(TABLES | {"d\\.a.csv": INSIDE, "d/.a.csv": ROWS})},
+    "backslash finds a folder": card()
+    | {"m.zip": zipped(TABLES | {"d\\__e/a.csv": INSIDE, "d/__e/a.csv": ROWS})},
+    "chained member": {"m.zip": CHAINED},
+    "chained picture": {"m.zip": zipped(PICTURES | {"a.png::..\\canary.zip::b.png": PNG})},
+    "chain in a stray zip": TABLES | {"m.zip": CHAINED},
+    "chain after a stub": TABLES | {"m.zip": b"stub" + CHAINED},
+    "chain under another name": TABLES | {"m.csv.bak": CHAINED},
+    "chain in a Unicode name": renamed("a.csv", "a.csv::..\\canary.zip::b.csv"),
+    "chain in the other name": renamed("a.csv::..\\canary.zip::b.csv", "a.csv"),
+    "hidden by a Unicode name": card() | renamed("a.csv", ".a.csv", ROWS),
+    "star in the other name": card() | renamed("*.csv", "a.csv"),
+    "member ends in a colon": {"m.zip": zipped(TABLES | {"c:d:": INSIDE})},
+    "member with a scheme": {"m.zip": zipped(TABLES | {"zip:/a.csv": INSIDE})},
+    "cell with a scheme": card({"data_files": "a.csv"})
+    | {"a.csv": "text\nhttp:/a.png\n", "http:/a.png": PNG},
     "loose map": PICTURES | {"metadata.jsonl": listing({"b_file_name": CLIMB} | WIDE)},
     "loose wide row": PICTURES
     | {"metadata.jsonl": json.dumps({"file_name": "a.png"} | WIDE | {"b_file_name": CLIMB})},
@@ -129,6 +161,10 @@ PLAIN = {
     "metadata with tabs": PICTURES | {"metadata.csv": "text\tfile_name\nwords\ta.png\n"},
     "brackets in a zip": card() | {"m.zip": zipped({"a [1].csv": INSIDE, "__MACOSX/.DS_Store": ""})},
     "star in a picture": {"m.zip": zipped(PICTURES | {"d*.png": PNG, "metadata.csv": "file_name\nd*.png\n"})},
+    "time in a member": card() | {"m.zip": zipped({"at 12:30:00.csv": INSIDE})},
+    "Unicode name": card() | renamed("caf_.csv", "caf\u00e9.csv"),
+    "zip from Windows": card() | {"m.zip": zipped({"d\\a.csv": INSIDE})},
+    "colon in a folder": {"metadata.csv": "file_name\npart 1:/a.png\n", "part 1:/a.png": PNG},
     "metadata beside tables": COLUMNS | {"raw/metadata.csv": "a;b\n1;2\n"},
     "JSON in a caption": PICTURES | {"metadata.jsonl": listing(json.dumps({"a": "b::\\\u00e9"}))},
     "licence": card() | COLUMNS | {"LICENSE.txt": "../words\n", "requirements.txt": "-e ../x\n"},
