@@ -4,6 +4,8 @@
 
 #include "parsers/core/parse.h"
 #include "worker/base/utf8.h"
+#include "worker/wire/families/array.h"
+#include "worker/wire/families/model.h"
 
 typedef struct {
     const gb_code *code;
@@ -109,6 +111,12 @@ static bool within_cap(gb_session *session, const gb_code *code, bool contained)
     return true;
 }
 
+/* The caller allowed such code on the condition that the report names it, under whichever reading it runs. */
+static bool names_code_that_runs(const gb_code *code)
+{
+    return code == GB_NOTE_PICKLE_IMPORT || code == GB_NOTE_KERAS_LAMBDA || code == GB_NOTE_KERAS_MODULE;
+}
+
 static void report(gb_parse *parse, const finding *found)
 {
     bool fatal = is_fatal(parse, found);
@@ -118,7 +126,7 @@ static void report(gb_parse *parse, const finding *found)
     bool escalates = gb_code_escalates(found->code);
     parse->has_own_fault |= rejects && !escalates;
     parse->session->has_stopped |= fatal;
-    bool is_reported = escalates || !parse->is_second;
+    bool is_reported = escalates || !parse->is_second || names_code_that_runs(found->code);
     if (is_reported && (within_cap(parse->session, found->code, is_contained(parse, found->code)) || fatal)) {
         GB_AUTO(gb_tape) tape = {0};
         write_finding(&tape, parse, found);
