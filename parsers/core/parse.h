@@ -53,10 +53,11 @@ typedef struct {
 typedef struct gb_parse {
     gb_session *session;
     const gb_limits *limits;
-    struct gb_parse *parent; /* NULL for the artifact itself */
-    gb_bytes member;         /* its path in the parent */
-    gb_bytes name;           /* the last part of its name, less suffixes of compression */
-    gb_task_action action;   /* a member is only scanned, unless its parent asks for more */
+    struct gb_parse *parent;                 /* NULL for the artifact itself */
+    gb_bytes member;                         /* its path in the parent */
+    gb_bytes name;                           /* the last part of its name, less suffixes of compression */
+    const struct gb_other_name *other_names; /* the paths that lead to it too */
+    gb_task_action action;                   /* a member is only scanned, unless its parent asks for more */
     unsigned nesting;
     bool contained; /* an ordinary fault in here leaves the outer artifact acceptable */
     bool partial;   /* the parser stopped early on purpose, so the rest of the source is not read */

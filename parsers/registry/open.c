@@ -9,6 +9,7 @@
 #include "parsers/encode/encoder.h"
 #include "parsers/package/package.h"
 #include "parsers/registry/names.h"
+#include "parsers/registry/other_names.h"
 #include "parsers/registry/readings.h"
 #include "parsers/registry/unread_readings.h"
 
@@ -140,7 +141,8 @@ static bool open_plain(gb_parse *parse, gb_source *source, const gb_format *form
                                                                  : refuse(&readings, format);
     if (format->internal)
         return run_internal(&readings, format);
-    return check_readings(&readings, format, run_parser(parse, source, format));
+    return check_readings(&readings, format, run_parser(parse, source, format)) &&
+           gb_read_under_other_names(&readings, format);
 }
 
 /* ---- Compression ---- */
@@ -257,6 +259,7 @@ bool gb_open_member(gb_parse *parent, const gb_member *member, gb_source *source
         .parent = parent,
         .member = member->path,
         .name = gb_name_of_path(member->name.size > 0 ? member->name : member->path),
+        .other_names = member->other_names,
         .action = member->action,
         .nesting = parent->nesting + 1,
         .contained = parent->contained || !member->essential,

@@ -233,6 +233,21 @@ static bool check_format(const gb_readings *readings, const gb_format *main, con
     return true;
 }
 
+bool gb_readings_check_one(gb_readings *readings, const gb_format *main, size_t index)
+{
+    const gb_format *format = gb_formats()[index];
+    gb_match *match = &readings->matches[index];
+    outcome read;
+    if (*match == GB_MATCH_UNDECIDED && !settle_by_probe(readings, format, match))
+        return false;
+    if (!check_format(readings, main, format, *match, &read))
+        return false;
+    /* What a name calls for is not there by chance. */
+    if (read == FAULTY && !is_surely_there(readings, format, *match, NULL))
+        report_second(readings, main, format, NULL, read);
+    return true;
+}
+
 /* pip takes these names, and asks first whether the file is a zip. It sees no deeper than the artifact. */
 static bool may_reach_pip(const gb_readings *readings)
 {

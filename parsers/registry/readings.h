@@ -39,5 +39,7 @@ bool gb_readings_are_known(const gb_readings *readings);
 GB_MUST_USE bool gb_readings_settle(gb_readings *readings);
 /* For an artifact whose main reading has stopped the job: notes each container that it may also be. */
 void gb_readings_note_unchecked(const gb_readings *readings);
+/* Parses the source as the format at `index`, if the readings' name and the content call for that. */
+GB_MUST_USE bool gb_readings_check_one(gb_readings *readings, const gb_format *main, size_t index);
 /* Parses every reading but `main`, which may be NULL, and holds the name to its promise. */
 GB_MUST_USE bool gb_readings_check(gb_readings *readings, const gb_format *main);

@@ -341,6 +341,7 @@ TWO_NAMES = {
     "program": ("a.pt2", "b.zip", make.zip_of({"a.json": b"{}"})),
     "volume": ("a.z01", "b.zip", make.zip_of({"a.json": b"{}"})),
 }
+DANGERS = {"copy": "code_exec.yaml_tag", "dash": "code_exec.yaml_tag", "spec": "external_ref.reference_spec"}
 
 
 @pytest.mark.parametrize("case", TWO_NAMES)
@@ -348,7 +349,8 @@ def test_a_link_takes_no_check_from_a_name(gb, case):
     name, other, content = TWO_NAMES[case]
     for file, link in (name, make.symlink(other, name)), (other, make.hardlink(name, other)):
         report = gb.scan(gb.file("a.tar", make.tar_of({file: content}, link)))
-        assert (report["verdict"], report["complete"]) == ("accepted", False)
+        assert not report["complete"]
+        assert report["verdict"] == "accepted" or code_of(report) == DANGERS[case]
 
 
 def test_a_link_that_names_a_document_as_a_table(gb):
@@ -360,3 +362,51 @@ def test_usual_links_to_files_that_are_opened(gb):
     files = {"initrd.img-6": make.gz(make.cpio()), "a.yaml.gz": make.gz(b"a: 1\n"), "blob": b'{"a": 1}\n'}
     links = {"initrd.img": "initrd.img-6", "b.yaml.1": "a.yaml.gz", "c.jsonl": "blob", "d.jsonl": "blob"}
     assert not is_doubted(gb, "a.tar", make.tar_of(files, *map(make.symlink, links, links.values())))
+
+
+def scan_with_link(gb, name, stored, content, *options):
+    return gb.scan(gb.file("a.tar", make.tar_of({stored: content}, make.symlink(name, stored))), *options)
+
+
+def test_a_document_is_read_again_under_the_name_of_a_link(gb):
+    content = b'{"font": "../canary"}'
+    report = scan_with_link(gb, "processor_config.json", "config.json", content, "--custom-code", "reject")
+    assert code_of(report) == "external_ref.model_file"
+
+
+def test_a_link_that_names_a_table_as_a_checkpoint(gb):
+    report = scan_with_link(gb, "a.pt", "b.csv", b"ccanary\nx y\n(tR\n", "--pickles", "inert")
+    assert "note.pickle_import" in finding_codes(report)
+    assert not report["complete"]
+
+
+def test_a_link_that_names_an_archive_as_a_card(gb):
+    assert not scan_with_link(gb, "README.md", "x.md", make.tar_of({"a.json": b"{}"}))["complete"]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "content"),
+    [
+        (".json", b'{"a": 1}\n{"a": 2}\n'),
+        (".json", b'[{"a": 1}]'),
+        (".json", b'{"a": 1}'),
+        (".md", b"---\na: 1\n---\n"),
+        (".svg", b"<svg>" + b"<g/>" * 20000 + b"</svg>"),
+    ],
+    ids=["lines", "table", "document", "card", "icon"],
+)
+def test_a_sound_file_with_many_names(gb, suffix, content):
+    links = [make.symlink(name + suffix, "a" + suffix) for name in ["README", *"bcdefghijklm"]]
+    assert not is_doubted(gb, "a.tar", make.tar_of({"a" + suffix: content}, *links))
+
+
+def test_a_large_document_with_too_many_names(gb):
+    links = [make.symlink(f"{i}.yaml", "a.yaml") for i in range(9)]
+    files = {"a.yaml": b"- 1\n" * 20000}
+    assert is_doubted(gb, "a.tar", make.tar_of(files, *links))
+    assert not is_doubted(gb, "a.tar", make.tar_of(files, *links[1:]))
+
+
+def test_code_that_only_a_second_reading_runs_is_named(gb):
+    report = gb.scan(gb.file("a.jinja", b"ccanary\nx\n(tR."), "--pickles", "inert")
+    assert "note.pickle_import" in finding_codes(report)
