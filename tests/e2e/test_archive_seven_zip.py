@@ -83,15 +83,15 @@ def test_a_7z_with_bytes_after_a_target(gb, target, expected):
     assert is_doubted(gb, "a.7z", link) == expected
 
 
-@pytest.mark.parametrize(("reach", "expected"), [(12_000_000, False), (1 << 31, True)])
-def test_a_cab_that_translates_calls(gb, reach, expected):
+@pytest.mark.parametrize(("reach", "is_sound"), [(12_000_000, True), (1 << 31, False)])
+def test_a_cab_that_translates_calls(gb, reach, is_sound):
     data = b"ab\xe8\5" + bytes(24)
     bits = f"1{reach:032b}011{len(data):024b}0000"
     packed = struct.pack("<4H3I", *(int(bits[i : i + 16], 2) for i in range(0, 64, 16)), 1, 1, 1) + data
     start = changed(make.cab("a", data)[:62], 42, b"\3\x0f")
-    assert (
-        is_doubted(gb, "a.cab", start + struct.pack("<IHH", 0, len(packed), len(data)) + packed) == expected
-    )
+    report = gb.scan(gb.file("a.cab", start + struct.pack("<IHH", 0, len(packed), len(data)) + packed))
+    # libarchive 3.8 refuses the size that older versions misread.
+    assert (report["verdict"] == "accepted" and report["complete"]) == is_sound
 
 
 @pytest.mark.parametrize(("parts", "expected"), [([b"ab"], False), ([b"a", b"b"], True)], ids=["one", "two"])
