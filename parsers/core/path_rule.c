@@ -55,3 +55,22 @@ bool gb_path_stays_inside(gb_bytes path)
     }
     return true;
 }
+
+static gb_bytes without_trailing_dots(gb_bytes path)
+{
+    while (gb_bytes_ends(path, GB_LITERAL("/.")) || gb_bytes_ends(path, GB_LITERAL("/")))
+        path.size--;
+    return path;
+}
+
+/* After a colon, `datasets` hands a path to fsspec, which follows a star and reads data:,abc as its own
+ * content. It makes git:// of git:, and zip://a:::/b.zip leads into a folder whose name is a colon. */
+bool gb_path_has_plain_colons(gb_bytes path)
+{
+    path = without_trailing_dots(without_leading_dots(path));
+    if (path.size == 0 || !memchr(path.data, ':', path.size))
+        return true;
+    bool is_between_words = path.data[0] != ':' && path.data[path.size - 1] != ':';
+    bool is_address = has_scheme(path) || is_subfile(path) || gb_bytes_starts(path, GB_LITERAL("data:"));
+    return is_between_words && !is_address && !memchr(path.data, '*', path.size);
+}

@@ -6,3 +6,7 @@
 /* True if it is relative, with no ".." part, "://", "::", leading "/", "~", "scheme:/", "file:", "local:" or
  * "subfile,...:", drive letter, backslash or control character. */
 bool gb_path_stays_inside(gb_bytes path);
+
+/* True if it has no colon, or only such as loaders take for text, as in "12:30.png" or "Part 1: Tea/a.png".
+ */
+bool gb_path_has_plain_colons(gb_bytes path);

@@ -8,11 +8,24 @@
 #include "parsers/text/text.h"
 #include "worker/wire/families/table.h"
 
+static void check_colons(const gb_cells *at, size_t index, gb_bytes path)
+{
+    if (gb_path_has_plain_colons(path))
+        return;
+    gb_where where = gb_cells_locate(at, index, path);
+    gb_add_finding(at->check->parse, GB_NOTE_SECOND_READING, &where,
+                   "loaders may take this path for an address, because of a colon");
+    at->check->parse->session->incomplete = true;
+}
+
 static void name_file(const gb_cells *at, size_t index, gb_bytes path, unsigned uses)
 {
     gb_tape *out = at->check->references;
     gb_cells_check_path(at, index, path, false);
-    if (!out || path.size == 0 || !gb_path_stays_inside(path))
+    if (path.size == 0 || !gb_path_stays_inside(path))
+        return;
+    check_colons(at, index, path);
+    if (!out)
         return;
     gb_where where = gb_cells_locate(at, index, path);
     gb_named_file_write((gb_named_file){path, where.object, where.row, uses}, out);

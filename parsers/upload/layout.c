@@ -48,6 +48,8 @@ static void check_names(planner *plan, gb_bytes folder)
         if (gb_text_has(path, "::") || gb_text_has(path, "\\"))
             gb_add_finding(plan->parse, GB_UNSAFE_PATH_UPLOAD_NAME, GB_AT(.member = path),
                            "loaders take :: for a chain of URLs, and a backslash for a slash");
+        else
+            gb_misreading_check_name(plan->parse, path);
     }
 }
 

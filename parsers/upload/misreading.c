@@ -1,5 +1,6 @@
 #include "parsers/upload/misreading.h"
 
+#include "parsers/core/path_rule.h"
 #include "parsers/text/text.h"
 #include "parsers/upload/offered.h"
 #include "worker/wire/families/document.h"
@@ -143,6 +144,16 @@ void gb_misreading_report(gb_parse *parse, gb_bytes member)
 void gb_misreading_report_files(gb_parse *parse, const gb_where *config)
 {
     gb_add_finding(parse, GB_NOTE_CARD, config, "loaders may find other files for this config");
+    parse->session->incomplete = true;
+}
+
+/* A loader opens a loose file by its bare name if a member of a WebDataset has the same one. */
+void gb_misreading_check_name(gb_parse *parse, gb_bytes path)
+{
+    if (gb_path_has_plain_colons(path))
+        return;
+    gb_add_finding(parse, GB_NOTE_SECOND_READING, GB_AT(.member = path),
+                   "loaders may take its name for an address, because of a colon; rename it");
     parse->session->incomplete = true;
 }
 

@@ -3,6 +3,7 @@
 import io
 import json
 import struct
+import tarfile
 import zipfile
 import zlib
 
@@ -44,6 +45,21 @@ def renamed(name, unicode_name, content=INSIDE):
         archive.writestr("b.csv", INSIDE)
         archive.writestr(member, content)
     return {"m.zip": out.getvalue()}
+
+
+def beside(name):
+    """A table in a folder, whose cell names the picture next to it."""
+    return card({"data_files": "d/a.csv"}) | {"d/a.csv": f'text\n"{name}"\n', f"d/{name}": PNG}
+
+
+def twins(name):
+    """A WebDataset, and a loose file with the name of its member."""
+    member, out = tarfile.TarInfo(name), io.BytesIO()
+    member.size = len(PNG)
+    with tarfile.open(fileobj=out, mode="w") as archive:
+        archive.addfile(member, io.BytesIO(PNG))
+    readme = uploads.card({"config_name": "a", "data_files": "a.tar"})
+    return {"README.md": readme, "a.tar": out.getvalue(), name: PNG}
 
 
 TABLES = {"a.csv": INSIDE, "b.csv": INSIDE}
@@ -143,6 +159,16 @@ MISREAD = {
     "member with a scheme": {"m.zip": zipped(TABLES | {"zip:/a.csv": INSIDE})},
     "cell with a scheme": card({"data_files": "a.csv"})
     | {"a.csv": "text\nhttp:/a.png\n", "http:/a.png": PNG},
+    "cell is its own content": beside("data:,words.png"),
+    "cell with a colon and a star": beside("ab:*.png"),
+    "cell is a bare scheme": beside("memory:"),
+    "cell is a scheme and a dot": beside("memory:") | {"d/a.csv": "text\n./memory:/.\n"},
+    "sample climbs by a scheme": twins("local:../canary.png"),
+    "sample has a scheme": twins("memory:/a.png"),
+    "sample is its own content": twins("data:,words.png"),
+    "file name ends in a colon": {"m.zip": zipped(PICTURES | {"metadata.csv": "file_name\na.png:\n"})}
+    | {"a.png:": PNG},
+    "folder is a colon": TABLES | {":/a.md": "words"},
     "loose map": PICTURES | {"metadata.jsonl": listing({"b_file_name": CLIMB} | WIDE)},
     "loose wide row": PICTURES
     | {"metadata.jsonl": json.dumps({"file_name": "a.png"} | WIDE | {"b_file_name": CLIMB})},
@@ -162,6 +188,9 @@ PLAIN = {
     "brackets in a zip": card() | {"m.zip": zipped({"a [1].csv": INSIDE, "__MACOSX/.DS_Store": ""})},
     "star in a picture": {"m.zip": zipped(PICTURES | {"d*.png": PNG, "metadata.csv": "file_name\nd*.png\n"})},
     "time in a member": card() | {"m.zip": zipped({"at 12:30:00.csv": INSIDE})},
+    "time in a cell": beside("at 12:30:00.png"),
+    "region in a cell": beside("chr1:100-200.png"),
+    "time in a sample": twins("12:30.png"),
     "Unicode name": card() | renamed("caf_.csv", "caf\u00e9.csv"),
     "zip from Windows": card() | {"m.zip": zipped({"d\\a.csv": INSIDE})},
     "colon in a folder": {"metadata.csv": "file_name\npart 1:/a.png\n", "part 1:/a.png": PNG},
