@@ -74,3 +74,8 @@ bool gb_path_has_plain_colons(gb_bytes path)
     bool is_address = has_scheme(path) || is_subfile(path) || gb_bytes_starts(path, GB_LITERAL("data:"));
     return is_between_words && !is_address && !memchr(path.data, '*', path.size);
 }
+
+bool gb_path_enters_git(gb_bytes path)
+{
+    return gb_bytes_starts(without_leading_dots(path), GB_LITERAL(".git/"));
+}

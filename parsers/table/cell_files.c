@@ -8,13 +8,13 @@
 #include "parsers/text/text.h"
 #include "worker/wire/families/table.h"
 
-static void check_colons(const gb_cells *at, size_t index, gb_bytes path)
+static void check_plainness(const gb_cells *at, size_t index, gb_bytes path)
 {
-    if (gb_path_has_plain_colons(path))
+    if (gb_path_has_plain_colons(path) && !gb_path_enters_git(path))
         return;
     gb_where where = gb_cells_locate(at, index, path);
     gb_add_finding(at->check->parse, GB_NOTE_SECOND_READING, &where,
-                   "loaders may take this path for an address, because of a colon");
+                   "loaders may take this path for an address, or for a file in .git");
     at->check->parse->session->incomplete = true;
 }
 
@@ -24,7 +24,7 @@ static void name_file(const gb_cells *at, size_t index, gb_bytes path, unsigned 
     gb_cells_check_path(at, index, path, false);
     if (path.size == 0 || !gb_path_stays_inside(path))
         return;
-    check_colons(at, index, path);
+    check_plainness(at, index, path);
     if (!out)
         return;
     gb_where where = gb_cells_locate(at, index, path);

@@ -4,6 +4,7 @@
 #include "parsers/core/path_rule.h"
 #include "parsers/text/text.h"
 #include "parsers/upload/glob.h"
+#include "parsers/upload/misreading.h"
 #include "worker/wire/families/document.h"
 #include "worker/wire/families/upload.h"
 
@@ -21,6 +22,15 @@ bool gb_config_flag(const gb_card_config *config, const char *key)
     return gb_value_bool(value) || gb_word_index(words, gb_value_bytes(value)) >= 0;
 }
 
+/* The listing lacks .git. A loader enters a hidden folder only by a part that starts with a dot. */
+static bool may_enter_git(gb_bytes pattern)
+{
+    while (gb_bytes_starts(pattern, GB_LITERAL("**/")))
+        pattern = gb_text_after(pattern, "/");
+    return gb_bytes_starts(pattern, GB_LITERAL(".")) && gb_text_has(pattern, "/") &&
+           gb_glob_matches(gb_text_before(pattern, "/"), GB_LITERAL(".git"));
+}
+
 /* Returns false if the pattern has had a finding. The card's reader reports those that leave the upload. */
 static bool add_pattern(const gb_card_config *config, gb_bytes folder, gb_value pattern, gb_split *split)
 {
@@ -35,6 +45,8 @@ static bool add_pattern(const gb_card_config *config, gb_bytes folder, gb_value 
     GB_AUTO(gb_buffer) tidy = {0};
     size_t before = files->count;
     gb_path_tidy(text, &tidy);
+    if (folder.size == 0 && may_enter_git(gb_buffer_bytes(&tidy)))
+        gb_misreading_report_files(config->parse, &config->where);
     gb_files_matching(config->listing, folder, gb_buffer_bytes(&tidy), files);
     bool has_wildcards = gb_glob_prefix(text).size < text.size;
     if (!has_wildcards)

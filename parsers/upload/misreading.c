@@ -157,6 +157,15 @@ void gb_misreading_check_name(gb_parse *parse, gb_bytes path)
     parse->session->incomplete = true;
 }
 
+void gb_misreading_check_git(gb_parse *parse, gb_bytes path)
+{
+    if (!gb_path_enters_git(path))
+        return;
+    gb_add_finding(parse, GB_NOTE_SECOND_READING, GB_AT(.target = path),
+                   "loaders may open a file in .git, which is not scanned");
+    parse->session->incomplete = true;
+}
+
 void gb_put_strict_dialect(gb_bytes path, gb_tape *out)
 {
     gb_put_map(out, "options");

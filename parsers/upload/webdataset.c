@@ -3,6 +3,7 @@
 #include "parsers/archive/tar.h"
 #include "parsers/table/names.h"
 #include "parsers/text/text.h"
+#include "parsers/upload/misreading.h"
 #include "parsers/upload/shard.h"
 #include "worker/base/digits.h"
 #include "worker/base/utf8.h"
@@ -160,6 +161,8 @@ static bool add_member(gb_walk *walk, const gb_visit *member)
             return false;
         gb_buffer_add_bytes(&tar->key, key);
     }
+    /* A loader prefers a loose file that has the member's name. */
+    gb_misreading_check_git(walk->parse, member->entry.path);
     return add_cell(tar, member, &tar->rows.children[index]);
 }
 

@@ -169,6 +169,10 @@ MISREAD = {
     "file name ends in a colon": {"m.zip": zipped(PICTURES | {"metadata.csv": "file_name\na.png:\n"})}
     | {"a.png:": PNG},
     "folder is a colon": TABLES | {":/a.md": "words"},
+    "sample in .git": twins(".git/a.png"),
+    "file name in .git": PICTURES | {"metadata.csv": "file_name\na.png\n./.git/a.png\n"},
+    "pattern names .git": card({"data_files": ["*.csv", ".git/*.csv"]}) | TABLES,
+    "pattern finds .git": card({"data_files": "**/.*/a.csv"}) | {".d/a.csv": INSIDE},
     "loose map": PICTURES | {"metadata.jsonl": listing({"b_file_name": CLIMB} | WIDE)},
     "loose wide row": PICTURES
     | {"metadata.jsonl": json.dumps({"file_name": "a.png"} | WIDE | {"b_file_name": CLIMB})},
@@ -191,6 +195,7 @@ PLAIN = {
     "time in a cell": beside("at 12:30:00.png"),
     "region in a cell": beside("chr1:100-200.png"),
     "time in a sample": twins("12:30.png"),
+    "hidden folder by name": card({"data_files": ".d/*.csv"}) | {".d/a.csv": INSIDE},
     "Unicode name": card() | renamed("caf_.csv", "caf\u00e9.csv"),
     "zip from Windows": card() | {"m.zip": zipped({"d\\a.csv": INSIDE})},
     "colon in a folder": {"metadata.csv": "file_name\npart 1:/a.png\n", "part 1:/a.png": PNG},

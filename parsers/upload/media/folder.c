@@ -70,6 +70,7 @@ static void rewrite_names(gb_shard *shard, const place *at, uint64_t first_row, 
             if (!gb_listing_has(&shard->files, name))
                 report(shard, GB_NOTE_MISSING_FILE, at, i, first_row);
         }
+        gb_misreading_check_git(shard->parse, name);
         gb_named_file_write((gb_named_file){name, GB_LITERAL(""), .uses = GB_FILE_IS_DECODED}, &shard->cells);
         gb_utf8_repair(&names, name);
         offsets[i + 1] = (int32_t)names.size;
