@@ -62,13 +62,6 @@ static bool has_odd_star_time(const gb_tar_block *block)
     return false;
 }
 
-bool gb_tar_text_resumes(gb_bytes field)
-{
-    gb_bytes rest = gb_bytes_from(field, gb_bytes_index(field, 0));
-    return !gb_all_zeros(rest) &&
-           (gb_bytes_span_not(rest, "\r\n") < rest.size || gb_text_has(rest, "\xE2\x80"));
-}
-
 const char *gb_tar_block_fault(const gb_tar_block *block)
 {
     bool has_prefix = gb_tar_is_ustar(block);

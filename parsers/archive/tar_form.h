@@ -18,5 +18,3 @@ bool gb_tar_misleads_7_zip(const gb_tar_block *block, const gb_tar_extensions *e
 unsigned gb_tar_block_forms(const gb_tar_block *block);
 /* Whether the most lenient reader would take the start of `bytes` for a header. */
 bool gb_tar_may_be_header(gb_bytes bytes);
-/* node-tar drops what follows a NUL only as far as the end of the line. */
-bool gb_tar_text_resumes(gb_bytes field);

@@ -1,8 +1,8 @@
 #include "parsers/archive/tar_header.h"
 
-#include "parsers/archive/tar_form.h"
 #include "parsers/archive/text.h"
 #include "parsers/codec/trailer.h"
+#include "parsers/text/text.h"
 #include "worker/base/digits.h"
 #include "worker/base/utf8.h"
 
@@ -124,6 +124,13 @@ void gb_tar_extend(gb_tar_extensions *extensions, gb_buffer *field, gb_bytes val
     extensions->has_empty_target |= value.size == 0 && field == &extensions->target;
     field->size = 0;
     gb_buffer_add_bytes(field, value);
+}
+
+bool gb_tar_text_resumes(gb_bytes field)
+{
+    gb_bytes rest = gb_bytes_from(field, gb_bytes_index(field, 0));
+    return !gb_all_zeros(rest) &&
+           (gb_bytes_span_not(rest, "\r\n") < rest.size || gb_text_has(rest, "\xE2\x80"));
 }
 
 void gb_tar_read_long_name(gb_tar_extensions *extensions, gb_buffer *field, gb_bytes body)

@@ -69,6 +69,8 @@ typedef struct {
 } gb_tar_extensions;
 
 bool gb_tar_is_header(gb_bytes block);
+/* node-tar drops what follows a NUL only as far as the end of the line. */
+bool gb_tar_text_resumes(gb_bytes field);
 /* The sum of its bytes, as POSIX has it. */
 uint32_t gb_tar_checksum(const gb_tar_block *block);
 /* Whether its magic says that `prefix` is a part of the path. */
