@@ -104,7 +104,7 @@ static void add_hooks(gb_package *package, const gb_listing *part)
         else if (gb_bytes_starts_caseless(record->name, "analyzers") &&
                  gb_name_has_suffix(record->name, ".dll"))
             gb_package_add_hook(package, "analyzer", record, GB_NO_TEXT);
-        else if (gb_nupkg_may_steer_build(record->name))
+        else if (record->entry.type != GB_ENTRY_DIR && gb_nupkg_may_steer_build(record->name))
             gb_package_add_hook(package, "unknown", record, GB_NO_TEXT);
     }
 }
@@ -150,6 +150,8 @@ static bool read_nupkg(gb_package *package, const gb_listing *part, gb_layer_kin
             add_dependencies(package, child, false);
         else if (gb_value_is(gb_value_get(child, "name"), "frameworkAssemblies"))
             gb_nupkg_add_odd_assemblies(package, manifest, child);
+        else if (gb_value_is(gb_value_get(child, "name"), "contentFiles"))
+            gb_nupkg_add_odd_actions(package, manifest, child);
     }
     add_hooks(package, part);
     if (!gb_nupkg_add_type_providers(package, part))

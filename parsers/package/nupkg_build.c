@@ -17,15 +17,36 @@ static gb_bytes name_in_project(gb_bytes name)
     return gb_name_on_windows(name);
 }
 
-/* A transform can import an assembly, and Visual Studio runs a text template as soon as it is added. A list
- * of resources or licences names files to embed and types to load. MSBuild imports some files by their name.
- * An F# script can refer to any assembly, whose type providers then run. */
+static bool has_plain_kind(gb_bytes file)
+{
+    return !gb_bytes_has(file, '.') || gb_bytes_is(file, "_._") ||
+           gb_name_has_suffix(file, ".cs .vb .fs .fsi .txt .md .pdf .csv .sql .xml") ||
+           gb_name_has_suffix(file, ".js .map .css .htm .html .ttf .otf .eot .woff .woff2") ||
+           gb_name_has_suffix(file, ".png .jpg .jpeg .gif .bmp .ico .svg .webp");
+}
+
+/* Other settings may be a tool's, and choose the SDK, what a restore fetches or where output goes. */
+static bool is_program_setting(gb_bytes file)
+{
+    return gb_bytes_is_caseless(file, "app.config") || gb_bytes_is_caseless(file, "web.config") ||
+           (gb_bytes_starts_caseless(file, "appsettings.") && gb_name_has_suffix(file, ".json"));
+}
+
+/* Visual Studio runs these scripts, and the build reads hidden folders such as .git. */
+static bool is_meant_for_a_tool(gb_bytes name, gb_bytes file)
+{
+    return gb_text_has(name, "/.") || gb_bytes_starts_caseless(file, "gulpfile.") ||
+           gb_bytes_starts_caseless(file, "gruntfile.");
+}
+
+/* Content becomes part of the project, whose build acts on many kinds of file: it runs templates and
+ * transforms, and loads the files and types that resources, markup and scripts name. So only the kinds that
+ * it just compiles or copies pass. */
 static bool is_active_content(gb_bytes name)
 {
-    return gb_bytes_starts_caseless(name, "content") &&
-           gb_name_has_suffix(
-               name_in_project(name),
-               ".install.xdt .uninstall.xdt .tt .resx .resw .licx .fsx .fsscript .props .targets .rsp");
+    gb_bytes file = gb_path_last_part(name_in_project(name));
+    return gb_bytes_starts_caseless(name, "content") && gb_path_depth(name) > 0 &&
+           (!(has_plain_kind(file) || is_program_setting(file)) || is_meant_for_a_tool(name, file));
 }
 
 /* Old packers escaped a space, a plus or an at sign twice. */
@@ -62,6 +83,22 @@ void gb_nupkg_add_odd_assemblies(gb_package *package, const gb_record *manifest,
         gb_bytes name = gb_value_bytes(gb_xml_attribute(assembly, "assemblyName"));
         if (gb_bytes_span(name, ASSEMBLY_LETTERS) < name.size)
             gb_package_add_hook(package, "unknown", manifest, name);
+    }
+}
+
+static bool is_plain_action(gb_bytes action)
+{
+    return action.size == 0 || gb_bytes_is_caseless(action, "None") ||
+           gb_bytes_is_caseless(action, "Compile") || gb_bytes_is_caseless(action, "Content") ||
+           gb_bytes_is_caseless(action, "EmbeddedResource");
+}
+
+void gb_nupkg_add_odd_actions(gb_package *package, const gb_record *manifest, gb_value content_files)
+{
+    GB_EACH_ITEM (files, gb_value_get(content_files, "children")) {
+        gb_bytes action = gb_value_bytes(gb_xml_attribute(files, "buildAction"));
+        if (!is_plain_action(action))
+            gb_package_add_hook(package, "unknown", manifest, action);
     }
 }
 

@@ -7,5 +7,7 @@
 bool gb_nupkg_may_steer_build(gb_bytes name);
 /* A hook for each of a manifest's frameworkAssemblies that MSBuild may take for a path. */
 void gb_nupkg_add_odd_assemblies(gb_package *package, const gb_record *manifest, gb_value assemblies);
+/* A hook for each of a manifest's contentFiles that goes to another tool, such as the markup compiler. */
+void gb_nupkg_add_odd_actions(gb_package *package, const gb_record *manifest, gb_value content_files);
 /* The F# compiler runs the type providers of every assembly that a project refers to, used or not. */
 GB_MUST_USE bool gb_nupkg_add_type_providers(gb_package *package, const gb_listing *part);

@@ -27,6 +27,10 @@ def content_file(name):
     return package.nupkg(ZipEntry(f"contentFiles/any/any/{name}"))
 
 
+def build_action(name):
+    return nuspec(f'<id>a</id><contentFiles><files include="**" buildAction="{name}"/></contentFiles>')
+
+
 def library(name, offset=2):
     return package.nupkg(ZipEntry(name, b"MZ".ljust(offset) + b"TypeProviderAssemblyAttribute"))
 
@@ -122,6 +126,16 @@ HOOKS = {
     "nupkg: provider's manual": (library("lib/net8.0/a.xml"), []),
     "nupkg: plain library": (package.nupkg(ZipEntry("lib/a.dll", b"MZ" * 99)), []),
     "nupkg: F# script": (content_file("a.fsx"), ["unknown"]),
+    "nupkg: markup": (content_file("a.xaml"), ["unknown"]),
+    "nupkg: sources of packages": (package.nupkg(ZipEntry("content/NuGet.Config.pp")), ["unknown"]),
+    "nupkg: a tool's settings": (content_file("tsconfig.json"), ["unknown"]),
+    "nupkg: a tool's script": (content_file("Gulpfile.js"), ["unknown"]),
+    "nupkg: hidden folder": (content_file(".git/config"), ["unknown"]),
+    "nupkg: plain content": (content_file("css/a.min.css"), []),
+    "nupkg: no content": (content_file("_._"), []),
+    "nupkg: merged settings": (package.nupkg(ZipEntry("content/web.config.transform")), []),
+    "nupkg: plain action": (build_action("content"), []),
+    "nupkg: markup's action": (build_action("Page"), ["unknown"]),
     "nupkg: loose graph": (runtime_graph(b"'a': '1.0'"), ["unknown"]),
     "nupkg: template elsewhere": (package.nupkg(ZipEntry("src/a.tt")), []),
     "nupkg: Chocolatey's hook": (
