@@ -165,11 +165,24 @@ static bool read_schema(const gb_listing *part, const gb_record *schema)
     return true;
 }
 
+/* Helm runs the install hook of a plugin, whose manifest lies at the top of the archive or in its folder. */
+static bool is_plugin_manifest(gb_bytes name)
+{
+    return gb_path_depth(name) <= 1 && gb_bytes_is_caseless(gb_path_last_part(name), "plugin.yaml");
+}
+
+static bool makes_a_plugin(const gb_listing *part, const gb_record *record)
+{
+    return is_plugin_manifest(gb_path_clean(&part->parse->region, record->entry.path, true));
+}
+
 static void add_hooks(gb_package *package, const gb_listing *part)
 {
     GB_EACH_RECORD (record, part) {
         bool is_packed_chart =
             gb_bytes_starts(record->name, GB_LITERAL("charts/")) && gb_name_has_suffix(record->name, ".tgz");
+        if (makes_a_plugin(part, record))
+            gb_package_add_hook(package, "unknown", record, GB_NO_TEXT);
         if (record->entry.size == 0)
             continue;
         if (is_packed_chart || (may_hold_a_hook(record->name) && !record->kept.data) ||

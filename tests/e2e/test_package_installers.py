@@ -136,6 +136,8 @@ HOOKS = {
     "nupkg: merged settings": (package.nupkg(ZipEntry("content/web.config.transform")), []),
     "nupkg: plain action": (build_action("content"), []),
     "nupkg: markup's action": (build_action("Page"), ["unknown"]),
+    "helm: plugin": (package.chart({"plugin.yaml": b"hooks: {install: a}"}), ["unknown"]),
+    "helm: template so named": (package.chart({"templates/plugin.yaml": b"a: b"}), []),
     "nupkg: loose graph": (runtime_graph(b"'a': '1.0'"), ["unknown"]),
     "nupkg: template elsewhere": (package.nupkg(ZipEntry("src/a.tt")), []),
     "nupkg: Chocolatey's hook": (
