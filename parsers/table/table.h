@@ -120,6 +120,8 @@ bool gb_table_has_paths(const gb_table *table);
 /* For what a loader reads otherwise than we do. If the upload's features make cells paths, it could find one
  * that was not checked, so the report is not complete. */
 void gb_table_doubt_paths(gb_table *table, const char *reason);
+/* Doubts the paths in a shard that is not compressed in a way that loaders undo. */
+void gb_table_check_compression(gb_table *table);
 /* `column` is a declared column with files in it. It `is_alone` if no other is declared. */
 typedef bool (*gb_files_test)(const void *context, const gb_feature *column, bool is_alone);
 /* The same, unless each such column passes the test. */

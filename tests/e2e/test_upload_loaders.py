@@ -1,7 +1,10 @@
 """Where features make cells paths, an upload is complete only if `datasets` reads the files as we do."""
 
+import bz2
+import gzip
 import io
 import json
+import lzma
 import struct
 import tarfile
 import zipfile
@@ -80,7 +83,14 @@ def listing(value):
     return json.dumps({"file_name": "a.png", "more": value})
 
 
+SKIPPED = b"P*M\x18" + struct.pack("<I", len(ROWS)) + ROWS  # a frame that zstd skips, and valid text
+WORDS = {"a.txt": "README.md\n"}
 MISREAD = {
+    "frame named as text": card() | WORDS | {"b.txt": SKIPPED},
+    "frame named ZST": card() | WORDS | {"b.txt.ZST": SKIPPED},
+    "frame in a zip": card() | {"a.zip": zipped(WORDS | {"b.txt.zst": SKIPPED})},
+    "frame in gzip": card() | WORDS | {"b.txt.zst.gz": gzip.compress(SKIPPED)},
+    "packed columns": card() | {"a.parquet.gz": gzip.compress(parquet())},
     "stray picture": card({"data_files": "*"}) | TABLES | {"c.png.bak": ROWS},
     "index": card({"data_files": "*"}) | TABLES | {"c.idx": ROWS},
     "stray names a split": card() | COLUMNS | {"train/a.txt.bak": OUTSIDE},
@@ -182,6 +192,10 @@ MISREAD = {
     | {"a.csv": f"010,b,c,d,e,f,g,h,text\n1,1,1,1,1,1,1,1,{OUTSIDE}\n"},
 }
 PLAIN = {
+    "gzip": card() | {"a.csv.gz": gzip.compress(INSIDE)},
+    "bzip2": card() | {"a.txt.bz2": bz2.compress(b"README.md\n")},
+    "xz": card() | {"a.jsonl.xz": lzma.compress(b'{"text": "README.md"}\n' * 2)},
+    "named frame": card() | WORDS | {"b.txt.zst": SKIPPED},
     "usual options": card({"sep": "\t", "names": ["text"], "header": 0, "index_col": False}) | TABLES,
     "Excel": PICTURES | {"metadata.csv": EXCEL.encode("cp1252")},
     "Excel with a mark": PICTURES | {"metadata.csv": EXCEL.encode("utf-8-sig")},
