@@ -44,8 +44,9 @@ static void compare_verdicts(const gb_fuzz_job *job, const gb_fuzz_job *scan, bo
         gb_value_is(gb_outcome_format(&scan->listener.outcome), "json") &&
         job->listener.exchange.form != gb_form_find("json"))
         return;
-    /* The other way round, a caller who asks for the document has no table's cells checked. */
-    if (in_scan && in_scan->code == GB_EXTERNAL_REF_CELL_PATH &&
+    /* The other way round, a scan guesses the encoding of a table, which as a document must be Unicode. */
+    if (in_job && in_job->code == GB_MALFORMED_ENCODING &&
+        gb_value_is(gb_value_get(gb_tape_root(&scan->listener.outcome.result), "kind"), "table") &&
         gb_value_is(gb_outcome_format(&scan->listener.outcome), "json") &&
         job->listener.exchange.form == gb_form_find("json"))
         return;
