@@ -106,8 +106,6 @@ def file_faults(reader, report, answer, written):
     # Python writes the list of an incremental folder as a file.
     if not report["complete"] and any(member["type"] == "dir" for member in members):
         return []
-    if not report["complete"] and "note.second_reading" in codes:
-        return []
     if "note.sparse_member" in codes and reader in ("node-tar", "npm"):
         return []
     if reader.startswith("bsdtar") and any(
@@ -201,6 +199,13 @@ def manifest_faults(reader, report, answer, folder):
     return faults
 
 
+def admits_an_unchecked_reading(report):
+    """Such a report promises neither the files nor the hooks."""
+    return not report["complete"] and any(
+        item["code"] == "note.second_reading" for item in report["findings"]
+    )
+
+
 def faults(reader, report, answer, folder, outside):
     """Pairs of a kind of disagreement and what it concerns. `outside` is a folder around the reader's."""
     if "refused" in answer:
@@ -212,5 +217,7 @@ def faults(reader, report, answer, folder, outside):
     }
     if answer.get("leaves") or len(written) < len(everything):
         return [("leaves its folder", "")]
+    if admits_an_unchecked_reading(report):
+        return []
     found = file_faults(reader, report, answer, written)
     return found + (manifest_faults(reader, report, answer, folder) if reader in HOOKS else [])
