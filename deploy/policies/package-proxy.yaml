@@ -18,6 +18,8 @@ formats: [tar, zip, ar, rpm]
 codes:
   unsafe_path: reject
   ambiguous: reject
+  # Some installer could read the file in a way that was not checked. Approve the eStargz layers that you trust.
+  note.second_reading: reject
 
 # A URL does not always end in a package's name. What is a package by its content keeps its members unopened.
 packages: any

@@ -63,6 +63,7 @@ static bool end_stream(gb_decoder *decoder, uint64_t frames_end)
                        "some programs may decompress what follows the %s data, which was not checked",
                        decoder->codec->name);
         decoder->parse->session->incomplete = true;
+        decoder->parse->has_unchecked_rest = true;
     }
     return gb_trailer_read(decoder->parse, packed, frames_end, decoder->codec->name);
 }

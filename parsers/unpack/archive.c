@@ -318,6 +318,9 @@ bool gb_archive_parse(gb_listing *listing, const gb_layer *layer)
     else if (is_taken_as_package(&package, listing))
         job.package = &package;
     parse->is_package = job.package != NULL;
+    if (parse->is_package && parse->has_unchecked_rest)
+        gb_add_finding(parse, GB_AMBIGUOUS_SECOND_ARCHIVE, NULL,
+                       "an installer may read on after its compressed data");
     bool delivered = judge_and_deliver(&job);
     if (!parse->parent)
         parse->session->advice = NULL;
