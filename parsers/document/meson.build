@@ -15,6 +15,7 @@ parser_sources += files(
   'xml_tree.c',
   'xml_vocabulary.c',
   'yaml.c',
+  'yaml_pyyaml.c',
   'yaml_schema.c',
   'yaml_surrogates.c',
 )

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <yaml.h>
 
+#include "parsers/document/yaml_pyyaml.h"
 #include "parsers/document/yaml_schema.h"
 #include "parsers/document/yaml_surrogates.h"
 #include "parsers/text/encoding.h"
@@ -267,22 +268,13 @@ static bool read_key(reader *yaml, role *ret_role)
     return true;
 }
 
-/* Under the tag "!", PyYAML judges even a quoted text as a plain one, and overlooks a last line feed. */
 static bool at_merge_key(const reader *yaml)
 {
     if (yaml->event.type == YAML_ALIAS_EVENT) {
         const anchor *named = anchor_of_alias(yaml);
         return named && named->is_merge_key;
     }
-    if (yaml->event.type != YAML_SCALAR_EVENT)
-        return false;
-    const char *tag = (const char *)yaml->event.data.scalar.tag;
-    gb_bytes text = scalar_text(yaml);
-    if (!tag)
-        return yaml->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE && gb_bytes_is(text, "<<");
-    if (strcmp(tag, "!") == 0)
-        return gb_bytes_is(text, "<<") || gb_bytes_is(text, "<<\n");
-    return strcmp(tag, "tag:yaml.org,2002:merge") == 0;
+    return yaml->event.type == YAML_SCALAR_EVENT && gb_pyyaml_is_merge_key(&yaml->event, scalar_text(yaml));
 }
 
 static bool read_entry(reader *yaml, gb_tape *merged)
@@ -342,52 +334,20 @@ static void report_tag(reader *yaml, const char *tag, const gb_code *code)
     gb_add_finding(yaml->parse, code, &where, "%s", gb_buffer_string(&spelled));
 }
 
-/* Why PyYAML may make something else of this scalar, or NULL. */
-static const char *pyyaml_doubt(const reader *yaml, role as)
-{
-    const char *tag = (const char *)yaml->event.data.scalar.tag;
-    bool has_anchor = yaml->event.data.scalar.anchor != NULL;
-    bool is_plain = yaml->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
-    /* A comma ends a tag for libyaml, but not for PyYAML. */
-    if (tag && is_plain && scalar_text(yaml).size == 0)
-        return "a tag has no value";
-    if (at_merge_key(yaml))
-        return NULL;
-    if (has_anchor && as == AS_KEY)
-        return "a key has an anchor";
-    if (!tag)
-        return NULL;
-    if (strcmp(tag, "!") == 0)
-        return "readers differ on the tag !";
-    if (as == AS_NAME && strcmp(tag, "tag:yaml.org,2002:binary") == 0)
-        return "a name has the tag !!binary";
-    bool hides_word =
-        strcmp(tag, "tag:yaml.org,2002:null") == 0 || strcmp(tag, "tag:yaml.org,2002:binary") == 0;
-    return hides_word && (has_anchor || as == AS_KEY) ? "a key or an anchor has the tag !!null or !!binary"
-                                                      : NULL;
-}
-
-/* libyaml has seen the token after an empty scalar, or it would not know that it is empty. */
-static bool is_tag_before_comma(const reader *yaml)
-{
-    const yaml_token_t *next = yaml->parser.tokens.head;
-    return yaml->event.data.scalar.tag && yaml->parser.token_available &&
-           next->type == YAML_FLOW_ENTRY_TOKEN && next->start_mark.index == yaml->event.end_mark.index;
-}
-
-static bool is_false_name(const reader *yaml, role as)
-{
-    return (as == AS_NAME || yaml->event.data.scalar.anchor) && yaml->event.data.scalar.plain_implicit &&
-           gb_yaml_may_be_false(scalar_text(yaml));
-}
-
 static bool check_for_pyyaml(reader *yaml, role as)
 {
-    if (yaml->options->has_false_name)
-        *yaml->options->has_false_name |= is_false_name(yaml, as);
-    if (yaml->options->has_tag_before_comma)
-        *yaml->options->has_tag_before_comma |= is_tag_before_comma(yaml);
-    const char *doubt = yaml->options->is_for_pyyaml ? pyyaml_doubt(yaml, as) : NULL;
+    const gb_yaml_options *options = yaml->options;
+    gb_yaml_scalar scalar = {
+        .event = &yaml->event,
+        .text = scalar_text(yaml),
+        .is_key = as == AS_KEY,
+        .is_name = as == AS_NAME,
+    };
+    if (options->has_false_name)
+        *options->has_false_name |= gb_pyyaml_may_see_false(&scalar);
+    if (options->has_tag_before_comma)
+        *options->has_tag_before_comma |= gb_pyyaml_reads_on_in_tag(&scalar, &yaml->parser);
+    const char *doubt = options->is_for_pyyaml ? gb_pyyaml_doubt(&scalar) : NULL;
     return !doubt || fail_here(yaml, GB_MALFORMED_YAML, doubt);
 }
 
@@ -536,15 +496,4 @@ bool gb_yaml_read(gb_parse *parse, gb_bytes text, const gb_yaml_options *options
     else if (documents.count == 0)
         gb_tape_null(out);
     return read;
-}
-
-bool gb_yaml_has_mark_at_line_start(gb_bytes yaml)
-{
-    static const char *const marked[] = {"\n\uFEFF", "\r\uFEFF", "\xC2\x85\uFEFF", "\u2028\uFEFF",
-                                         "\u2029\uFEFF"};
-    for (size_t i = 0; i < GB_COUNT(marked); i++) {
-        if (gb_text_has(yaml, marked[i]))
-            return true;
-    }
-    return gb_bytes_starts(yaml, GB_LITERAL("\uFEFF"));
 }
