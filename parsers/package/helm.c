@@ -1,9 +1,11 @@
 /* Helm charts. Helm drops the first part of every path, whatever it is. */
+#include "parsers/archive/node.h"
 #include "parsers/document/yaml.h"
 #include "parsers/package/ecosystem.h"
 #include "parsers/text/json.h"
 
 #define MANIFEST "Chart.yaml"
+#define PLUGIN_MANIFEST "plugin.yaml"
 #define HOOK_ANNOTATION "helm.sh/hook"
 
 static bool is_manifest(gb_bytes name)
@@ -35,18 +37,52 @@ static bool is_schema(gb_bytes name)
     return is_file_of_a_chart(name, "values.schema.json");
 }
 
+static bool is_searched(gb_bytes name)
+{
+    return is_schema(name) ||
+           (may_hold_a_hook(name) && gb_name_has_suffix(name, ".yaml .yml .tpl .txt .json"));
+}
+
+/* A name has lost its first part already if that is a dot. */
 static bool keeps(gb_bytes name)
 {
     gb_bytes beneath = gb_text_after(name, "/");
-    return is_manifest(name) || gb_bytes_is(beneath, "requirements.yaml") || is_schema(beneath) ||
-           (may_hold_a_hook(beneath) && gb_name_has_suffix(name, ".yaml .yml .tpl .txt .json"));
+    return is_manifest(name) || gb_bytes_is(beneath, "requirements.yaml") || is_searched(beneath) ||
+           is_searched(name);
+}
+
+/* Helm also takes a backslash for a slash. */
+static bool is_near_top(gb_bytes path, const char *file)
+{
+    GB_AUTO(gb_region) region = {0};
+    gb_bytes name = gb_path_clean(&region, path, true);
+    return gb_path_depth(name) <= 1 &&
+           gb_bytes_is_caseless(gb_name_on_windows(gb_path_last_part(name)), file);
+}
+
+static const gb_record *find_near_top(const gb_listing *listing, const char *file)
+{
+    GB_EACH_RECORD (record, listing) {
+        if (is_near_top(record->entry.path, file) || is_near_top(record->entry.other_path, file))
+            return record;
+    }
+    return NULL;
+}
+
+/* Helm installs a plugin, which needs no chart, and a chart that its packer would not write. */
+static gb_fit detect_other_forms(const gb_listing *listing, gb_bytes *ret_root)
+{
+    if (!find_near_top(listing, PLUGIN_MANIFEST) && !find_near_top(listing, MANIFEST))
+        return GB_FIT_NONE;
+    *ret_root = GB_LITERAL("folder/");
+    return GB_FIT_INSTALLABLE;
 }
 
 static gb_fit detect(const gb_listing *listing, gb_bytes *ret_root)
 {
     const gb_record *manifest = gb_find_member(listing, is_manifest);
     if (!manifest || gb_bytes_starts(manifest->entry.path, GB_LITERAL("./")))
-        return GB_FIT_NONE;
+        return detect_other_forms(listing, ret_root);
     *ret_root = gb_bytes_slice(manifest->name, 0, gb_bytes_index(manifest->name, '/') + 1);
     bool is_finished = gb_text_has(manifest->kept, "name:") && gb_text_has(manifest->kept, "version:") &&
                        !gb_text_has(manifest->kept, "{{");
@@ -165,24 +201,11 @@ static bool read_schema(const gb_listing *part, const gb_record *schema)
     return true;
 }
 
-/* Helm runs the install hook of a plugin, whose manifest lies at the top of the archive or in its folder. */
-static bool is_plugin_manifest(gb_bytes name)
-{
-    return gb_path_depth(name) <= 1 && gb_bytes_is_caseless(gb_path_last_part(name), "plugin.yaml");
-}
-
-static bool makes_a_plugin(const gb_listing *part, const gb_record *record)
-{
-    return is_plugin_manifest(gb_path_clean(&part->parse->region, record->entry.path, true));
-}
-
 static void add_hooks(gb_package *package, const gb_listing *part)
 {
     GB_EACH_RECORD (record, part) {
         bool is_packed_chart =
             gb_bytes_starts(record->name, GB_LITERAL("charts/")) && gb_name_has_suffix(record->name, ".tgz");
-        if (makes_a_plugin(part, record))
-            gb_package_add_hook(package, "unknown", record, GB_NO_TEXT);
         if (record->entry.size == 0)
             continue;
         if (is_packed_chart || (may_hold_a_hook(record->name) && !record->kept.data) ||
@@ -193,9 +216,36 @@ static void add_hooks(gb_package *package, const gb_listing *part)
     }
 }
 
+/* Helm runs the install hook of a plugin. */
+static void add_plugin(gb_package *package, const gb_listing *part)
+{
+    const gb_record *plugin = find_near_top(part, PLUGIN_MANIFEST);
+    if (plugin)
+        gb_package_add_hook(package, "unknown", plugin, GB_NO_TEXT);
+}
+
+/* Nothing rejects a rival's odd names, under which Helm may find a template where we do not. */
+static void add_hooks_of_rival(gb_package *package, const gb_listing *part)
+{
+    if (!find_near_top(part, MANIFEST))
+        return;
+    gb_listing noted = *part;
+    noted.parse = package->host;
+    add_hooks(package, &noted);
+    GB_EACH_RECORD (record, part) {
+        if (gb_bytes_has(record->entry.path, '\\') || gb_text_has(record->entry.other_path, "templates"))
+            gb_package_add_hook(package, "unknown", record, GB_NO_TEXT);
+    }
+}
+
 static bool read_chart(gb_package *package, const gb_listing *part, gb_layer_kind kind)
 {
     (void)kind;
+    add_plugin(package, part);
+    if (package->is_rival) {
+        add_hooks_of_rival(package, part);
+        return true;
+    }
     const gb_record *manifest = gb_listing_find(part, GB_LITERAL(MANIFEST));
     const gb_record *requirements = gb_listing_find(part, GB_LITERAL("requirements.yaml"));
     GB_AUTO(gb_tape) chart = {0};
@@ -229,6 +279,7 @@ const gb_ecosystem gb_helm_ecosystem = {
     .purl_type = "helm",
     .containers = GB_IN_TAR,
     .rules = {.is_package = true, .forms = GB_FORMS_OF_PAX},
+    .takes_any_archive = true,
     .forbids_backslash = true,
     .keeps = keeps,
     .detect = detect,

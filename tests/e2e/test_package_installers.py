@@ -126,6 +126,7 @@ HOOKS = {
     "nupkg: provider's manual": (library("lib/net8.0/a.xml"), []),
     "nupkg: plain library": (package.nupkg(ZipEntry("lib/a.dll", b"MZ" * 99)), []),
     "nupkg: F# script": (content_file("a.fsx"), ["unknown"]),
+    "nupkg: Android's transform": (package.nupkg(ZipEntry("content/Transforms/a.xml")), ["unknown"]),
     "nupkg: markup": (content_file("a.xaml"), ["unknown"]),
     "nupkg: sources of packages": (package.nupkg(ZipEntry("content/NuGet.Config.pp")), ["unknown"]),
     "nupkg: a tool's settings": (content_file("tsconfig.json"), ["unknown"]),
@@ -171,3 +172,23 @@ def test_nupkg_with_two_lists_of_dependencies(gb):
     content = nuspec('<id>a</id><dependencies/><dependencies><dependency id="b"/></dependencies>')
     found = gb.result(gb.file("a.nupkg", content))["package"]["dependencies"]
     assert [dependency["name"] for dependency in found] == ["b"]
+
+
+HOOKED = b"metadata: {annotations: {helm.sh/hook: pre-install}}"
+PLAIN_TARS = {
+    "plugin": ({"plugin.yaml": b"hooks: {install: a}"}, ["unknown"]),
+    "plugin in a folder": ({"./a/plugin.yaml": b"", "./a/templates/b.yaml": HOOKED}, ["unknown"]),
+    "plugin further down": ({"a/b/plugin.yaml": b""}, []),
+    "chart at a dot": ({"./Chart.yaml": b"", "./templates/a.yaml": HOOKED}, ["hook"]),
+    "the same with no hook": ({"./Chart.yaml": b"", "./templates/a.yaml": b"a: b"}, []),
+    "chart in JSON": ({"a/Chart.yaml": b'{"name": "a"}', "a/templates/a.yaml": HOOKED}, ["hook"]),
+    "chart in two folders": ({"a/Chart.yaml": b"", "b/templates/a.yaml": HOOKED}, ["hook"]),
+    "chart with backslashes": ({"a/Chart.yaml": b"", "a\\templates\\a.yaml": HOOKED}, ["unknown"]),
+}
+
+
+@pytest.mark.parametrize("case", PLAIN_TARS)
+def test_helm_hooks_of_a_plain_tar(gb, case):
+    files, expected = PLAIN_TARS[case]
+    result = gb.result(gb.file("a.tgz", make.gz(make.tar_of(files))))
+    assert [hook["kind"] for hook in result.get("package", {}).get("hooks", [])] == expected
