@@ -17,10 +17,12 @@ static gb_bytes name_in_project(gb_bytes name)
     return gb_name_on_windows(name);
 }
 
+/* XML is not among them: an Android build takes it for orders, and writes files at the paths that it names.
+ */
 static bool has_plain_kind(gb_bytes file)
 {
     return !gb_bytes_has(file, '.') || gb_bytes_is(file, "_._") ||
-           gb_name_has_suffix(file, ".cs .vb .fs .fsi .txt .md .pdf .csv .sql .xml") ||
+           gb_name_has_suffix(file, ".cs .vb .fs .fsi .txt .md .pdf .csv .sql") ||
            gb_name_has_suffix(file, ".js .map .css .htm .html .ttf .otf .eot .woff .woff2") ||
            gb_name_has_suffix(file, ".png .jpg .jpeg .gif .bmp .ico .svg .webp");
 }
