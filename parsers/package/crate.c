@@ -160,6 +160,25 @@ static void add_argument_files(gb_package *package, const gb_listing *part, cons
     }
 }
 
+static bool starts_like_option(const gb_toml_node *target)
+{
+    gb_bytes path = gb_toml_text(target, "path");
+    return gb_bytes_starts(gb_bytes_from(path, gb_bytes_span(path, "./\\ ")), GB_LITERAL("-"));
+}
+
+/* In the unpacked crate Cargo gives rustc a target's relative path, without any leading "./". rustc may take
+ * that for an option, and some options write to any file. */
+static bool has_option_for_path(const gb_toml *toml)
+{
+    static const char *const lists[] = {"bin", "example", "test", "bench"};
+    bool found = starts_like_option(gb_toml_get(toml->root, "lib"));
+    for (size_t i = 0; i < GB_COUNT(lists); i++) {
+        GB_EACH_TOML (target, gb_toml_get(toml->root, lists[i]))
+            found |= target->kind == GB_TOML_ARRAY || starts_like_option(target);
+    }
+    return found;
+}
+
 /* With these a nightly Cargo takes a build script or rustc's flags from the manifest. */
 static void add_unstable_features(gb_package *package, const gb_record *manifest, const gb_toml *toml)
 {
@@ -258,7 +277,8 @@ static bool read_crate(gb_package *package, const gb_listing *part, gb_layer_kin
     add_build_script(package, part, manifest, gb_toml_get(table, "build"));
     if (is_proc_macro(gb_toml_get(toml.root, "lib")))
         gb_package_add_hook(package, "proc-macro", manifest, GB_NO_TEXT);
-    if (has_list_for_table(&toml) || has_outside_target(&toml) || is_in_workspace(&toml))
+    if (has_list_for_table(&toml) || has_outside_target(&toml) || has_option_for_path(&toml) ||
+        is_in_workspace(&toml))
         gb_package_add_hook(package, "unknown", manifest, GB_NO_TEXT);
     add_argument_files(package, part, manifest, &toml);
     add_unstable_features(package, manifest, &toml);
