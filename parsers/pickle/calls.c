@@ -5,7 +5,6 @@
 #include "parsers/pickle/pandas.h"
 #include "parsers/text/text.h"
 
-#define LONG_LIST 1024
 /* An array's layout and storage take the room of two more. */
 #define OBJECTS_PER_CALL 3
 
@@ -145,17 +144,13 @@ static bool are_plain_pairs(const gb_py *items, size_t count)
     return true;
 }
 
-/* pandas puts a whole column in one row. Nothing here depends on the text and numbers of so long a list. */
+/* pandas puts a whole column in one row. Each item was judged when it was made. */
 static void add_to_column(gb_pickle *machine, gb_py_object *list, const gb_py *items, size_t count)
 {
-    size_t before = list->count;
-    for (size_t i = 0; i < count; i++) {
-        if (list->count >= LONG_LIST && items[i].kind < GB_PY_GLOBAL)
-            list->left_out++;
-        else
-            gb_py_add(gb_pickle_region(machine), list, &items[i], 1);
-    }
-    gb_pickle_count_values(machine, 0, list->count - before);
+    size_t kept = GB_MIN(count, GB_PY_LONG_LIST - GB_MIN(list->count, GB_PY_LONG_LIST));
+    gb_py_add(gb_pickle_region(machine), list, items, kept);
+    gb_pickle_count_values(machine, 0, kept);
+    list->left_out += count - kept;
 }
 
 bool gb_pickle_add(gb_pickle *machine, gb_py target, gb_py_kind kind, const gb_py *items, size_t count)
@@ -191,7 +186,7 @@ static bool are_plain_attributes(gb_pickle *machine, gb_py attributes)
 {
     if (attributes.kind != GB_PY_DICT)
         return attributes.kind == GB_PY_NONE;
-    return gb_pickle_spend(machine, attributes.object->count) &&
+    return attributes.object->left_out == 0 && gb_pickle_spend(machine, attributes.object->count) &&
            are_plain_pairs(attributes.object->items, attributes.object->count);
 }
 

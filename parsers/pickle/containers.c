@@ -8,6 +8,7 @@ static bool copy_items(gb_pickle *machine, gb_py from, gb_py to)
     if (!gb_pickle_spend(machine, from.object->count))
         return false;
     gb_py_add(gb_pickle_region(machine), to.object, from.object->items, from.object->count);
+    to.object->left_out += from.object->left_out;
     return true;
 }
 
@@ -28,6 +29,7 @@ static bool make_dict(gb_pickle *machine, const gb_py *arguments, size_t count, 
         return copy_items(machine, arguments[0], *ret_value);
     if (!gb_py_is_sequence(arguments[0]))
         return false;
+    ret_value->object->left_out = arguments[0].object->left_out;
     for (size_t i = 0; i < arguments[0].object->count; i++) {
         gb_py pair = arguments[0].object->items[i];
         if (!gb_py_is_sequence(pair) || pair.object->count != 2 || !copy_items(machine, pair, *ret_value))

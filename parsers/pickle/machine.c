@@ -1,6 +1,7 @@
 /* Where Python's two loaders differ, the machine stops with a fault. */
 #include "parsers/pickle/machine.h"
 
+#include "parsers/pickle/batches.h"
 #include "parsers/pickle/calls.h"
 #include "parsers/pickle/lightning.h"
 #include "parsers/pickle/literals.h"
@@ -46,6 +47,7 @@ void gb_pickle_clear(gb_pickle *machine)
     gb_name_index_clear(&machine->import_index);
     gb_buffer_clear(&machine->imports);
     gb_memo_clear(&machine->kept_memo);
+    gb_batches_clear(&machine->batches);
 }
 
 static bool malformed(const load *run, const char *reason)
@@ -87,6 +89,9 @@ static bool pop_operands(load *run, uint8_t byte, operands *ret_popped)
     run->stack.size = rest;
     if (run->machine->place != GB_PICKLE_ELSEWHERE)
         gb_pandas_watch_operands(byte, ret_popped->items, ret_popped->count);
+    if (run->memo.is_sparse)
+        gb_batches_watch(run->machine, byte, ret_popped->items, ret_popped->count,
+                         rest > last_mark(run) ? ret_popped->items - 1 : NULL);
     return true;
 }
 
@@ -236,6 +241,8 @@ static bool put(load *run, uint64_t index, gb_py value, bool is_unnumbered)
         return false;
     run->has_unnumbered |= is_unnumbered;
     gb_memo_put(&run->memo, index, value);
+    if (run->memo.is_sparse && gb_memo_find(&run->memo, index))
+        gb_batches_share(run->machine, value);
     if (follows_another(run))
         gb_memo_put(kept, is_unnumbered ? kept->count : index, value);
     return push(run, value);
@@ -323,7 +330,8 @@ static bool execute(load *run, const gb_instruction *next)
 
 static bool fetch(load *run, gb_instruction *ret_next)
 {
-    if (run->machine->room && !gb_pickle_check_room(run->machine, run->stack.size + run->memo.entries.size))
+    size_t buffer_bytes = run->stack.size + run->memo.entries.size + run->memo.groups.size;
+    if (run->machine->room && !gb_pickle_check_room(run->machine, buffer_bytes))
         return false;
     if (run->machine->nesting == 1)
         run->machine->offset = (uint64_t)(run->cursor->at - run->machine->start);
@@ -382,6 +390,8 @@ bool gb_pickle_load(gb_pickle *machine, gb_cursor *cursor, gb_py *ret_value)
     if (machine->nesting == MAX_NESTING)
         return gb_pickle_fail(machine, GB_LIMIT_PICKLE, "pickles lie too deep within one another");
     GB_AUTO(load) run = {.machine = machine, .cursor = cursor};
+    if (machine->place == GB_PICKLE_IN_ROW && machine->nesting == 0)
+        gb_memo_make_sparse(&run.memo, *cursor, cursor->left + FREE_MEMO_ENTRIES);
     machine->nesting++;
     bool stopped = run_to_stop(&run, ret_value) &&
                    (machine->place != GB_PICKLE_ELSEWHERE || gb_lightning_check(machine, *ret_value));

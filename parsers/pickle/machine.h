@@ -36,6 +36,21 @@ typedef enum {
     GB_PICKLE_IN_ROW,
 } gb_pickle_place;
 
+/* The values in batches of a long list's items. See batches.h. */
+typedef struct {
+    gb_region region;     /* of the latest batches */
+    uint64_t offset;      /* of the first of those */
+    uint64_t value_bytes; /* their share of the machine's */
+    bool is_needed;       /* something outside the region may point into it */
+    gb_buffer kept;       /* earlier regions that were needed */
+    size_t marks;         /* the open batch's own, and those above it; 0 between batches */
+    struct {
+        gb_region *region;
+        uint64_t value_bytes;
+        size_t imports_size;
+    } before; /* the machine's, when the batch began */
+} gb_batches;
+
 /* The first eight fields are the caller's to set. One machine may load several pickles, and gathers their
  * imports. */
 typedef struct {
@@ -52,6 +67,7 @@ typedef struct {
     bool has_guarded_dict; /* one that is frozen, or whose items are attributes */
     bool has_several;      /* one pickle has followed another */
     gb_memo kept_memo;     /* what one Unpickler would hold that loaded all of them in turn */
+    gb_batches batches;
     gb_name_index import_index;
     gb_buffer imports; /* pointers to gb_import, in the order of their first use */
     const uint8_t *start;

@@ -1,4 +1,5 @@
 parser_sources += files(
+  'batches.c',
   'calls.c',
   'containers.c',
   'detect.c',

@@ -61,7 +61,7 @@ static bool holds_no_function(gb_pickle *machine, gb_py dict)
 {
     if (dict.kind != GB_PY_DICT)
         return dict.kind == GB_PY_NONE;
-    if (!gb_pickle_spend(machine, dict.object->count))
+    if (dict.object->left_out > 0 || !gb_pickle_spend(machine, dict.object->count))
         return false;
     for (size_t i = 1; i < dict.object->count; i += 2) {
         gb_py value = dict.object->items[i];

@@ -5,6 +5,8 @@
 #include "worker/base/region.h"
 
 #define GB_PY_MAX_RANK 64
+/* In a row of an HDF5 file, a list keeps only so many items. */
+#define GB_PY_LONG_LIST 1024
 
 typedef enum {
     GB_PY_NONE,
@@ -89,13 +91,14 @@ typedef struct gb_py_object {
     gb_py *items;
     size_t count;
     size_t capacity;
-    size_t left_out; /* plain values of a long list, which are only counted */
+    size_t left_out; /* items of a long list, which are only counted, or of its copy */
     gb_py state;
     union {
         gb_py_array *array;
         gb_py_dtype *dtype;
     };
     bool is_built;
+    bool is_shared;            /* a row takes it from the memo */
     bool is_subclass;          /* of dict: a call made it, and Python may find other items in it */
     bool items_are_attributes; /* as in Lightning's AttributeDict */
     bool items_are_converted;  /* by NumPy, to the types of an array's fields */

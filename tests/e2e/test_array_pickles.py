@@ -11,7 +11,7 @@ import array_maker as make
 import h5py
 import numpy as np
 import pytest
-from support.command import finding_codes
+from support.command import ROOT, finding_codes
 
 GETATTR = b"c__builtin__\ngetattr\n(czoneinfo\nZoneInfo\n"
 ZONE_FILE = b"cdateutil.tz.tz\ntzfile\n"
@@ -154,23 +154,85 @@ def test_a_string_in_an_array_type_of_no_axes(gb):
     assert not gb.scan(gb.file("a.h5", content[:at] + no_axes + content[at + 20 :]))["complete"]
 
 
-@pytest.mark.parametrize(
-    ("make_row", "count", "doubt"),
-    [
-        (lambda: "x" * (2 << 20), 8, None),
-        (lambda: "x" * (12 << 20), 1, "too large for max_memory_bytes"),
-        (lambda: [[i] for i in range(300_000)], 1, "too many values for max_memory_bytes"),
-    ],
-    ids=["many-rows", "long-row", "many-values"],
-)
-def test_a_large_frame_is_at_worst_incomplete(gb, make_row, count, doubt):
+SMALL_MEMORY = ("--limit", "max_memory_bytes=32M")
+DATASET_HOST = ("--policy", ROOT / "tests/stored/policies-1/dataset-host.yaml")
+COLUMNS = {
+    "long-text": lambda: [f"{i}" + "x" * 1000 for i in range(40_000)],
+    "strings": lambda: [f"s{i}" for i in range(600_000)],
+    "repeats": lambda: [f"s{i}" for i in range(20_000)] * 20,
+    "dates": lambda: [datetime.date.fromordinal(i + 1) for i in range(300_000)],
+    "lists": lambda: [[i, {"a": "b"}] for i in range(200_000)],
+    "vectors": lambda: [np.zeros(2) for _ in range(60_000)],
+}
+
+
+class Call:
+    def __reduce__(self):
+        return len, ("",)
+
+
+def column(cells):
+    """As pandas pickles a block of objects."""
+    return pickle.dumps(np.fromiter(cells, object, len(cells)), 5)
+
+
+def frame(*contents, **options):
     def fill(file):
-        rows = file.create_dataset("rows", (1100 + count,), h5py.vlen_dtype("u1"), chunks=(200,))
-        for i in range(1100, len(rows)):
-            rows[i] = np.frombuffer(pickle.dumps(make_row(), 4), "u1")
+        rows = file.create_dataset("rows", (1100 + len(contents),), h5py.vlen_dtype("u1"), chunks=(200,))
+        for i, content in enumerate(contents):
+            rows[1100 + i] = np.frombuffer(content, "u1")
         rows.attrs["PSEUDOATOM"] = np.bytes_(b"object")
 
-    assert_noted(gb.scan(gb.file("a.h5", make.hdf5(fill)), "--limit", "max_memory_bytes=32M"), doubt)
+    return make.hdf5(fill, **options)
+
+
+def scan_small(gb, content, *options):
+    return gb.scan(gb.file("a.h5", content), *SMALL_MEMORY, *options)
+
+
+@pytest.mark.parametrize("name", COLUMNS)
+def test_a_large_column_needs_little_memory(gb, name):
+    cells = COLUMNS[name]()
+    assert_noted(scan_small(gb, frame(column(cells)), *DATASET_HOST))
+    assert_noted(scan_small(gb, frame(column([*cells, Call()]))), "builtins.len")
+
+
+def test_long_and_short_rows_are_all_examined(gb):
+    long, short = pickle.dumps("x" * (6 << 20)), pickle.dumps("x")
+    assert scan_small(gb, frame(short, long, short, long, userblock_size=512))["complete"]
+    assert_noted(scan_small(gb, frame(long, CALL, long)), "os.getpid")
+
+
+def test_a_long_row_in_an_unusual_heap_is_left_to_the_library(gb):
+    content = bytearray(frame(pickle.dumps("x" * (6 << 20))))
+    content[content.index(b"GCOL") + 8] ^= 0x10
+    assert_noted(scan_small(gb, bytes(content)), "too large for max_memory_bytes")
+
+
+def test_too_many_values_outside_a_column(gb):
+    content = pickle.dumps({i: [i] for i in range(300_000)})
+    assert_noted(scan_small(gb, frame(content)), "too many values for max_memory_bytes")
+
+
+LONG_LIST = b"](" + b"N" * 1024 + b"e"
+LATER_BATCHES = (b"(" + b"NN\x86" * 2000 + b"e") * 3
+SPECIAL = b"V__class__\nN"
+NAMESPACE = b"cargparse\nNamespace\n)R"
+KEPT_FROM_A_BATCH = {
+    "memo": LONG_LIST + b"((" + SPECIAL + b"dq\1e" + LATER_BATCHES + NAMESPACE + b"h\1b.",
+    "older": b"}q\1" + LONG_LIST + b"(h\1" + SPECIAL + b"se" + LATER_BATCHES + NAMESPACE + b"h\1b.",
+    "stack": LONG_LIST + b"(" + SPECIAL + b"d" + LONG_LIST + LATER_BATCHES + b"0q\1" + NAMESPACE + b"h\1b.",
+    "pairs": NAMESPACE + b"ccollections\nOrderedDict\n](" + b"Va\nN\x86" * 1024 + SPECIAL + b"\x86e\x85Rb.",
+}
+
+
+@pytest.mark.parametrize("name", KEPT_FROM_A_BATCH)
+def test_a_long_list_hides_no_state(gb, name):
+    assert_noted(in_rows(gb, KEPT_FROM_A_BATCH[name]), "a state that is not its kind's")
+
+
+def test_a_long_list_hides_no_import(gb):
+    assert_noted(in_rows(gb, LONG_LIST + b"(cdemo\nCanary\ne" + LATER_BATCHES + b"."), "demo.Canary")
 
 
 def test_old_filters_are_examined_as_pytables_rewrites_them(gb):

@@ -49,7 +49,7 @@ bool gb_hdf5_attribute_load(gb_hdf5_attribute *attribute, gb_hdf5_file *file, co
     if (!gb_hdf5_type_init(&attribute->type, file, type, &array->element)) {
         array->refusal = GB_UNSUPPORTED_ARRAY;
         array->reason = "its type is damaged, too large or nested too deeply";
-    } else if (count > file->size || H5Aget_storage_size(attribute->id) > file->size) {
+    } else if (count > file->bytes.size || H5Aget_storage_size(attribute->id) > file->bytes.size) {
         array->refusal = GB_MALFORMED_HDF5;
         array->reason = "it is larger than the file";
     }

@@ -51,7 +51,7 @@ static bool fail_chunk(const gb_hdf5_dataset *dataset, const hsize_t *origin, co
 static bool decode(gb_hdf5_chunk *chunk, const gb_hdf5_dataset *dataset, size_t stored_size)
 {
     uint32_t skipped_filters = 0;
-    if (stored_size > dataset->file->size)
+    if (stored_size > dataset->file->bytes.size)
         return fail_chunk(dataset, chunk->origin, "is larger than the file");
     if (!gb_hdf5_read_chunk(dataset->id, chunk->origin, make_room(&chunk->values, stored_size), stored_size,
                             &skipped_filters))

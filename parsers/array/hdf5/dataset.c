@@ -218,7 +218,7 @@ bool gb_hdf5_dataset_inspect(gb_hdf5_dataset *dataset)
                        array->reason);
     }
     uint64_t size = gb_times(gb_array_span(array, 0), array->element.size);
-    if (!refusal && size > HOLLOW_BYTES && size / HOLLOW_RATIO > dataset->file->size)
+    if (!refusal && size > HOLLOW_BYTES && size / HOLLOW_RATIO > dataset->file->bytes.size)
         gb_add_finding(array->parse, GB_NOTE_HOLLOW_ARRAY, where, "%" PRIu64 " bytes", size);
     /* A reference may be the only way to an object. */
     array->parse->session->incomplete |= refusal && dataset->type.has_references;

@@ -1,6 +1,7 @@
 #include "parsers/array/hdf5/pickles.h"
 
-#include "parsers/array/hdf5/lengths.h"
+#include "parsers/array/hdf5/sequences.h"
+#include "parsers/core/ranges.h"
 #include "parsers/pickle/judge.h"
 #include "parsers/text/text.h"
 
@@ -14,13 +15,15 @@ static uint64_t largest_row(const gb_parse *parse)
     return parse->limits->max_memory_bytes / 3 * 2 / COPIES_OF_ROW;
 }
 
-static uint64_t room_beside(const gb_parse *parse, gb_bytes pickle)
+static uint64_t room_beside(const gb_parse *parse, uint64_t copied)
 {
-    return parse->limits->max_memory_bytes / 4 * 3 - COPIES_OF_ROW * GB_MIN(pickle.size, largest_row(parse));
+    return parse->limits->max_memory_bytes / 4 * 3 - COPIES_OF_ROW * GB_MIN(copied, largest_row(parse));
 }
 
-/* Appends why the pickle is in doubt, if it is. The file's pickles share one allowance of work. */
-static void examine(gb_hdf5_file *file, gb_pickle_place place, gb_bytes pickle, gb_buffer *doubt)
+/* Appends why the pickle is in doubt, if it is. The file's pickles share one allowance of work.
+ * `copied` is the size of what the library may have read. */
+static void examine(gb_hdf5_file *file, gb_pickle_place place, gb_bytes pickle, uint64_t copied,
+                    gb_buffer *doubt)
 {
     GB_AUTO(gb_region) values = {0};
     GB_AUTO(gb_pickle)
@@ -29,7 +32,7 @@ static void examine(gb_hdf5_file *file, gb_pickle_place place, gb_bytes pickle, 
                .region = &values,
                .size = file->pickle_bytes,
                .work = file->pickle_work,
-               .room = room_beside(file->parse, pickle)};
+               .room = room_beside(file->parse, copied)};
     gb_pickle_find_doubt(&machine, pickle, doubt);
     file->pickle_bytes = machine.size;
     file->pickle_work = machine.work;
@@ -71,45 +74,65 @@ void gb_hdf5_check_pickled_attribute(gb_hdf5_file *file, const gb_hdf5_node *nod
 {
     GB_AUTO(gb_buffer) doubt = {0};
     GB_AUTO(gb_buffer) renamed = {0};
-    examine(file, GB_PICKLE_IN_ATTRIBUTE, pickle, &doubt);
+    examine(file, GB_PICKLE_IN_ATTRIBUTE, pickle, pickle.size, &doubt);
     if (gb_hdf5_is_old_filters(name, pickle))
         rename_old_module(pickle, &renamed);
     if (doubt.size == 0 && renamed.size > 0)
-        examine(file, GB_PICKLE_IN_ATTRIBUTE, gb_buffer_bytes(&renamed), &doubt);
+        examine(file, GB_PICKLE_IN_ATTRIBUTE, gb_buffer_bytes(&renamed), renamed.size, &doubt);
     note(file->parse, GB_AT(.object = gb_hdf5_path(file, node), .target = name), "in an attribute", &doubt);
 }
 
 /* Rows are never compressed, so they exceed the file only if they share their bytes or were never written. */
-static void examine_row(gb_hdf5_file *file, gb_run row, gb_buffer *doubt)
+static void examine_row(gb_hdf5_file *file, gb_bytes row, uint64_t copied, gb_buffer *doubt)
 {
-    file->pickled_row_bytes += row.count + 1;
-    if (file->pickled_row_bytes > file->size)
+    file->pickled_row_bytes += row.size + 1;
+    if (file->pickled_row_bytes > file->bytes.size)
         gb_buffer_add_string(doubt, "they are larger than the file");
-    else if (row.count > 0)
-        examine(file, GB_PICKLE_IN_ROW, gb_bytes_at(row.data, row.count), doubt);
+    else if (row.size > 0)
+        examine(file, GB_PICKLE_IN_ROW, row, copied, doubt);
+}
+
+static bool examine_each(gb_hdf5_dataset *dataset, const gb_hdf5_sequences *found, uint64_t copied,
+                         gb_buffer *doubt)
+{
+    gb_array *array = &dataset->array;
+    const gb_hdf5_sequence *in_place = (const gb_hdf5_sequence *)found->in_place.data;
+    size_t left = found->in_place.size / sizeof *in_place;
+    uint64_t stop = gb_array_span(array, 0);
+    for (uint64_t at = 0; at < stop && doubt->size == 0; at++) {
+        gb_run rows;
+        if (left > 0 && in_place->row == at) {
+            gb_fetch_ahead(array->parse, in_place->bytes);
+            examine_row(dataset->file, in_place->bytes, copied, doubt);
+            in_place++;
+            left--;
+            continue;
+        }
+        if (!gb_array_fetch(array, at, stop, &rows))
+            return false;
+        gb_run row = gb_element_items(&array->element, rows.data);
+        examine_row(dataset->file, gb_bytes_at(row.data, row.count), GB_MAX(copied, row.count), doubt);
+    }
+    return true;
 }
 
 static bool examine_rows(gb_hdf5_dataset *dataset, gb_buffer *doubt)
 {
     gb_array *array = &dataset->array;
-    uint64_t stop = gb_array_span(array, 0);
+    uint64_t size = dataset->file->bytes.size;
     uint64_t largest = largest_row(array->parse);
-    uint32_t longest = 0;
-    bool may_not_fit = dataset->file->size > largest && array->rank == 1 && stop <= dataset->file->size;
-    if (may_not_fit && !gb_hdf5_find_longest(dataset, &longest))
+    GB_AUTO(gb_hdf5_sequences) found = {0};
+    bool may_not_fit = size > largest / 4 && array->rank == 1 && gb_array_span(array, 0) <= size;
+    if (may_not_fit && !gb_hdf5_find_sequences(dataset, &found))
         return false;
-    if (longest > largest)
+    if (found.longest_other > largest)
         gb_buffer_add_string(doubt, "one is too large for max_memory_bytes");
     gb_hdf5_narrow_cache(dataset->file->id, largest / 4);
-    uint64_t rows_at_once = GB_MAX(largest / GB_MAX(longest, 1), 1);
+    /* The neighbours of a short row come with it, however long they are. */
+    uint64_t rows_at_once = GB_MAX(largest / GB_MAX(found.longest, 1), 1);
     array->max_slab_bytes = GB_MIN(GB_MIB, rows_at_once * array->element.size);
-    for (uint64_t at = 0; at < stop && doubt->size == 0; at++) {
-        gb_run rows;
-        if (!gb_array_fetch(array, at, stop, &rows))
-            return false;
-        examine_row(dataset->file, gb_element_items(&array->element, rows.data), doubt);
-    }
-    return true;
+    bool copies_all = rows_at_once > 1 && found.longest_other > 0;
+    return examine_each(dataset, &found, copies_all ? found.longest : found.longest_other, doubt);
 }
 
 /* Of a bit field, an enumeration or a number with unused bits, PyTables may get other bytes than we do. */

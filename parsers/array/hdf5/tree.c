@@ -112,7 +112,7 @@ static void read_symbolic_link(gb_hdf5_file *file, hid_t group, gb_hdf5_node *no
                        "link class %d", link->type);
         return;
     }
-    size_t size = GB_MIN(link->value_size, file->size);
+    size_t size = GB_MIN(link->value_size, file->bytes.size);
     char *value = gb_region_alloc(&file->parse->region, size + 1, 1);
     if (H5Lget_val(group, node->name, value, size, H5P_DEFAULT) < 0) {
         gb_hdf5_report_error(file, node);
@@ -217,7 +217,7 @@ bool gb_hdf5_file_open(gb_hdf5_file *file, gb_parse *parse, gb_bytes bytes)
 {
     *file = (gb_hdf5_file){
         .parse = parse,
-        .size = bytes.size,
+        .bytes = bytes,
         .id = gb_hdf5_open(parse, bytes),
         .root = {.kind = GB_HDF5_GROUP, .name = ""},
     };

@@ -39,7 +39,7 @@ typedef struct gb_hdf5_node {
 
 typedef struct {
     gb_parse *parse;
-    size_t size;
+    gb_bytes bytes;
     gb_hid id;
     gb_hdf5_node root;
     void *by_address; /* a search tree of first links */
