@@ -36,10 +36,21 @@ static bool fill(gb_pickle *machine, gb_py_array *array, gb_py bytes)
            gb_pickle_fail(machine, GB_MALFORMED_TENSOR, "an array's shape and type do not fill its bytes");
 }
 
+/* A masked array has two more parts: the bytes of its mask, and the value for gaps. */
+static const gb_py *array_state(const gb_py_object *object, gb_py state)
+{
+    if (!object->is_masked)
+        return gb_py_tuple(state, 5);
+    const gb_py *items = gb_py_tuple(state, 7);
+    bool is_plain = items && gb_py_is_binary(items[4]) && gb_py_is_binary(items[5]) &&
+                    (items[6].kind < GB_PY_GLOBAL || items[6].kind == GB_PY_NDARRAY);
+    return is_plain ? items : NULL;
+}
+
 /* The state is (version, shape, dtype, whether in Fortran order, bytes or a list of objects). */
 bool gb_numpy_build_array(gb_pickle *machine, gb_py_object *object, gb_py state)
 {
-    const gb_py *items = gb_py_tuple(state, 5);
+    const gb_py *items = array_state(object, state);
     uint64_t count;
     if (!items || !gb_py_is_flag(items[3]))
         return false;
@@ -66,7 +77,7 @@ static bool reconstruct(gb_pickle *machine, const gb_py *arguments, size_t count
 {
     const gb_py *shape = count == 3 ? gb_py_tuple(arguments[1], 1) : NULL;
     if (!shape || !gb_py_is_count(shape[0]) || shape[0].integer != 0 ||
-        !gb_py_may_be_class(arguments[0], "ndarray"))
+        !(gb_py_may_be_class(arguments[0], "ndarray") || gb_py_may_be_class(arguments[0], "matrix")))
         return false;
     /* A class of its own may have a state of its own. */
     *ret_value = arguments[0].import->known ? gb_py_new(gb_pickle_region(machine), GB_PY_NDARRAY)

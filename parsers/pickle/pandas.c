@@ -79,10 +79,33 @@ static bool get_zone_maker(gb_pickle *machine, const gb_py *arguments, size_t co
                             GB_HIGHEST_PROTOCOL, ret_value);
 }
 
+/* Its items are appended, as a list's are. The arguments of a bounded one are () and the bound. */
+static bool make_deque(gb_pickle *machine, const gb_py *arguments, size_t count, gb_py *ret_value)
+{
+    *ret_value = gb_py_new(gb_pickle_region(machine), GB_PY_LIST);
+    return count == 0 || (count == 2 && arguments[0].kind == GB_PY_TUPLE && arguments[0].object->count == 0 &&
+                          gb_py_is_count(arguments[1]));
+}
+
+/* NumPy writes _mareconstruct(MaskedArray, ndarray, (0,), "b"). It converts the value for gaps, which in an
+ * attribute could then be the path of a time zone. */
+static bool make_masked(gb_pickle *machine, const gb_py *arguments, size_t count, gb_py *ret_value)
+{
+    const gb_py *shape = count == 4 ? gb_py_tuple(arguments[2], 1) : NULL;
+    if (!shape || !gb_py_is_count(shape[0]) || shape[0].integer != 0 || !gb_py_is(arguments[3], "b"))
+        return false;
+    *ret_value = gb_py_new(gb_pickle_region(machine), GB_PY_NDARRAY);
+    ret_value->object->is_masked = true;
+    return machine->place == GB_PICKLE_IN_ROW && gb_py_may_be_class(arguments[0], "MaskedArray") &&
+           is_import(arguments[1], "numpy", "ndarray");
+}
+
 static const gb_known_import imports[] = {
     {"builtins", "getattr", get_zone_maker},
     {"builtins", "object"},
     {"builtins", "range", make_value},
+    {"builtins", "slice", make_value},
+    {"collections", "deque", make_deque},
     {"copyreg", "_reconstructor", reconstruct},
     {"datetime", "date", make_value},
     {"datetime", "datetime", make_value},
@@ -100,6 +123,10 @@ static const gb_known_import imports[] = {
     {"dateutil.zoneinfo", "gettz", make_named_zone},
     {"decimal", "Decimal", make_value},
     {"fractions", "Fraction", make_value},
+    {"numpy", "matrix"},
+    {"numpy.ma", "MaskedArray"},
+    {"numpy.ma.core", "MaskedArray"},
+    {"numpy.ma.core", "_mareconstruct", make_masked},
     {"pandas", "DateOffset", make_instance},
     {"pandas", "Interval", make_value},
     {"pandas", "NA"},

@@ -98,6 +98,7 @@ typedef struct gb_py_object {
         gb_py_dtype *dtype;
     };
     bool is_built;
+    bool is_masked;            /* an array of numpy.ma */
     bool is_shared;            /* a row takes it from the memo */
     bool is_subclass;          /* of dict: a call made it, and Python may find other items in it */
     bool items_are_attributes; /* as in Lightning's AttributeDict */

@@ -1,5 +1,6 @@
 """The pickles that PyTables would load from an HDF5 file: a note, and incomplete unless they are harmless."""
 
+import collections
 import datetime
 import decimal
 import pathlib
@@ -45,6 +46,12 @@ DOUBTFUL = {
     "method": (b"(dp0\nVconvert\n" + ZONE_FILE + b"s.", "keeps it as a value"),
     "pair": (b"(lp0\n(Vconvert\n" + ZONE_FILE + b"ta.", "keeps it as a value"),
     "class": (ZONE_FILE + b".", "keeps it as a value"),
+    "deque": (b"ccollections\ndeque\n)R" + ZONE_FILE + b"a.", "keeps it as a value"),
+    "matrix": (b"cnumpy\nmatrix\n(V1\ntR.", "numpy.matrix"),
+    "masked": (
+        b"cnumpy.ma.core\n_mareconstruct\n(" + ZONE_FILE + b"cnumpy\nndarray\n(I0\ntVb\ntR.",
+        "_marec",
+    ),
     "changed": (b"czoneinfo\nZoneInfo\n(dp0\nb.", "changes it"),
     "shared": (b"cpytz\n_UTC\n(tR(dp0\nb.", "cannot be read to its end"),
 }
@@ -195,6 +202,20 @@ def test_a_large_column_needs_little_memory(gb, name):
     cells = COLUMNS[name]()
     assert_noted(scan_small(gb, frame(column(cells)), *DATASET_HOST))
     assert_noted(scan_small(gb, frame(column([*cells, Call()]))), "builtins.len")
+
+
+CELLS = {
+    "deque": collections.deque([1]),
+    "bounded": collections.deque([1], 3),
+    "slice": slice(1, 2),
+    "matrix": np.eye(2).view(np.matrix),
+    "masked": np.ma.array([1.5, 2], mask=[0, 1], fill_value=-1),
+}
+
+
+@pytest.mark.parametrize("name", CELLS)
+def test_the_released_policy_accepts_other_plain_cells(gb, name):
+    assert_noted(scan_small(gb, frame(column([CELLS[name]])), *DATASET_HOST))
 
 
 def test_long_and_short_rows_are_all_examined(gb):
