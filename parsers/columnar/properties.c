@@ -43,19 +43,8 @@ static bool is_pickled_type(gb_value type)
            gb_value_present(gb_value_get(type, "serializedClass"));
 }
 
-/* Spark makes an object of the class that such a type names. These come with it, or with Sedona. */
-static bool is_unknown_type(gb_value type)
-{
-    static const char *const known[] = {"org.apache.spark.ml.linalg.VectorUDT",
-                                        "org.apache.spark.ml.linalg.MatrixUDT",
-                                        "org.apache.spark.mllib.linalg.VectorUDT",
-                                        "org.apache.spark.mllib.linalg.MatrixUDT",
-                                        "org.apache.spark.sql.sedona_sql.UDT.GeometryUDT",
-                                        NULL};
-    return gb_value_is(gb_value_get(type, "type"), "udt") &&
-           gb_word_index(known, gb_value_bytes(gb_value_get(type, "class"))) < 0;
-}
-
+/* A type that only names a class is data: Spark alone acts on the name, and takes the class from what its
+ * user has installed. A pickled type brings its own code. */
 static void check_spark_schema(gb_parse *parse, gb_bytes key, gb_bytes json)
 {
     GB_AUTO(gb_tape) tape = {0};
@@ -64,8 +53,8 @@ static void check_spark_schema(gb_parse *parse, gb_bytes key, gb_bytes json)
     gb_value schema = gb_json_read_quietly(parse, json, &tape);
     if (has_anywhere(schema, is_pickled_type))
         gb_add_finding(parse, GB_CODE_EXEC_ARROW_EXTENSION, GB_AT(.target = key), "in Spark's schema");
-    else if (!gb_value_present(schema) || has_anywhere(schema, is_unknown_type))
-        doubt(parse, GB_LITERAL(""), "Spark may load a class that its schema names");
+    else if (!gb_value_present(schema))
+        doubt(parse, GB_LITERAL(""), "Spark's schema cannot be read, and may hold a pickled type");
 }
 
 /* ---- Coordinate systems ---- */

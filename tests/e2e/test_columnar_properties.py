@@ -6,7 +6,7 @@ import arrow_maker as arrow
 import pytest
 from parquet_maker import Writer
 from samples._parquet import NUMBER, arrow_schema
-from support.command import code_of
+from support.command import ROOT, code_of
 
 SOUND = (None, True)
 DOUBTED = (None, False)
@@ -36,7 +36,8 @@ CASES = {
     "ray json": (extension(TENSOR, "[2, 3]"), SOUND),
     "other pickle": (extension("other", CALL), DOUBTED),
     "spark pickle": (spark(pyClass="a.B", serializedClass=""), REJECTED),
-    "spark class": (spark(**{"class": "a.B"}), DOUBTED),
+    "spark class": (spark(**{"class": "a.B"}), SOUND),
+    "spark damaged": ((spark()[0], spark()[1][:-1]), DOUBTED),
     "spark vector": (spark(**{"class": "org.apache.spark.ml.linalg.VectorUDT"}), SOUND),
     "crs text": (geo("+init=../canary:k"), DOUBTED),
     "crs map": (geo({"init": "../canary:k"}), DOUBTED),
@@ -52,3 +53,11 @@ def test_what_a_property_asks_of_its_reader(gb, case):
     pair, expected = CASES[case]
     report = gb.scan(gb.file("t.parquet", Writer(properties=[pair]).write_column(NUMBER, [1])))
     assert (code_of(report), report["complete"]) == expected
+
+
+def test_the_released_policy_accepts_a_class_that_spark_names(gb):
+    content = Writer(properties=[spark(**{"class": "a.B", "pyClass": "a.B"})]).write_column(NUMBER, [1])
+    report = gb.scan(
+        gb.file("t.parquet", content), "--policy", ROOT / "tests/stored/policies-1/dataset-host.yaml"
+    )
+    assert (code_of(report), report["complete"]) == SOUND
