@@ -69,7 +69,7 @@ static bool uses_import(const gb_pickle_walk *walk)
     bool is_real = walk->seen.common_module || walk->seen.binary;
     bool changes = op->action == GB_DO_ADD || op->action == GB_DO_BUILD;
     if (op->action == GB_DO_CALL)
-        return walk->seen.container || op->to_mark || is_real;
+        return walk->seen.container || op->to_mark || is_real || walk->seen.common_object;
     /* Python itself calls what is added to a list such as sys.path_hooks. */
     if (changes && (walk->seen.common_object || walk->seen.binary))
         return true;
@@ -222,8 +222,8 @@ static bool is_program(const gb_pickle_walk *walk, gb_bytes module)
 /* After the opcode "c", some modules spell a word or a header of C++. */
 static void note_module(gb_pickle_walk *walk)
 {
-    static const char *const words[] = {"ast",    "errno",  "locale", "math",  "os",
-                                        "signal", "string", "time",   "types", NULL};
+    static const char *const words[] = {"ast",    "errno", "locale", "math",  "os", "signal",
+                                        "string", "test",  "time",   "types", NULL};
     gb_bytes module = kept_start(walk);
     if (gb_word_index(gb_common_modules, gb_text_before(module, ".")) >= 0) {
         walk->seen.common_module = true;

@@ -216,7 +216,29 @@ def test_a_change_to_an_import_is_as_good_as_a_call(gb, change):
     assert gb.rejection(gb.file("a", change + b"!"))["code"] == "code_exec.pickle"
 
 
-@pytest.mark.parametrize("words", ["cos sin cosh sinh acos", "cast crew Video audio", "cat dog cow pig ant"])
+BORROWED = {
+    "dependency": b"csix\nprint_\ncsix\nstring_types\nR",
+    "folder": b"csite-packages.demo\nrun\ncsite-packages.demo\nWORDS\nR",
+    "program": b"c__main__\nrun\nc__main__\nWORDS\nR",
+    "special": b"cdemo\nrun\ncdemo\n__all__\nR",
+    "change": b"cfsspec.config\nconf\nVcanary\nNs",
+}
+
+
+@pytest.mark.parametrize("content", BORROWED.values(), ids=BORROWED)
+def test_a_pickle_need_build_no_container(gb, content):
+    assert gb.rejection(gb.file("a", content + b"!"))["code"] == "code_exec.pickle"
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "ctest cmake cpack ccache all",
+        "cos sin cosh sinh acos",
+        "cast crew Video audio",
+        "cat dog cow pig ant",
+    ],
+)
 def test_words_that_spell_a_change_are_words(gb, words):
     assert gb.scan(gb.file("a.txt", words.replace(" ", "\n")))["format"] == "text"
 
