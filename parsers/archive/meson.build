@@ -29,6 +29,7 @@ parser_sources += files(
   'tar.c',
   'tar_content.c',
   'tar_form.c',
+  'tar_group.c',
   'tar_header.c',
   'tar_strays.c',
   'top_folder.c',

@@ -2,10 +2,9 @@
 
 #include <inttypes.h>
 
-#include "parsers/archive/path.h"
 #include "parsers/archive/tar_content.h"
 #include "parsers/archive/tar_form.h"
-#include "parsers/archive/tar_strays.h"
+#include "parsers/archive/tar_group.h"
 #include "parsers/archive/text.h"
 #include "parsers/archive/witness.h"
 #include "parsers/codec/trailer.h"
@@ -14,34 +13,8 @@
 #include "worker/base/utf8.h"
 
 #define LZMA_SETTINGS_BYTES 5
-#define MAX_EXTENSION_BYTES (16 * GB_MIB)
-/* node-tar, Go and libarchive read no larger one. */
-#define USUAL_EXTENSION_BYTES GB_MIB
 #define MAX_OCTAL_SIZE (8 * GB_GIB - 1)
 #define USUAL_RECORD_BYTES 10240
-
-/* The headers of one member. */
-typedef struct {
-    gb_walk *walk;
-    gb_source *source;
-    gb_tar_strays *strays;
-    uint64_t start;  /* of the first header */
-    uint64_t offset; /* of `block` */
-    gb_tar_block block;
-    uint64_t size; /* as `block` gives it */
-    gb_tar_extensions extensions;
-    gb_buffer raw; /* the extension headers, as stored */
-    gb_buffer path;
-    gb_buffer other_path;
-} header_group;
-
-static void header_group_clear(header_group *group)
-{
-    gb_tar_extensions_clear(&group->extensions);
-    gb_buffer_clear(&group->raw);
-    gb_buffer_clear(&group->path);
-    gb_buffer_clear(&group->other_path);
-}
 
 gb_match gb_tar_detect(const gb_sample *sample)
 {
@@ -56,156 +29,6 @@ gb_match gb_tar_detect(const gb_sample *sample)
         sample->is_whole && (head.size == 2 * GB_TAR_BLOCK_BYTES || head.size == USUAL_RECORD_BYTES);
     bool is_announced = gb_name_has_suffix(sample->parse->name, ".tar .tgz");
     return could_be_empty && is_announced && gb_all_zeros(head) ? GB_MATCH_WEAK_MAGIC : GB_MATCH_NONE;
-}
-
-static void find(const header_group *group, const gb_code *code, gb_bytes path, const char *detail)
-{
-    gb_where where = {.member = path, .offset = group->offset, .has_offset = true};
-    if (!group->walk->is_repeat)
-        gb_add_finding(group->walk->parse, code, &where, "%s", detail);
-}
-
-static void doubt_content(const header_group *group, gb_bytes path, const char *reason)
-{
-    find(group, GB_NOTE_SECOND_READING, path, reason);
-    group->walk->parse->session->incomplete = true;
-}
-
-static bool fail(const header_group *group, const gb_code *code, const char *detail)
-{
-    return gb_fail(group->walk->parse, code, GB_AT_OFFSET(group->offset), "%s", detail);
-}
-
-/* The last block may lack its padding. */
-static bool skip_padding(gb_source *source)
-{
-    size_t size = -source->position % GB_TAR_BLOCK_BYTES;
-    if (!gb_source_fill(source, size))
-        return false;
-    gb_source_consume(source, GB_MIN(size, source->window.size));
-    return true;
-}
-
-static bool read_block(header_group *group)
-{
-    gb_source *source = group->source;
-    group->offset = source->position;
-    if (!gb_source_fill(source, GB_TAR_BLOCK_BYTES))
-        return false;
-    if (source->window.size < GB_TAR_BLOCK_BYTES)
-        return fail(group, GB_MALFORMED_TRUNCATED, "a tar header is cut short");
-    if (!gb_tar_is_header(source->window))
-        return fail(group, GB_MALFORMED_CHECKSUM, "not a valid tar header");
-    memcpy(&group->block, source->window.data, GB_TAR_BLOCK_BYTES);
-    gb_source_consume(source, GB_TAR_BLOCK_BYTES);
-    return gb_tar_number(GB_TAR_FIELD(group->block.size), &group->size) ||
-           fail(group, GB_MALFORMED_ARCHIVE, "invalid size in a tar header");
-}
-
-static bool apply_global(header_group *group, gb_bytes records)
-{
-    GB_AUTO(gb_tar_extensions) global = {0};
-    if (!gb_tar_read_pax(&global, records))
-        return false;
-    if (gb_tar_extensions_matter(&global) || global.has_empty_target || global.conflict)
-        find(group, GB_AMBIGUOUS_MEMBER_HEADER, GB_LITERAL(""), "a global PAX header sets a path or size");
-    group->extensions.forms |= global.forms;
-    group->extensions.has_foreign_holes |= global.has_foreign_holes;
-    if (gb_tar_extensions_matter(&group->extensions))
-        group->extensions.conflict = "a global PAX header parts a member from its extensions";
-    return true;
-}
-
-static bool apply_extension(header_group *group, gb_bytes body)
-{
-    gb_tar_extensions *extensions = &group->extensions;
-    switch (group->block.type) {
-    case 'L':
-    case 'K':
-        gb_tar_read_long_name(extensions, group->block.type == 'L' ? &extensions->path : &extensions->target,
-                              body);
-        return true;
-    case 'x':
-    case 'X':
-        return gb_tar_read_pax(extensions, body);
-    case 'g':
-        return apply_global(group, body);
-    default:
-        return true;
-    }
-}
-
-/* Besides long names and PAX: GNU's volume label. */
-static bool is_extension(uint8_t type)
-{
-    return type != 0 && strchr("LKxXgV", type);
-}
-
-/* A reader that does not know a label takes it for a member. */
-static const char *extension_fault(header_group *group, unsigned forms)
-{
-    const gb_tar_block *block = &group->block;
-    gb_bytes name = gb_bytes_before(GB_TAR_FIELD(block->name), 0);
-    if (forms & GB_FORM_ODD_CHECKSUM || name.size == 0)
-        return "some readers pass over one of its extension headers";
-    if (block->type == 'V' && (group->offset > 0 || group->size > 0 || block->prefix[0] != 0 ||
-                               gb_path_is_absolute(name) || gb_path_escapes(name)))
-        return "a volume label is not one that GNU tar would write";
-    return gb_tar_block_fault(block);
-}
-
-/* bsdtar repeats a link's target in the header of its long name or target. */
-static void check_repeated_target(header_group *group)
-{
-    if (group->block.target[0] == 0 || (group->block.type != 'L' && group->block.type != 'K'))
-        return;
-    group->extensions.forms |= GB_FORM_RARE_TYPE;
-    doubt_content(group, GB_LITERAL(""), "node-tar passes over a long name whose header has a target");
-}
-
-static void judge_extension(header_group *group)
-{
-    gb_tar_extensions *extensions = &group->extensions;
-    unsigned forms = gb_tar_block_forms(&group->block);
-    const char *fault = extension_fault(group, forms);
-    if (fault)
-        find(group, GB_AMBIGUOUS_MEMBER_HEADER, GB_LITERAL(""), fault);
-    else if (group->block.type == 'V')
-        doubt_content(group, gb_bytes_before(GB_TAR_FIELD(group->block.name), 0),
-                      "Python and 7-Zip unpack the volume label as a file");
-    extensions->is_huge |= group->size > USUAL_EXTENSION_BYTES;
-    extensions->forms |= forms | GB_FORM_BEYOND_USTAR | (extensions->is_huge ? GB_FORM_RARE_RECORD : 0);
-}
-
-/* GNU tar and Python take in whole blocks, and read on until a NUL. */
-static bool runs_into_padding(gb_bytes body, gb_bytes next)
-{
-    return body.size % GB_TAR_BLOCK_BYTES != 0 && body.data[body.size - 1] != 0 && !gb_all_zeros(next);
-}
-
-static bool read_extension(header_group *group)
-{
-    gb_source *source = group->source;
-    if (group->size + group->raw.size > MAX_EXTENSION_BYTES)
-        return fail(group, GB_MALFORMED_ARCHIVE, "more than 16 MiB of extension headers");
-    if (!gb_source_fill(source, group->size + 1))
-        return false;
-    gb_bytes body = gb_bytes_slice(source->window, 0, group->size);
-    if (body.size < group->size)
-        return fail(group, GB_MALFORMED_TRUNCATED, "an extension header is cut short");
-    if (group->extensions.size.size > 0)
-        group->extensions.conflict = "a PAX size comes before another extension header";
-    if (runs_into_padding(body, gb_bytes_slice(source->window, body.size, 1)))
-        group->extensions.conflict = "an extension header goes on in its padding";
-    judge_extension(group);
-    check_repeated_target(group);
-    if (!apply_extension(group, body))
-        return fail(group, GB_MALFORMED_ARCHIVE, "invalid PAX record");
-    gb_buffer_add(&group->raw, &group->block, sizeof group->block);
-    gb_buffer_add_bytes(&group->raw, body);
-    gb_buffer_add_zeros(&group->raw, -body.size % GB_TAR_BLOCK_BYTES);
-    gb_source_consume(source, body.size);
-    return skip_padding(source);
 }
 
 static gb_entry_type type_of(uint8_t flag, gb_bytes path)
@@ -249,7 +72,7 @@ static void apply_names(gb_entry *entry, const gb_tar_extensions *extensions)
         rename_entry(entry, gb_buffer_bytes(&extensions->sparse_path), true);
 }
 
-static gb_entry describe(header_group *group)
+static gb_entry describe(gb_tar_group *group)
 {
     const gb_tar_extensions *extensions = &group->extensions;
     gb_tar_block_paths(&group->block, &group->path, &group->other_path);
@@ -272,27 +95,27 @@ static gb_entry describe(header_group *group)
     return entry;
 }
 
-static bool apply_pax_size(header_group *group, gb_bytes path)
+static bool apply_pax_size(gb_tar_group *group, gb_bytes path)
 {
     uint64_t size;
     if (group->extensions.size.size == 0)
         return true;
     if (!gb_digits_parse(gb_buffer_bytes(&group->extensions.size), &size) || size > INT64_MAX)
-        return fail(group, GB_MALFORMED_ARCHIVE, "invalid PAX size");
+        return gb_tar_group_fail(group, GB_MALFORMED_ARCHIVE, "invalid PAX size");
     if (size != group->size && size <= MAX_OCTAL_SIZE)
-        find(group, GB_AMBIGUOUS_MEMBER_HEADER, path, "the PAX size differs from the header's");
+        gb_tar_group_find(group, GB_AMBIGUOUS_MEMBER_HEADER, path, "the PAX size differs from the header's");
     group->size = size;
     return true;
 }
 
 /* Only files have content, and GNU's incremental folders. Old writers left a size on folders and hard links,
  * which most readers know to ignore. On any other type, GNU tar skips that many bytes and Python does not. */
-static uint64_t stored_size_of(const header_group *group, gb_entry *entry)
+static uint64_t stored_size_of(const gb_tar_group *group, gb_entry *entry)
 {
     uint8_t flag = group->block.type;
     if (flag == 'D' && group->size > 0) {
-        find(group, GB_NOTE_ARCHIVE_LAYOUT, entry->path,
-             "a folder's list of names is not read, and Python unpacks it as a file");
+        gb_tar_group_find(group, GB_NOTE_ARCHIVE_LAYOUT, entry->path,
+                          "a folder's list of names is not read, and Python unpacks it as a file");
         group->walk->parse->session->incomplete = true;
     }
     if (entry->type == GB_ENTRY_FILE || flag == 'D' || group->size == 0)
@@ -300,11 +123,12 @@ static uint64_t stored_size_of(const header_group *group, gb_entry *entry)
     if (flag == '1' || flag == '5')
         entry->has_idle_size = true;
     else
-        find(group, GB_AMBIGUOUS_MEMBER_HEADER, entry->path, "a member that has no content has a size");
+        gb_tar_group_find(group, GB_AMBIGUOUS_MEMBER_HEADER, entry->path,
+                          "a member that has no content has a size");
     return 0;
 }
 
-static bool open_sparse(header_group *group, gb_tar_content *content)
+static bool open_sparse(gb_tar_group *group, gb_tar_content *content)
 {
     if (!gb_tar_read_sparse_map(content, &group->block, &group->extensions))
         return false;
@@ -315,18 +139,18 @@ static bool open_sparse(header_group *group, gb_tar_content *content)
     return gb_charge_expanded(content->parse, content->size - content->stored_size);
 }
 
-static void cross_check(header_group *group, const gb_entry *entry, const char *fault)
+static void cross_check(gb_tar_group *group, const gb_entry *entry, const char *fault)
 {
     const gb_tar_extensions *extensions = &group->extensions;
     if (fault) {
-        find(group, GB_AMBIGUOUS_MEMBER_HEADER, entry->path, fault);
+        gb_tar_group_find(group, GB_AMBIGUOUS_MEMBER_HEADER, entry->path, fault);
     } else if (gb_tar_extensions_matter(extensions) && !extensions->is_sparse) {
         gb_buffer_add(&group->raw, &group->block, sizeof group->block);
         gb_witness_tar_member(group->walk->parse, gb_buffer_bytes(&group->raw), entry);
     }
 }
 
-static const char *member_fault(const header_group *group, const gb_entry *entry)
+static const char *member_fault(const gb_tar_group *group, const gb_entry *entry)
 {
     if (entry->forms & GB_FORM_SPARSE && entry->type == GB_ENTRY_DIR)
         return "a folder is sparse";
@@ -335,7 +159,7 @@ static const char *member_fault(const header_group *group, const gb_entry *entry
     return fault ? fault : gb_tar_member_fault(&group->block, &group->extensions);
 }
 
-static bool follow_strays(const header_group *group, const gb_entry *entry, uint64_t stored_size)
+static bool follow_strays(const gb_tar_group *group, const gb_entry *entry, uint64_t stored_size)
 {
     gb_tar_member member = {
         .parse = group->walk->parse,
@@ -351,28 +175,29 @@ static bool follow_strays(const header_group *group, const gb_entry *entry, uint
     return gb_tar_follow_strays(group->strays, &member);
 }
 
-static void check_holes(const header_group *group, const gb_tar_content *content)
+static void check_holes(const gb_tar_group *group, const gb_tar_content *content)
 {
     if (!gb_tar_extents_start_blocks(content))
-        doubt_content(group, content->path, "GNU tar reads its extents from other places");
+        gb_tar_group_doubt(group, content->path, "GNU tar reads its extents from other places");
     else if (!gb_tar_map_is_usual(content))
-        doubt_content(group, content->path, "some readers make another file of its sparse map");
+        gb_tar_group_doubt(group, content->path, "some readers make another file of its sparse map");
     if (content->extents && group->extensions.size.size > 0)
-        doubt_content(group, content->path, "Python mixes up its two sizes, and reads on from another place");
+        gb_tar_group_doubt(group, content->path,
+                           "Python mixes up its two sizes, and reads on from another place");
     if (group->extensions.has_foreign_holes)
-        doubt_content(group, content->path, "bsdtar gives it another size or holes");
+        gb_tar_group_doubt(group, content->path, "bsdtar gives it another size or holes");
 }
 
-static bool finish_member(const header_group *group, gb_tar_content *content)
+static bool finish_member(const gb_tar_group *group, gb_tar_content *content)
 {
     if (!gb_tar_skip_content(content))
         return false;
     if (content->tail_may_hold_header)
-        doubt_content(group, content->path, "node-tar ends it early, and may find a member in the rest");
-    return skip_padding(group->source);
+        gb_tar_group_doubt(group, content->path, "node-tar ends it early, and may find a member in the rest");
+    return gb_tar_skip_padding(group->source);
 }
 
-static bool visit_member(header_group *group)
+static bool visit_member(gb_tar_group *group)
 {
     gb_walk *walk = group->walk;
     gb_visit member = {.entry = describe(group)};
@@ -398,9 +223,10 @@ static bool visit_member(header_group *group)
         cross_check(group, entry, fault);
         check_holes(group, &content);
         if (gb_tar_may_redirect_link(&group->block, &group->extensions))
-            doubt_content(group, entry->path, "node-tar may fall back on another target in its header");
+            gb_tar_group_doubt(group, entry->path, "node-tar may fall back on another target in its header");
         if (gb_tar_misleads_7_zip(&group->block, &group->extensions, entry))
-            doubt_content(group, entry->path, "7-Zip goes by its header alone, which says something else");
+            gb_tar_group_doubt(group, entry->path,
+                               "7-Zip goes by its header alone, which says something else");
     }
     return walk->visit(walk, &member) && (walk->stop || finish_member(group, &content));
 }
@@ -412,17 +238,17 @@ static bool is_at_end(const gb_source *source)
 
 static bool read_member(gb_walk *walk, gb_source *source, gb_tar_strays *strays)
 {
-    GB_AUTO(header_group) group = {.walk = walk, .source = source, .start = source->position};
+    GB_AUTO(gb_tar_group) group = {.walk = walk, .source = source, .start = source->position};
     group.strays = strays;
-    while (read_block(&group)) {
-        if (!is_extension(group.block.type))
+    while (gb_tar_read_block(&group)) {
+        if (!gb_tar_is_extension(group.block.type))
             return visit_member(&group);
         strays->has_pax |= strchr("xXgA", group.block.type) != NULL;
-        if (!read_extension(&group) || !gb_source_fill(source, GB_TAR_BLOCK_BYTES))
+        if (!gb_tar_read_extension(&group) || !gb_source_fill(source, GB_TAR_BLOCK_BYTES))
             return false;
         if (is_at_end(source))
             return group.block.type == 'g' || group.block.type == 'V' ||
-                   fail(&group, GB_MALFORMED_TRUNCATED, "no member follows an extension header");
+                   gb_tar_group_fail(&group, GB_MALFORMED_TRUNCATED, "no member follows an extension header");
     }
     return false;
 }
