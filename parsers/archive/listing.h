@@ -35,6 +35,7 @@ typedef struct gb_record {
     bool is_manifest;
     bool leads_to_link;    /* of a symlink: its target meets another */
     bool climbs_from_link; /* and has a ".." after that */
+    bool leaves_top;       /* its target climbs out of a folder that pip may drop */
 } gb_record;
 
 typedef struct gb_listing {

@@ -252,6 +252,7 @@ static uint32_t anomaly_of_link(gb_member_tree *tree, gb_record *record, gb_byte
     walk_target(&path, target);
     record->leads_to_link |= path.followed_link;
     record->climbs_from_link |= path.climbed_from_link;
+    record->leaves_top |= path.climbed_to_root && tree->may_lose_top;
     if (path.fate == ABOVE_ROOT || path.fate == TANGLED)
         return path.fate == TANGLED ? GB_ANOMALY_LINK_TANGLED : GB_ANOMALY_LINK_LEAVES;
     return !splits_backslash && (path.fate == IN_LOOP || path.missing > 0) ? GB_ANOMALY_DANGLES : 0;

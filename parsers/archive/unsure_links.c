@@ -6,6 +6,7 @@
 #include "parsers/archive/top_folder.h"
 #include "parsers/archive/tree.h"
 #include "parsers/core/open.h"
+#include "parsers/text/text.h"
 #include "worker/base/utf8.h"
 
 /* macOS and XFS make no link with so long a target, and Linux none with a target or path of 4 KiB. */
@@ -125,12 +126,27 @@ static bool may_be_renamed(const gb_entry *entry)
            gb_path_has_parent_part(path) || ends_in_dot(path);
 }
 
+/* Whether the link's name asks no more of a file than the name that it leads to. Only the checks of a
+ * document look at more than the suffix. */
+static bool adds_no_name(const gb_record *record)
+{
+    gb_bytes name = gb_path_last_part(record->name);
+    gb_bytes target = gb_path_last_part(record->entry.target);
+    if (gb_bytes_equal(name, target))
+        return true;
+    const gb_format *promised = gb_path_promise(name);
+    if (!promised || promised->gives & GB_GIVES_DOCUMENT || gb_text_has(name, ".json"))
+        return false;
+    return gb_bytes_ends(target, gb_bytes_from(name, gb_bytes_before(name, '.').size)) &&
+           gb_path_promise(target) == promised;
+}
+
 /* Whether the link's name promises a format, and no file will be checked under it. */
 static bool promises_in_vain(const gb_listing *listing, const gb_record *record)
 {
     bool is_link = record->entry.type == GB_ENTRY_SYMLINK || record->entry.type == GB_ENTRY_HARDLINK;
     return is_link && (gb_path_promise(record->name) || gb_path_hint(record->name)) &&
-           !gb_listing_open(listing, record->entry.path);
+           !adds_no_name(record) && !gb_listing_open(listing, record->entry.path);
 }
 
 /* A link that dangles here may lead to a member that a reader has renamed. */
@@ -146,6 +162,20 @@ static void mark_dangling_links(gb_listing *listing)
     }
 }
 
+/* tar writes these for a tree that `cp -al` made, and for a path that it is given twice. The copy of a
+ * symlink has been followed from its own folder. */
+static bool is_usual_hard_link(gb_record *record)
+{
+    const gb_record *origin = record->origin;
+    if (!origin || !gb_bytes_equal(record->entry.target, origin->entry.path))
+        return gb_names_file_exactly(record);
+    if (origin->entry.type != GB_ENTRY_SYMLINK)
+        return origin->entry.type != GB_ENTRY_HARDLINK;
+    bool is_behind = (record->anomalies | origin->anomalies) & GB_ANOMALY_BEHIND_LINK;
+    return !is_behind && !record->leaves_top && !origin->leaves_top &&
+           !climbs_after_a_name(origin->entry.target);
+}
+
 /* pip drops the top folder from paths, and from a target only if that is spelled alike. So any other hard
  * link may become a symlink that leaves the folder, and Python sets a time on whatever that leads to. */
 static void mark_odd_hard_links(gb_listing *listing)
@@ -156,7 +186,7 @@ static void mark_odd_hard_links(gb_listing *listing)
     if (!may_climb || listing->container != GB_IN_TAR)
         return;
     GB_EACH_RECORD (record, listing) {
-        if (record->entry.type == GB_ENTRY_HARDLINK && !gb_names_file_exactly(record))
+        if (record->entry.type == GB_ENTRY_HARDLINK && !is_usual_hard_link(record))
             record->anomalies |= GB_ANOMALY_LINK_UNSURE;
     }
 }

@@ -120,14 +120,20 @@ HARD_LINKS = {
     "to the symlink": ([CLIMBER, hardlink("top/h", "top/top/l")], False),
     "without the folder": ([symlink("top/a/l", "../f"), hardlink("top/h", "a/l")], False),
     "after a dot": ([CLIMBER, hardlink("top/h", "./top/l")], False),
-    "to another symlink": ([CLIMBER, symlink("top/s", "f"), hardlink("top/h", "top/s")], False),
+    "to another symlink": ([CLIMBER, symlink("top/s", "f"), hardlink("top/h", "top/s")], True),
+    "at the same depth": ([CLIMBER, hardlink("top/a/h", "top/top/l")], True),
+    "through a link": (
+        [CLIMBER, symlink("top/s", "t"), symlink("top/t", "../f"), hardlink("top/h", "top/s")],
+        False,
+    ),
+    "climbing late": ([symlink("top/a/l", "b/../f"), hardlink("top/a/h", "top/a/l")], False),
     "to a file": ([CLIMBER, hardlink("top/h", "top/f")], True),
     "where no symlink climbs": ([symlink("top/s", "f"), hardlink("top/h", "top/s")], True),
 }
 
 
 @pytest.mark.parametrize("case", HARD_LINKS)
-def test_hard_link_beside_a_climbing_symlink_must_name_a_file(gb, case):
+def test_hard_link_beside_a_climbing_symlink_must_stay_in_the_folder(gb, case):
     entries, is_safe = HARD_LINKS[case]
     report = gb.scan(gb.file("a.tar", tar(*FILES, *entries)))
     assert (report["verdict"], report["complete"]) == ("accepted", is_safe)
