@@ -46,6 +46,14 @@ static bool is_idle_rest(gb_bytes rest, bool follows_zeros)
     return rest.size <= LONGEST_REMARK_BYTES && is_plain_text(rest) && !starts_zlib(rest);
 }
 
+/* Linux's build appends the plain size to all but gzip, whose readers alone know forms that are so short. */
+static bool is_appended_size(const gb_decoder *decoder, uint64_t frames_end)
+{
+    const gb_source *packed = decoder->packed;
+    uint64_t size = packed->position - frames_end + packed->window.size;
+    return size == sizeof(uint32_t) && decoder->codec != &gb_gzip_codec;
+}
+
 static bool end_stream(gb_decoder *decoder, uint64_t frames_end)
 {
     decoder->ended = true;
@@ -58,7 +66,8 @@ static bool end_stream(gb_decoder *decoder, uint64_t frames_end)
     gb_source *packed = decoder->packed;
     if (!gb_source_fill(packed, LONGEST_REMARK_BYTES + 1))
         return false;
-    if (!is_idle_rest(packed->window, packed->position > frames_end)) {
+    if (!is_idle_rest(packed->window, packed->position > frames_end) &&
+        !is_appended_size(decoder, frames_end)) {
         gb_add_finding(decoder->parse, GB_NOTE_SECOND_READING, GB_AT_OFFSET(frames_end),
                        "some programs may decompress what follows the %s data, which was not checked",
                        decoder->codec->name);
