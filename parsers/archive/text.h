@@ -9,11 +9,6 @@
 /* The arguments for "%.*s". */
 #define GB_SHOW(bytes) (int)GB_MIN((bytes).size, 200), (bytes).size > 0 ? (const char *)(bytes).data : ""
 
-static inline gb_bytes gb_bytes_from(gb_bytes bytes, size_t start)
-{
-    return gb_bytes_slice(bytes, start, SIZE_MAX);
-}
-
 /* The position of the first `byte`, or the size if there is none. */
 static inline size_t gb_bytes_index(gb_bytes bytes, uint8_t byte)
 {
@@ -50,23 +45,6 @@ static inline gb_bytes gb_bytes_split(gb_bytes *rest, uint8_t separator)
     gb_bytes part = gb_bytes_before(*rest, separator);
     *rest = gb_bytes_from(*rest, part.size + 1);
     return part;
-}
-
-/* How many leading bytes are among `set`, and how many are not. */
-static inline size_t gb_bytes_span(gb_bytes bytes, const char *set)
-{
-    size_t count = 0;
-    while (bytes.data && count < bytes.size && bytes.data[count] != 0 && strchr(set, bytes.data[count]))
-        count++;
-    return count;
-}
-
-static inline size_t gb_bytes_span_not(gb_bytes bytes, const char *set)
-{
-    size_t count = 0;
-    while (bytes.data && count < bytes.size && (bytes.data[count] == 0 || !strchr(set, bytes.data[count])))
-        count++;
-    return count;
 }
 
 static inline bool gb_bytes_is_caseless(gb_bytes bytes, const char *text)

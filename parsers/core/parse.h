@@ -76,6 +76,7 @@ typedef struct gb_parse {
     gb_tape rejection;                   /* the first finding that is not a note */
     gb_context context;                  /* what the parent gave gb_open_member */
     struct gb_declaration *declarations; /* the features in a table's own metadata */
+    struct gb_dtd_set *dtds;             /* those among its members, at any depth */
     bool failed;
 } gb_parse;
 

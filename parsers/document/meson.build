@@ -11,6 +11,7 @@ parser_sources += files(
   'spelling.c',
   'xml.c',
   'xml_dtd.c',
+  'xml_modules.c',
   'xml_encoding.c',
   'xml_tree.c',
   'xml_vocabulary.c',

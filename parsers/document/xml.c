@@ -57,6 +57,7 @@ typedef struct {
     bool may_be_dtd;
     bool is_dtd; /* the text is declarations alone, and is read as the external subset of DTD_HOLDER */
     bool stopped;
+    bool gave_up; /* it stopped without a fault */
 } reader;
 
 /* The content of an entity is parsed in a context of its own, which inherits this. */
@@ -111,6 +112,13 @@ static bool needs_version_1_1(const reader *xml, const library_error *error, con
     return xml->declares_1_1 && (is_control || strstr(detail, "Empty XML namespace"));
 }
 
+/* A module need not make sense alone, and a plain one is harmless wherever it is put. */
+static void give_up(reader *xml)
+{
+    xml->gave_up |= !xml->stopped;
+    xml->stopped = true;
+}
+
 static void on_error(void *context, library_error *error)
 {
     reader *xml = reader_of(context);
@@ -133,6 +141,8 @@ static void on_error(void *context, library_error *error)
     else if (needs_version_1_1(xml, error, detail))
         stop(xml, GB_UNSUPPORTED_XML, where,
              "it is XML 1.1, and uses what 1.0 forbids; --format text reads its lines");
+    else if (xml->ties.is_plain)
+        give_up(xml);
     else if (xml->ties.names_module)
         stop(xml, GB_UNSUPPORTED_XML, where,
              "this DTD cannot be checked without the other files that it names");
@@ -385,7 +395,7 @@ static bool run_library(reader *xml)
         stop(xml, GB_MALFORMED_XML, place_of(xml), "there is no complete root element");
     xmlFreeDoc(declarations);
     xmlFreeParserCtxt(xml->parser);
-    return !xml->stopped;
+    return !xml->stopped || xml->gave_up;
 }
 
 static bool starts_as_markup(const reader *xml, gb_bytes text)
@@ -414,6 +424,8 @@ static bool read_source(reader *xml, gb_source *raw)
     /* Told to ignore the encoding, libxml2 complains that a DTD's declaration names none. */
     if (xml->is_dtd && gb_bytes_starts(text.window, GB_LITERAL("<?xml ")))
         gb_source_consume(&text, text.window.size - gb_text_after(text.window, "?>").size);
+    if (xml->is_dtd && !gb_xml_ties_survey_dtd(xml->parse, &xml->ties, &text))
+        return false;
     xml->text = &text;
     bool read = run_library(xml);
     xml->text = NULL;

@@ -2,7 +2,10 @@
 
 #include "parsers/core/open.h"
 #include "parsers/core/path_rule.h"
+#include "parsers/document/xml_modules.h"
 #include "parsers/text/text.h"
+
+#define MAX_PLAIN_DTD_BYTES (4 * GB_MIB)
 
 bool gb_xml_may_be_module(gb_bytes system_id)
 {
@@ -29,6 +32,32 @@ void gb_xml_ties_add_entity(gb_xml_ties *ties, bool is_parameter, gb_bytes conte
         !is_parameter && (gb_text_has(content, "<include") || gb_text_has(content, ":include"));
 }
 
+static gb_parse *file_of(gb_parse *parse)
+{
+    return parse->is_second ? parse->parent : parse;
+}
+
+/* The files of an upload go to several workers, so none of them sees every module. */
+static bool is_in_archive(const gb_parse *file)
+{
+    const gb_format *holder =
+        file->parent && file->parent->format ? gb_format_find(file->parent->format) : NULL;
+    return holder && holder->gives & GB_GIVES_MEMBERS;
+}
+
+bool gb_xml_ties_survey_dtd(gb_parse *parse, gb_xml_ties *ties, gb_source *text)
+{
+    if (!is_in_archive(file_of(parse)))
+        return true;
+    if (!gb_source_fill(text, MAX_PLAIN_DTD_BYTES + 1))
+        return false;
+    gb_dtd_set *set = gb_dtd_set_of(parse);
+    ties->is_plain = text->window.size <= MAX_PLAIN_DTD_BYTES && gb_dtd_set_add(set, text->window);
+    set->has_odd_dtd |= !ties->is_plain;
+    ties->has_unsure_modules = set->has_module && set->has_odd_dtd;
+    return true;
+}
+
 static const char *doubt_of_document(const gb_xml_ties *ties)
 {
     if (ties->names_dtd && ties->names_catalog)
@@ -44,14 +73,14 @@ static const char *doubt_of_document(const gb_xml_ties *ties)
 
 static const char *doubt_of_dtd(const gb_xml_ties *ties)
 {
-    if (ties->names_module)
+    if (ties->has_unsure_modules || (ties->names_module && !ties->is_plain))
         return "its modules in their places";
     return ties->has_include ? "a document, in which an entity may be an XInclude" : NULL;
 }
 
 void gb_xml_ties_report(gb_parse *parse, const gb_xml_ties *ties, bool is_dtd)
 {
-    gb_parse *file = parse->is_second ? parse->parent : parse;
+    gb_parse *file = file_of(parse);
     const char *doubt = is_dtd ? doubt_of_dtd(ties) : doubt_of_document(ties);
     if (!doubt || !file->parent)
         return;

@@ -49,6 +49,28 @@ static inline gb_bytes gb_text_before(gb_bytes text, const char *part)
     return gb_bytes_slice(text, 0, gb_text_find(text, part));
 }
 
+static inline gb_bytes gb_bytes_from(gb_bytes bytes, size_t start)
+{
+    return gb_bytes_slice(bytes, start, SIZE_MAX);
+}
+
+/* How many leading bytes are among `set`, and how many are not. */
+static inline size_t gb_bytes_span(gb_bytes bytes, const char *set)
+{
+    size_t count = 0;
+    while (bytes.data && count < bytes.size && bytes.data[count] != 0 && strchr(set, bytes.data[count]))
+        count++;
+    return count;
+}
+
+static inline size_t gb_bytes_span_not(gb_bytes bytes, const char *set)
+{
+    size_t count = 0;
+    while (bytes.data && count < bytes.size && (bytes.data[count] == 0 || !strchr(set, bytes.data[count])))
+        count++;
+    return count;
+}
+
 /* Whether a column or a key is named for versions: "version", "python-version", "apiVersions". */
 static inline bool gb_text_names_version(gb_bytes name)
 {
