@@ -19,15 +19,14 @@ static void add_alias(gb_parse *parse, gb_record *record, gb_bytes name, const g
 {
     gb_bytes own_name = record->alias.size > 0 ? record->alias : record->name;
     const gb_format *own = own_format(record, own_name);
-    bool asks_more = gb_path_asks_more(parse, name, own_name);
     /* Lines of text hold no danger, so the other name decides. */
     if (is_plain_text(promised) && own && own->is_text)
         return;
     bool is_free = !own || (is_plain_text(own) && promised->is_text && !record->is_known);
-    if (is_free || (own == promised && asks_more && !gb_path_asks_more(parse, own_name, name))) {
+    if (is_free) {
         record->alias = name;
         record->is_known = true;
-    } else if ((asks_more || !gb_formats_are_alike(own, promised)) && record->entry.size > 0) {
+    } else if (!gb_formats_are_alike(own, promised) && record->entry.size > 0) {
         gb_add_finding(parse, GB_NOTE_FALSE_SUFFIX, GB_AT(.member = name, .target = record->entry.path),
                        "it is named as %s, and leads to a file that is read as %s", promised->name,
                        own->name);
