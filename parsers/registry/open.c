@@ -182,6 +182,7 @@ static bool open_packed(gb_parse *parse, gb_source *source, const gb_codec *code
     if (!gb_sample_take(parse, source, &sample))
         return false;
     gb_readings_ask(&readings, &sample);
+    gb_readings_ask_arrow(&readings, sample.head);
     if (!gb_readings_ask_disk(&readings))
         return false;
     gb_readings_watch(&readings);

@@ -17,6 +17,7 @@ typedef struct {
     bool starts_unread_archive;
     bool starts_foreign; /* as a container that 7-Zip alone reads */
     bool may_be_disk_image;
+    uint64_t arrow_bytes; /* from this size on, the packed bytes may be a stream of Arrow; or 0 */
     uint8_t start[GB_TORCH_FLATBUFFER_HEAD_BYTES]; /* padded with zeros */
     gb_match matches[GB_MAX_FORMATS];              /* in the order of gb_formats() */
     gb_watch watch;

@@ -9,6 +9,8 @@
 #include "parsers/codec/codec.h"
 #include "parsers/core/open.h"
 #include "parsers/core/unread.h"
+#include "parsers/registry/names.h"
+#include "worker/base/cursor.h"
 #include "worker/wire/families/archive.h"
 
 /* An ar or cpio can be text for long, and bsdtar looks far into text for uuencoded data. */
@@ -47,6 +49,24 @@ bool gb_readings_ask_disk(gb_readings *readings)
     readings->may_be_disk_image = gb_disk_image_fits_name(source->window, name, is_text) ||
                                   (!is_disc && gb_disc_count_anchors(source->window) > 0);
     return true;
+}
+
+/* Arrow's older stream has no signature. pyarrow takes a codec's for the length of a message, and the next
+ * four bytes for the offset of its root. The root starts with the distance back to its layout. */
+void gb_readings_ask_arrow(gb_readings *readings, gb_bytes head)
+{
+    gb_cursor cursor = gb_cursor_over(head);
+    uint32_t length;
+    uint32_t root;
+    uint32_t distance;
+    if (!gb_name_has_suffix(gb_name_plain(readings->parse->name), ".arrow .arrows .feather .ipc") ||
+        !gb_cursor_le32(&cursor, &length) || !gb_cursor_le32(&cursor, &root))
+        return;
+    if (length > INT32_MAX || root == 0 || root >= length || root % sizeof root != 0)
+        return;
+    bool is_in_head = gb_cursor_skip(&cursor, root - sizeof root) && gb_cursor_le32(&cursor, &distance);
+    if (!is_in_head || distance <= root || distance > INT32_MAX)
+        readings->arrow_bytes = length;
 }
 
 /* 7-Zip goes by the path as it is stored. The name of the readings may be a link's, or shortened as on
@@ -122,8 +142,18 @@ static void report_disk_image(const gb_readings *readings, const gb_format *main
     parse->session->incomplete = true;
 }
 
+static void report_arrow(const gb_readings *readings)
+{
+    if (readings->arrow_bytes == 0 || readings->watch.size < readings->arrow_bytes)
+        return;
+    gb_add_finding(readings->parse, GB_NOTE_SECOND_READING, NULL,
+                   "pyarrow may read the compressed bytes as a stream, which was not checked");
+    readings->parse->session->incomplete = true;
+}
+
 void gb_readings_report_unread(gb_readings *readings, const gb_format *main)
 {
     report_unread_archive(readings, main);
     report_disk_image(readings, main);
+    report_arrow(readings);
 }

@@ -11,7 +11,7 @@ import zlib
 import archive_maker as make
 import pytest
 from support.archives import is_doubted
-from support.command import code_of, finding_codes
+from support.command import ROOT, code_of, finding_codes
 
 INNER = make.tar_entry("canary", b"x") + bytes(1024)
 
@@ -410,3 +410,20 @@ def test_a_large_document_with_too_many_names(gb):
 def test_code_that_only_a_second_reading_runs_is_named(gb):
     report = gb.scan(gb.file("a.jinja", b"ccanary\nx\n(tR."), "--pickles", "inert")
     assert "note.pickle_import" in finding_codes(report)
+
+
+@pytest.mark.parametrize(
+    ("time", "doubted"), [(400_000, True), (64, False), (0, False), (1_700_000_000, False)]
+)
+def test_compressed_bytes_that_may_be_an_old_arrow_stream(gb, time, doubted):
+    """To pyarrow, gzip's signature is the length of a message, and its time the offset of the root."""
+    stream = (ROOT / "corpus/ordinary/big-endian-flat.arrows").read_bytes()
+    padding = gzip.compress(b"", mtime=0) * 30_000
+    for name in "a.arrow", "a.arrow.gz":
+        assert is_doubted(gb, name, gzip.compress(stream, mtime=time) + padding) == doubted
+        assert not is_doubted(gb, name, gzip.compress(stream, mtime=time))
+
+
+def test_sound_json_under_two_names_that_each_have_rules(gb):
+    report = scan_with_link(gb, "config.json", "modules.json", b'{"a": 1}', "--custom-code", "reject")
+    assert (report["verdict"], report["complete"]) == ("accepted", True)
