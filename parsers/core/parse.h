@@ -71,6 +71,7 @@ typedef struct gb_parse {
     const char *format;
     const char *compression[64];
     unsigned compression_count;
+    gb_bytes packed;                     /* before any compression was undone; empty if that was a stream */
     gb_tape result;                      /* the parser writes one map here, which starts with "kind" */
     gb_region region;                    /* freed when this parse ends */
     gb_tape rejection;                   /* the first finding that is not a note */

@@ -170,6 +170,8 @@ static bool open_packed(gb_parse *parse, gb_source *source, const gb_codec *code
 {
     if (parse->compression_count >= parse->limits->max_nesting)
         return gb_fail(parse, GB_LIMIT_NESTING, NULL, NULL);
+    if (parse->compression_count == 0 && gb_source_is_view(source))
+        parse->packed = source->whole;
     parse->compression[parse->compression_count++] = codec->name;
     bool is_named = gb_codec_is_named(parse->name);
     GB_AUTO(gb_readings)

@@ -63,12 +63,24 @@ static bool read_hints(gb_csv_file *file, gb_csv_hints *ret_hints)
     return true;
 }
 
+/* pandas heeds quotes in the lines that it skips, and may miss the end of one at a carriage return alone. */
+static void check_skipped(gb_reader *reader, gb_bytes lines)
+{
+    for (size_t i = 0; gb_table_has_paths(reader->table) && i < lines.size; i++) {
+        bool is_quote = lines.data[i] == '"' ||
+                        (lines.data[i] == '\'' && gb_table_option_is(reader->table, "quote", "single"));
+        if (is_quote || (lines.data[i] == '\r' && lines.data[i + 1] != '\n'))
+            gb_table_doubt_paths(reader->table, "pandas may skip other lines");
+    }
+}
+
 static bool skip_lines(gb_reader *reader, uint64_t count)
 {
     while (count > 0 && !gb_reader_is_done(reader)) {
         size_t used = 0;
         for (size_t next; count > 0 && (next = gb_after_line(reader->text, used)) != SIZE_MAX; count--)
             used = next;
+        check_skipped(reader, gb_bytes_slice(reader->text, 0, used));
         if (!gb_reader_advance(reader, used))
             return false;
     }
@@ -132,6 +144,7 @@ void gb_csv_progress_absorb(gb_csv_progress *progress, const gb_csv_progress *la
     progress->has_header |= later->has_header;
     progress->rows += later->rows;
     progress->trailing_blanks = later->trailing_blanks + (is_all_empty ? progress->trailing_blanks : 0);
+    progress->odd_columns |= later->odd_columns;
     progress->needs_quotes |= later->needs_quotes;
     gb_occurrence_absorb(&progress->empty_rows, later->empty_rows, lines_before);
     gb_occurrence_absorb(&progress->padded, later->padded, lines_before);
@@ -318,6 +331,8 @@ bool gb_csv_file_next(gb_csv_file *file)
             check_returns(file);
         gb_csv_split(&file->block, file->layout.dialect, reader->text);
         count_filled(file);
+        if (gb_table_has_paths(reader->table))
+            gb_csv_pandas_check(file);
         if (!gb_csv_check_quotes(file) || !take_rows(file))
             return false;
     } while (file->block.record_count == 0 && !gb_reader_is_done(reader));
@@ -353,8 +368,10 @@ static bool may_differ_in_pandas(const gb_csv_file *file)
     bool is_guessed = (!option(file, "delimiter") &&
                        layout->dialect.delimiter != expected_delimiter(file->reader->parse->name)) ||
                       file->assumed_quoting != GB_QUOTE_DOUBLE || layout->dialect.trim;
-    return is_guessed || file->skipped_lines > 0 || layout->has_row_names ||
-           file->progress.shortened.count > 0 || file->progress.strays.count > 0 ||
+    /* It skips only the lines that the card tells it to. */
+    bool skips_more = file->names_delimiter || layout->title_lines > 0 ||
+                      (file->skipped_lines > 0 && gb_parse_option(file->reader->parse, "skip-lines"));
+    return is_guessed || skips_more || layout->has_row_names || file->progress.shortened.count > 0 ||
            file->progress.filled.count > 0;
 }
 
@@ -363,6 +380,7 @@ void gb_csv_file_report(gb_csv_file *file)
     gb_parse *parse = file->reader->parse;
     gb_csv_progress *progress = &file->progress;
     report_layout(file);
+    gb_csv_pandas_report(file);
     if (may_differ_in_pandas(file))
         gb_table_doubt_paths(file->reader->table, "pandas may find other cells in this file");
     progress->empty_rows.count -= progress->trailing_blanks;

@@ -16,6 +16,7 @@ typedef struct {
     gb_occurrence strays;
     gb_occurrence filled;
     gb_occurrence swallowing; /* quoted cells over lines that would each be a whole row without the quotes */
+    uint64_t odd_columns;     /* a bit for each, modulo 64, that has quotes or spaces around a cell */
     bool needs_quotes;        /* some other cell has a delimiter or a line break between its quotes */
 } gb_csv_progress;
 
@@ -46,5 +47,8 @@ GB_MUST_USE bool gb_csv_file_start(gb_csv_file *file);
 GB_MUST_USE bool gb_csv_file_next(gb_csv_file *file);
 /* For gb_csv_file_next: judges the quotes of a new block. It may fail the parse, or ask for another pass. */
 GB_MUST_USE bool gb_csv_check_quotes(gb_csv_file *file);
+/* For gb_csv_file_next and gb_csv_file_report: they doubt paths that pandas spells otherwise. */
+void gb_csv_pandas_check(gb_csv_file *file);
+void gb_csv_pandas_report(gb_csv_file *file);
 /* Notes all that the last pass assumed or left out. */
 void gb_csv_file_report(gb_csv_file *file);

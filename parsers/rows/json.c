@@ -206,6 +206,29 @@ static bool is_word(gb_bytes name)
     return name.size > 0 && !isdigit(name.data[0]) && name.data[0] != '-' && gb_word_index(numbers, name) < 0;
 }
 
+static const gb_shape *member_named(const gb_shape *object, const char *name)
+{
+    size_t position = gb_name_index_find(&object->index, gb_bytes_of(name));
+    return position == GB_NO_POSITION ? NULL : gb_shape_member_at(object, position);
+}
+
+/* Taken for one file, such an object names none. */
+static bool lacks_file_keys(const gb_shape *object, const gb_feature *column)
+{
+    return column->kind == GB_FEATURE_MEDIA && !member_named(object, "path") &&
+           !member_named(object, "bytes");
+}
+
+/* Its only value is the path that was checked. */
+static bool is_bare_path(const gb_shape *cell, const gb_feature *column)
+{
+    const gb_shape *path = member_named(cell, "path");
+    const gb_shape *content = member_named(cell, "bytes");
+    if (column->kind != GB_FEATURE_MEDIA || cell->saw != GB_SAW_OBJECT || !path || path->saw != GB_SAW_TEXT)
+        return false;
+    return gb_shape_member_count(cell) == (content && content->saw == 0 ? 2 : 1);
+}
+
 /* Rows are all objects, or none is. The others are checked as the only column, and otherwise a loader calls
  * them "text" or numbers them. It may also put the whole objects of an array under "text", give a sole key
  * that reads as 0 to the only column, and take the values of an object in a lone object for cells. */
@@ -219,11 +242,13 @@ static bool is_plain(const void *context, const gb_feature *column, bool is_alon
         return false;
     if (!(row->saw & (GB_SAW_OBJECT | GB_SAW_MAP)))
         return row->saw == 0 || is_alone || (is_word(name) && !gb_bytes_is(name, "text"));
-    if (row->saw != GB_SAW_OBJECT || !is_word(name) || (json->rows.in_array && gb_bytes_is(name, "text")))
+    if (row->saw != GB_SAW_OBJECT || !is_word(name))
+        return false;
+    if (json->rows.in_array && gb_bytes_is(name, "text") && !lacks_file_keys(row, column))
         return false;
     size_t position = gb_name_index_find(&row->index, name);
     if (position != GB_NO_POSITION)
-        return !is_lone_object(json) ||
+        return !is_lone_object(json) || is_bare_path(gb_shape_member_at(row, position), column) ||
                !(gb_shape_member_at(row, position)->saw & (GB_SAW_OBJECT | GB_SAW_MAP));
     if (!is_alone || gb_shape_member_count(row) != 1)
         return true;
@@ -249,7 +274,8 @@ static bool infer(gb_table *table, gb_source *source, void *state, gb_field *ret
     if (gb_table_option_is(table, "mixed", "json"))
         gb_json_mix_as_json(&json->row);
     bool is_lone = is_lone_object(json);
-    if (rows->lex.surrogate_line > 0)
+    /* pandas does not get the JSON of metadata. */
+    if (rows->lex.surrogate_line > 0 && gb_table_has_declared_paths(table))
         gb_table_doubt_paths(table, "pandas drops half a surrogate pair");
     gb_table_doubt_unless(table, is_plain, json, "a loader may arrange this JSON in other columns");
     return report(json, is_lone) && gb_table_resolve(table, arrange(json, is_lone), ret_schema);

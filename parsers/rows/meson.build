@@ -6,6 +6,7 @@ parser_sources += files(
   'csv_file.c',
   'csv_header.c',
   'csv_infer.c',
+  'csv_pandas.c',
   'csv_quotes.c',
   'csv_rewrite.c',
   'csv_settle.c',

@@ -43,7 +43,8 @@ bool gb_reader_open(gb_reader *reader, gb_parse *parse, gb_table *table, gb_sour
     if (!name && strict && found != GB_ENCODING_UTF8)
         return gb_fail(parse, GB_UNSUPPORTED_ENCODING, NULL, "%s; --encoding reads it",
                        gb_encoding_name(found));
-    if (name ? !is_agreed(reader->encoding, found, has_mark) : found != GB_ENCODING_UTF8)
+    /* Unless it is told the encoding, Python fails at the mark of UTF-16 or UTF-32. */
+    if (name ? !is_agreed(reader->encoding, found, has_mark) : found != GB_ENCODING_UTF8 && !has_mark)
         gb_table_doubt_paths(table, "Python may decode this file in another way");
     if (name && reader->encoding >= GB_ENCODING_WINDOWS_1252)
         gb_table_doubt_unless(table, has_ascii_names, NULL, "Python may decode a name in another way");

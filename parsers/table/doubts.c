@@ -4,7 +4,7 @@
 #include "parsers/table/state.h"
 #include "worker/wire/families/table.h"
 
-bool gb_table_has_paths(const gb_table *table)
+bool gb_table_has_declared_paths(const gb_table *table)
 {
     if (!table)
         return false;
@@ -12,16 +12,27 @@ bool gb_table_has_paths(const gb_table *table)
         if (own->has_files)
             return true;
     }
-    return table->job->names_files || gb_value_size(table->job->declarations) > 0;
+    return gb_value_size(table->job->declarations) > 0;
 }
 
-void gb_table_doubt_paths(gb_table *table, const char *reason)
+bool gb_table_has_paths(const gb_table *table)
+{
+    return table && (table->job->names_files || gb_table_has_declared_paths(table));
+}
+
+static void doubt(gb_table *table, const char *reason)
 {
     if (!gb_table_has_paths(table) || table->has_doubted)
         return;
     gb_add_finding(table->parse, GB_NOTE_FEATURES, NULL, "they make cells paths, and %s", reason);
     table->parse->session->incomplete = true;
     table->has_doubted = true;
+}
+
+void gb_table_doubt_paths(gb_table *table, const char *reason)
+{
+    if (table && !table->job->is_checked_apart)
+        doubt(table, reason);
 }
 
 void gb_table_doubt_unless(gb_table *table, gb_files_test is_plain, const void *context, const char *reason)
@@ -66,12 +77,43 @@ static bool loaders_unpack(const gb_parse *parse, unsigned layers)
     return format && format->is_text && suffix_names_codec(gb_bytes_of(parse->session->task->name), codec);
 }
 
+static bool is_named_table(const gb_parse *parse, const char *suffix)
+{
+    return gb_name_has_suffix(parse->name, suffix) && parse->format && strcmp(parse->format, suffix + 1) == 0;
+}
+
+/* Parquet's loader unpacks nothing, and needs a footer at the end of the file as it lies. */
+static bool loaders_refuse_loose(const gb_parse *parse)
+{
+    const gb_parse *step = parse->parent;
+    if (!step || step->parent || step->packed.size == 0 || !is_named_table(parse, ".parquet"))
+        return false;
+    return suffix_names_codec(gb_bytes_of(parse->session->task->name), step->compression[0]) &&
+           !gb_bytes_ends(step->packed, GB_LITERAL("PAR1")) &&
+           !gb_bytes_ends(step->packed, GB_LITERAL("PARE"));
+}
+
+/* A loader either unpacks a member as we did, or fails to decode it. Parquet's does not look into a zip. */
+static bool loaders_refuse_member(const gb_table *table)
+{
+    const gb_parse *parse = table->parse;
+    const gb_format *format = parse->format ? gb_format_find(parse->format) : NULL;
+    if (!format || parse->compression_count == 0 ||
+        !suffix_names_codec(table->job->member_name, parse->compression[0]))
+        return false;
+    if (format->is_text)
+        return table->job->is_no_text && !gb_table_option(table, "encoding");
+    return is_named_table(parse, ".parquet");
+}
+
 /* The packed bytes can be a table too: a skippable frame of zstd or LZ4 is valid text. */
 void gb_table_check_compression(gb_table *table)
 {
     unsigned layers = table->parse->compression_count;
     for (const gb_parse *each = table->parse->parent; each; each = each->parent)
         layers += each->compression_count;
-    if (table->parse->context.shard && layers > 0 && !loaders_unpack(table->parse, layers))
-        gb_table_doubt_paths(table, "a loader may read this file without undoing its compression");
+    if (!table->parse->context.shard || layers == 0 || loaders_unpack(table->parse, layers))
+        return;
+    if (layers > 1 || !(loaders_refuse_loose(table->parse) || loaders_refuse_member(table)))
+        doubt(table, "a loader may read this file without undoing its compression");
 }

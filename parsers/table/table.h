@@ -102,6 +102,10 @@ typedef struct gb_table_job {
     gb_tape *references;   /* as in gb_cell_check */
     bool prefers_paths;    /* as in gb_cell_check */
     bool names_files;      /* cells are paths even without features */
+    bool is_renamed;       /* a card gives its columns other names */
+    bool is_checked_apart; /* the paths that a loader finds were checked in its own reading */
+    gb_bytes member_name;  /* if it lies in a zip */
+    bool is_no_text;       /* as it lies there, it does not start as UTF-8 */
     gb_value declarations; /* a list of the upload's features that make cells paths */
     bool is_our_own;  /* the supervisor wrote it from rows that were judged, so it makes no findings again */
     bool scans_media; /* in the cells that its own file declares, as a table on its own does */
@@ -117,6 +121,8 @@ static inline bool gb_table_is_our_own(const gb_parse *parse)
 
 /* Whether the features of an upload, or the file's own, make cells paths. */
 bool gb_table_has_paths(const gb_table *table);
+/* The same, without the file names of metadata. */
+bool gb_table_has_declared_paths(const gb_table *table);
 /* For what a loader reads otherwise than we do. If the upload's features make cells paths, it could find one
  * that was not checked, so the report is not complete. */
 void gb_table_doubt_paths(gb_table *table, const char *reason);

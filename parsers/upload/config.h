@@ -18,8 +18,8 @@ void gb_config_splits(const gb_card_config *config, gb_splits *out);
 void gb_config_write_options(const gb_card_config *config, unsigned kinds, const char *labels, gb_tape *out);
 /* As loaders read it: by YAML 1.1, in which "yes" and "on" are true. */
 bool gb_config_flag(const gb_card_config *config, const char *key);
-/* Whether it has an option that we apply to tables. */
-bool gb_config_has_table_options(gb_value entry);
+/* Whether it has an option that we apply to tables. Those for CSV alone count only `with_csv`. */
+bool gb_config_has_table_options(gb_value entry, bool with_csv);
 /* Whether pandas, with this config's options, may put a value of a CSV file in another column than we do. */
 bool gb_config_may_move_cells(gb_value entry);
 /* The first that says so; else the one called "default"; else the only one. */

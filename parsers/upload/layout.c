@@ -208,7 +208,6 @@ static void check_loading(const planner *plan, const gb_loading *loading)
 static void check_media_loading(planner *plan, const gb_card_config *config, choices *all)
 {
     const gb_selection *files = &all->loading.files;
-    bool has_options = gb_config_has_table_options(config->entry);
     bool takes_metadata = !gb_config_flag(config, "drop_metadata");
     bool reads_zips = true;
     for (size_t i = 0; i < all->count; i++)
@@ -218,7 +217,7 @@ static void check_media_loading(planner *plan, const gb_card_config *config, cho
         bool is_read = reads_zips && plan->last_config[file] == plan->config_count;
         if (gb_name_has_suffix(plan->listing.paths[file], ".zip"))
             survey_of(plan, all, file, "stray_zip");
-        if (takes_metadata && gb_loading_misreads_metadata(&all->loading, file, is_read, has_options))
+        if (takes_metadata && gb_loading_misreads_metadata(&all->loading, file, config->entry, is_read))
             gb_misreading_report(plan->parse, plan->listing.paths[file]);
         if (gb_loading_decodes_manifest(&all->loading, file, config->entry))
             gb_doubt_media(plan->parse, GB_AT(.member = plan->listing.paths[file]));
@@ -253,6 +252,7 @@ static void write_split(planner *plan, gb_declarer declarer, choices *all, const
     gb_put_map(out, "shared");
     gb_put_string(out, "reader", gb_choice_reader(choice));
     gb_put_bool(out, "loads_media", plan->loaders & GB_LOADERS_OF_MEDIA);
+    gb_put_bool(out, "has_options", gb_config_has_table_options(declarer.entry, true));
     if (gb_value_present(declarer.entry))
         gb_put_text(out, "config", declarer.name);
     if (choice->member_rank >= 0)

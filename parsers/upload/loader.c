@@ -58,7 +58,9 @@ static bool take_delimiter(translation *out, gb_value key, gb_value value)
 {
     if (gb_value_is(key, "sep") && gb_value_kind(gb_value_get(out->config->entry, "delimiter")) > GB_NULL)
         return true;
-    if (gb_value_is(value, "\\t") || gb_value_is(value, "\t"))
+    if (gb_value_is(value, "\\t"))
+        return put_option(out, "delimiter", gb_value_bytes(value));
+    if (gb_value_is(value, "\t"))
         return put_option(out, "delimiter", GB_LITERAL("tab"));
     return gb_value_bytes(value).size == 1 && put_option(out, "delimiter", gb_value_bytes(value));
 }
@@ -296,9 +298,9 @@ static bool is_among(const char *const *names, gb_value key)
 static bool is_plain_option(gb_value key, gb_value value)
 {
     if (gb_value_kind(value) == GB_NULL)
-        return !is_among(
-            WORDS("doublequote", "quotechar", "quoting", "skip_blank_lines", "na_filter", "keep_default_na"),
-            key);
+        return !is_among(WORDS("encoding", "doublequote", "quotechar", "quoting", "skip_blank_lines",
+                               "na_filter", "keep_default_na"),
+                         key);
     if (is_among(WORDS("sep", "delimiter", "quotechar", "decimal", "thousands"), key))
         return gb_value_bytes(value).size == 1;
     if (is_among(WORDS("names", "column_names", "usecols", "columns", "na_values"), key))
@@ -306,6 +308,9 @@ static bool is_plain_option(gb_value key, gb_value value)
     if (is_among(WORDS("encoding", "encoding_errors", "field", "sample_by", "on_bad_lines", "on_bad_files"),
                  key))
         return gb_value_kind(value) == GB_TEXT;
+    /* pandas counts no blank lines above the header, and we do. */
+    if (gb_value_is(key, "header") && is_count(value))
+        return gb_value_uint(value) == 0;
     if (is_among(WORDS("header", "skiprows", "quoting"), key))
         return is_count(value) || gb_value_is(value, "infer");
     return gb_value_kind(value) == GB_BOOL;
@@ -321,8 +326,22 @@ static bool is_for_tables(gb_value key)
     return false;
 }
 
+/* The reader of CSV knows what pandas makes of '\t', as long as no other option for CSV comes with it. */
+static bool has_only_tab_pattern(gb_value entry)
+{
+    GB_EACH_ENTRY (key, value, entry) {
+        bool is_pattern = is_among(WORDS("sep", "delimiter"), key) && gb_value_is(value, "\\t");
+        bool is_encoding = gb_value_is(key, "encoding") && is_plain_option(key, value);
+        if (is_for_tables(key) && !is_pattern && !is_encoding)
+            return false;
+    }
+    return true;
+}
+
 bool gb_config_may_move_cells(gb_value entry)
 {
+    if (has_only_tab_pattern(entry))
+        return false;
     GB_EACH_ENTRY (key, value, entry) {
         if (is_for_tables(key) && !is_plain_option(key, value))
             return true;
@@ -334,10 +353,13 @@ bool gb_config_may_move_cells(gb_value entry)
     return is_sniffed || is_named_twice;
 }
 
-bool gb_config_has_table_options(gb_value entry)
+bool gb_config_has_table_options(gb_value entry, bool with_csv)
 {
     for (size_t i = 0; i < GB_COUNT(known); i++) {
-        if (known[i].take && gb_value_present(gb_value_get(entry, known[i].name)))
+        gb_value value = gb_value_get(entry, known[i].name);
+        bool is_default = (strcmp(known[i].name, "encoding") == 0 && gb_value_is(value, "utf-8")) ||
+                          (strcmp(known[i].name, "sep") == 0 && gb_value_is(value, ","));
+        if (known[i].take && gb_value_present(value) && !is_default && (with_csv || known[i].kinds != CSV))
             return true;
     }
     return false;

@@ -20,6 +20,7 @@ parser_sources += files(
   'media/folder.c',
   'media/jobs.c',
   'media/measure.c',
+  'media/plain_csv.c',
   'media/split.c',
   'media/strangers.c',
   'media/summary.c',

@@ -1,7 +1,9 @@
 #include "parsers/upload/misreading.h"
 
+#include "parsers/core/format.h"
 #include "parsers/core/path_rule.h"
 #include "parsers/text/text.h"
+#include "parsers/upload/config.h"
 #include "parsers/upload/offered.h"
 #include "worker/wire/families/document.h"
 #include "worker/wire/families/table.h"
@@ -71,34 +73,19 @@ bool gb_loading_misreads_split(const gb_loading *loading, const gb_choice *choic
     return (loading->loaders & GB_LOADERS_OF_CELLS & ~(choice->metadata.count > 0 ? 0 : ours)) != 0;
 }
 
-/* It applies no options to metadata. Loose metadata is checked in a split or out of one. In a zip, the name
- * a.png::/b.zip gets past the loader's own check, so such metadata matters even without features. */
-bool gb_loading_misreads_metadata(const gb_loading *loading, size_t file, bool is_read, bool has_options)
+/* It applies no options to metadata, and the file names in CSV are checked without them. Loose metadata is
+ * checked in a split or out of one. In a zip, the name a.png::/b.zip gets past the loader's own check, so
+ * such metadata matters even without features. */
+bool gb_loading_misreads_metadata(const gb_loading *loading, size_t file, gb_value entry, bool is_read)
 {
     gb_bytes path = loading->descriptions->round->listing.paths[file];
     gb_value survey = loading->descriptions->contents[file];
+    bool has_options = gb_config_has_table_options(entry, false);
     if (gb_path_is_metadata(path))
-        return has_options;
+        return has_options && !gb_name_has_suffix(path, ".csv");
     if (!gb_value_bool(gb_value_get(survey, "has_metadata")))
         return false;
     return has_options || !is_read || !gb_value_bool(gb_value_get(survey, "lists_media"));
-}
-
-/* It knows only commas and UTF-8. So it fails on UTF-16, and takes file_name;label for one column. */
-bool gb_metadata_is_lost_on_loaders(gb_bytes start)
-{
-    if (gb_bytes_starts(start, GB_LITERAL("\xFF\xFE")))
-        return true;
-    size_t size = 0;
-    while (size < start.size && !strchr("\r\n,\"", start.data[size]))
-        size++;
-    if (size == start.size || (start.data[size] != '\r' && start.data[size] != '\n'))
-        return false;
-    gb_bytes header = gb_bytes_slice(start, 0, size);
-    bool is_joined =
-        gb_text_has(header, ";") || (gb_text_has(header, "\t") && gb_text_has(header, "file_name"));
-    return is_joined && !gb_bytes_ends(header, GB_LITERAL("_file_name")) &&
-           !gb_bytes_ends(header, GB_LITERAL("_file_names"));
 }
 
 /* Unless metadata names the files, it decodes every member, whatever its suffix. Any text drops the metadata.

@@ -23,9 +23,7 @@ bool gb_loading_misreads_split(const gb_loading *loading, const gb_choice *choic
 
 /* Whether a loader of media takes file names from this file, or from a member of it, that we did not see.
  * `is_read` tells whether the config's splits read it as a shard. */
-bool gb_loading_misreads_metadata(const gb_loading *loading, size_t file, bool is_read, bool has_options);
-/* Whether it finds no column of file names in a metadata.csv that starts so, as in most that Excel saves. */
-bool gb_metadata_is_lost_on_loaders(gb_bytes start);
+bool gb_loading_misreads_metadata(const gb_loading *loading, size_t file, gb_value entry, bool is_read);
 /* Whether it hands a decoder a member of this zip that may be a manifest. `entry` is the config's. */
 bool gb_loading_decodes_manifest(const gb_loading *loading, size_t file, gb_value entry);
 

@@ -2,6 +2,7 @@
 
 #include "parsers/rows/formats.h"
 #include "parsers/upload/file.h"
+#include "parsers/upload/media/plain_csv.h"
 #include "parsers/upload/media/split.h"
 #include "parsers/upload/misreading.h"
 #include "parsers/upload/round.h"
@@ -77,6 +78,7 @@ void gb_shard_init(gb_shard *shard, gb_value request, gb_value shared)
         .references = &shard->cells,
         .declarations = gb_value_get(shared, "declarations"),
         .is_our_own = gb_value_bool(gb_value_get(shared, "is_output")),
+        .is_renamed = gb_value_present(gb_value_get(gb_value_get(shared, "loader"), "names")),
         .prepare = prepare,
         .rewrite = rewrite_rows,
         .watch = count_rows,
@@ -147,12 +149,24 @@ static bool refuse(gb_parse *parse, gb_source *source, const gb_format *format)
 }
 
 /* The loader's own check of a name lets a\..\..\b through, so it is not enough. */
-static bool names_files(const gb_shard *shard, gb_bytes path, gb_bytes start)
+static bool names_files(const gb_shard *shard, gb_bytes path)
 {
-    if (gb_name_has_suffix(path, ".csv") && gb_metadata_is_lost_on_loaders(start))
-        return false;
     bool loads_media = shard->lists_media || gb_value_bool(gb_value_get(shard->shared, "loads_media"));
     return loads_media && gb_path_is_metadata(path);
+}
+
+/* Unless the split is one of media, a loader of tables may look for the declared columns in its own way. */
+static bool check_as_loaders_read(gb_shard *shard, gb_source *source, const gb_format *format)
+{
+    bool is_all = false;
+    bool is_plain_csv = shard->job.names_files && gb_name_has_suffix(shard->parse->name, ".csv");
+    if (is_plain_csv && !gb_plain_csv_check(shard, source, &is_all))
+        return false;
+    shard->job.is_checked_apart = is_all && format == &gb_csv_format &&
+                                  (shard->lists_media || gb_value_size(shard->job.declarations) == 0);
+    if (is_plain_csv && !is_all && gb_value_bool(gb_value_get(shard->shared, "has_options")))
+        gb_misreading_report(shard->parse, (gb_bytes){0});
+    return true;
 }
 
 static bool read_table(gb_parse *parse, gb_source *source)
@@ -169,10 +183,10 @@ static bool read_table(gb_parse *parse, gb_source *source)
         return refuse(parse, source, format);
     shard->parse = parse;
     shard->has_file_name = false;
-    shard->job.names_files = names_files(shard, parse->name, sample.head);
+    shard->job.names_files = names_files(shard, parse->name);
     gb_shard_prefer_paths(shard, gb_path_is_metadata(parse->name));
     uint64_t rows_before = shard->totals.rows;
-    if (!format->parse(parse, source))
+    if (!check_as_loaders_read(shard, source, format) || !format->parse(parse, source))
         return false;
     if (gb_shard_is_asked(shard, "survey"))
         gb_put_value(&shard->survey, "features",

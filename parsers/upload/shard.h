@@ -60,6 +60,8 @@ extern const gb_format gb_media_reader; /* a row for each of shard->files */
 extern const gb_format gb_webdataset_reader;
 extern const gb_format gb_zip_reader;
 
+/* For a file name that only a loader finds in metadata. False if it breaks the path rule. */
+bool gb_metadata_name_file(gb_shard *shard, gb_bytes cell);
 /* For a batch of metadata: holds every file_name to the path rule, and gives it from the top of the upload
  * instead of from the metadata's folder. */
 const gb_column *gb_metadata_rewrite(gb_shard *shard, const gb_field *schema, const gb_column *batch,

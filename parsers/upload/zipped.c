@@ -10,7 +10,10 @@
 #include "parsers/upload/shard.h"
 #include "parsers/upload/splits.h"
 #include "parsers/upload/steps.h"
+#include "worker/base/utf8.h"
 #include "worker/wire/families/upload.h"
+
+#define DECODED_BYTES 4096
 
 typedef struct {
     gb_bytes path; /* from the top of the upload, with the zip as a folder */
@@ -110,6 +113,14 @@ static gb_file_kind choose_members(zipped *state)
     return kind;
 }
 
+/* Python decodes more than this before it gives a row. The end of the piece may cut a character. */
+static bool is_no_text(gb_bytes start)
+{
+    const size_t longest_character = 4;
+    start = gb_bytes_slice(start, 0, DECODED_BYTES);
+    return gb_utf8_prefix(start) + longest_character <= start.size;
+}
+
 static bool read_member(zipped *state, size_t index, gb_task_action action)
 {
     const member *chosen = &state->members[index];
@@ -117,7 +128,11 @@ static bool read_member(zipped *state, size_t index, gb_task_action action)
     GB_AUTO(gb_source) content = gb_zip_content(&state->zip, chosen->entry);
     gb_member table = {chosen->entry->entry.path, true, action, &gb_table_reader,
                        gb_shard_context(state->shard)};
+    if (!gb_source_fill(&content, DECODED_BYTES))
+        return false;
     state->shard->path = chosen->path;
+    state->shard->job.member_name = chosen->path;
+    state->shard->job.is_no_text = is_no_text(content.window);
     return gb_open_member(state->parse, &table, &content, &nested);
 }
 

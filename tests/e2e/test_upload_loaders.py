@@ -90,7 +90,6 @@ MISREAD = {
     "frame named ZST": card() | WORDS | {"b.txt.ZST": SKIPPED},
     "frame in a zip": card() | {"a.zip": zipped(WORDS | {"b.txt.zst": SKIPPED})},
     "frame in gzip": card() | WORDS | {"b.txt.zst.gz": gzip.compress(SKIPPED)},
-    "packed columns": card() | {"a.parquet.gz": gzip.compress(parquet())},
     "stray picture": card({"data_files": "*"}) | TABLES | {"c.png.bak": ROWS},
     "index": card({"data_files": "*"}) | TABLES | {"c.idx": ROWS},
     "stray names a split": card() | COLUMNS | {"train/a.txt.bak": OUTSIDE},

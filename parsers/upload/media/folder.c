@@ -1,5 +1,6 @@
 /* Folders of media, with metadata and without. Their rows name the files. */
 #include "parsers/core/path_rule.h"
+#include "parsers/table/cells.h"
 #include "parsers/table/named_files.h"
 #include "parsers/text/text.h"
 #include "parsers/upload/misreading.h"
@@ -52,6 +53,31 @@ static gb_bytes with_slashes(gb_bytes name, gb_buffer *storage)
     return gb_buffer_bytes(storage);
 }
 
+static gb_bytes from_the_top(const gb_shard *shard, gb_bytes name, gb_buffer *storage)
+{
+    storage->size = 0;
+    gb_buffer_add_bytes(storage, gb_path_folder(shard->path));
+    gb_path_tidy(name, storage);
+    return gb_buffer_bytes(storage);
+}
+
+static void hand_to_decoder(gb_shard *shard, gb_bytes name)
+{
+    gb_misreading_check_git(shard->parse, name);
+    gb_named_file_write((gb_named_file){name, GB_LITERAL(""), .uses = GB_FILE_IS_DECODED}, &shard->cells);
+}
+
+bool gb_metadata_name_file(gb_shard *shard, gb_bytes cell)
+{
+    GB_AUTO(gb_buffer) path = {0};
+    GB_AUTO(gb_buffer) storage = {0};
+    gb_bytes name = with_slashes(cell, &storage);
+    if (!gb_path_stays_inside(name))
+        return false;
+    hand_to_decoder(shard, name.size > 0 && shard->lists_media ? from_the_top(shard, name, &path) : name);
+    return true;
+}
+
 static void rewrite_names(gb_shard *shard, const place *at, uint64_t first_row, gb_column *out)
 {
     GB_AUTO(gb_buffer) names = {0};
@@ -60,18 +86,14 @@ static void rewrite_names(gb_shard *shard, const place *at, uint64_t first_row, 
     int32_t *offsets = gb_region_alloc(&shard->batch, at->column->length + 1, sizeof *offsets);
     for (size_t i = 0; i < at->column->length; i++) {
         gb_bytes name = with_slashes(gb_column_bytes(at->column, i), &storage);
-        path.size = 0;
         if (!gb_path_stays_inside(name)) {
             report(shard, GB_EXTERNAL_REF_FILE_NAME, at, i, first_row);
         } else if (name.size > 0 && shard->lists_media) {
-            gb_buffer_add_bytes(&path, gb_path_folder(shard->path));
-            gb_path_tidy(name, &path);
-            name = gb_buffer_bytes(&path);
+            name = from_the_top(shard, name, &path);
             if (!gb_listing_has(&shard->files, name))
                 report(shard, GB_NOTE_MISSING_FILE, at, i, first_row);
         }
-        gb_misreading_check_git(shard->parse, name);
-        gb_named_file_write((gb_named_file){name, GB_LITERAL(""), .uses = GB_FILE_IS_DECODED}, &shard->cells);
+        hand_to_decoder(shard, name);
         gb_utf8_repair(&names, name);
         offsets[i + 1] = (int32_t)names.size;
     }
@@ -85,6 +107,30 @@ static bool may_spell_file_key(gb_bytes json)
     return gb_text_has(json, "file_name") || gb_text_has(json, "\\u005") || gb_text_has(json, "\\u006");
 }
 
+static bool are_names_inside(gb_shard *shard, gb_value json, bool names_files)
+{
+    if (gb_value_kind(json) == GB_TEXT)
+        return !names_files || gb_metadata_name_file(shard, gb_value_bytes(json));
+    bool are_inside = true;
+    if (gb_value_kind(json) == GB_MAP) {
+        GB_EACH_ENTRY (key, member, json)
+            are_inside &= are_names_inside(shard, member, gb_text_has(gb_value_bytes(key), "file_name"));
+        return are_inside;
+    }
+    GB_EACH_ITEM (item, json)
+        are_inside &= are_names_inside(shard, item, names_files);
+    return are_inside;
+}
+
+/* In a map, the key that makes a value a file name lies in another column. */
+static bool is_sound_json(gb_shard *shard, const place *at, size_t index)
+{
+    GB_AUTO(gb_tape) scratch = {0};
+    gb_cells cells = {&(gb_cell_check){.parse = shard->parse}, at->field, at->column};
+    gb_value json = at->is_in_map ? (gb_value){0} : gb_cells_container(&cells, index, &scratch);
+    return gb_value_present(json) && are_names_inside(shard, json, false);
+}
+
 /* Objects with very many keys become maps, and those among other values become text. A loader still finds
  * the file names in them. CSV has no objects. */
 static void check_hidden_names(gb_shard *shard, const place *at)
@@ -92,7 +138,7 @@ static void check_hidden_names(gb_shard *shard, const place *at)
     for (size_t i = 0; i < at->column->length && !gb_name_has_suffix(shard->parse->name, ".csv"); i++) {
         gb_bytes text = gb_column_bytes(at->column, i);
         bool is_json = gb_bytes_starts(text, GB_LITERAL("{")) || gb_bytes_starts(text, GB_LITERAL("["));
-        if ((at->is_in_map || is_json) && may_spell_file_key(text)) {
+        if ((at->is_in_map || is_json) && may_spell_file_key(text) && !is_sound_json(shard, at, i)) {
             gb_misreading_report(shard->parse, (gb_bytes){0});
             return;
         }

@@ -1,0 +1,160 @@
+"""Uploads as people save them pass the released policy, and twins that `datasets` reads otherwise do not."""
+
+import bz2
+import gzip
+import json
+import lzma
+import struct
+
+import parquet_maker as pq
+import pytest
+from support import uploads
+from support.command import ROOT
+from support.uploads import PNG, zipped
+
+POLICY = ROOT / "tests/stored/policies-1/dataset-host.yaml"
+OUTSIDE = "../canary.png"
+CLIMB = "i\\..\\..\\canary.png"
+PICTURES = {"a.png": PNG, "b.png": PNG}
+NAMES = 'file_name,text\na.png,"a buoy, adrift..."\nb.png,see https://example.org/../x\n'
+SEMICOLONS = "file_name;text\na.png;a buoy\n"
+TWO_WAYS = f"file_name;x,file_name\na.png;y,{CLIMB}\n"
+ROWS = b"image,text\na.png,a buoy\nb.png,a pier\n"
+
+
+def card(columns=(), **options):
+    kinds = [{"name": name, "dtype": "string" if i else "image"} for i, name in enumerate(columns)]
+    head = {"configs": [{"config_name": "default", "data_files": "*"} | options]}
+    head |= {"dataset_info": {"features": kinds}} if columns else {}
+    return {"README.md": "---\n" + "".join(f"{k}: {json.dumps(v)}\n" for k, v in head.items()) + "---\n"}
+
+
+def metadata(content, name="metadata.csv"):
+    return PICTURES | {name: content}
+
+
+def table(name, content, columns=("image", "text"), **options):
+    return card(columns, data_files=name, **options) | PICTURES | {name: content}
+
+
+def tabs(content):
+    return table("t.tsv", content, sep="\\t")
+
+
+def member(name, content, columns=("image", "text"), **options):
+    return table("t.zip", zipped({name: content}), columns, **options)
+
+
+def parquet(path):
+    return pq.Writer().write_column(pq.Node("image", pq.BYTE_ARRAY, more=pq.STRING), [path.encode()])
+
+
+def skipped(content):
+    """A frame that zstd passes over."""
+    return b"P*M\x18" + struct.pack("<I", len(content)) + content
+
+
+def zstd(content):
+    """A frame with one raw block."""
+    head = b"(\xb5/\xfd\xa0" + struct.pack("<I", len(content))
+    return head + struct.pack("<I", len(content) << 3 | 1)[:3] + content
+
+
+SOUND = {
+    "title": metadata("Buoys of the bay\n\n" + NAMES),
+    "title from Excel": metadata("Buoys,\r\n,\r\n" + NAMES),
+    "title in a zip": {"m.zip": zipped(metadata("Buoys\n\n" + NAMES))},
+    "title with features": card(["image", "text"]) | metadata("Buoys\n\n" + NAMES),
+    "comment": metadata("# made by hand\n" + NAMES),
+    "blank line": metadata("\n" + NAMES),
+    "row of units": metadata("file_name,depth\nname,m\na.png,3\n"),
+    "row of groups": metadata("Pictures and sizes,,\nfile_name,wide,high\na.png,1,2\nb.png,3,4\n"),
+    "fence": metadata("```csv\nfile_name,depth\na.png,1\nb.png,2\n```\n"),
+    "sep line": metadata("sep=,\r\n" + NAMES),
+    "bars": metadata("file_name|text\na.png|a buoy, adrift\nb.png|a pier\n"),
+    "R": metadata('"";"file_name";"depth"\n"1";"a.png";1,5\n'),
+    "last comma": metadata("file_name,text\na.png,x,\nb.png,y,\n"),
+    "name twice": metadata("file_name,text,text\na.png,x,y\n"),
+    "spaces": metadata('file_name, text\na.png, "x, y"\nb.png, "z, w"\n'),
+    "speech": metadata('file_name,text\na.png,"Ahoy" he said\nb.png,x\n'),
+    "escaped quotes": metadata('file_name,text\na.png,"a \\"b\\" c"\n'),
+    "UTF-16BE": metadata(("\ufeff" + NAMES).encode("utf-16be")),
+    "PowerShell": metadata('{"file_name": "a.png"}\r\n'.encode("utf-16"), "metadata.jsonl"),
+    "half an emoji": metadata('{"file_name": "a.png", "text": "x\\ud83d"}\n', "metadata.jsonl"),
+    "sep": card(sep=";") | metadata(SEMICOLONS),
+    "sep and a zip": card(sep=";") | {"m.zip": zipped(metadata(SEMICOLONS))},
+    "comma and features": card(["image", "text"], sep=",", encoding="utf-8") | metadata(NAMES),
+    "semicolons and features": card(["image", "text"]) | metadata(SEMICOLONS),
+    "sep and features": card(["image", "text"], sep=";") | metadata(SEMICOLONS),
+    "JSON in a cell": metadata(
+        uploads.lines({"file_name": "a.png", "truth": '{"file_name": "a.png"}'}), "metadata.jsonl"
+    ),
+    "tab pattern": tabs('image\ttext\r\na.png\t"a buoy"\r\nb.png\t\r\n\r\n'),
+    "speech in a table": table("t.csv", 'image,text\na.png,"Ahoy" he said\n'),
+    "skiprows": table("t.csv", b"Buoys\n\n" + ROWS, skiprows=2),
+    "table in UTF-16": table("t.csv", ROWS.decode().encode("utf-16")),
+    "zipped gzip": member("t.csv.gz", gzip.compress(ROWS)),
+    "zipped xz": member("t.jsonl.xz", lzma.compress(b'{"image": "a.png"}\n' * 2)),
+    "zipped bzip2": member("t.csv.bz2", bz2.compress(ROWS)),
+    "zipped zstd": member("t.csv.zst", zstd(ROWS)),
+    "zipped packed columns": member("t.parquet.gz", gzip.compress(parquet("a.png")), ["image"]),
+    "packed columns": table("t.parquet.gz", gzip.compress(parquet("a.png")), ["image"]),
+    "columns in xz": table("t.parquet.xz", lzma.compress(parquet("a.png")), ["image"]),
+    "array of paths": table("t.json", '["a.png", "b.png"]', ["image"]),
+    "array of objects": table("t.json", '[{"image": "a.png"}]', ["image"]),
+    "array of texts": table("t.json", '[{"text": "a.png"}, {"text": "b.png"}]', ["text"]),
+    "one row": table("t.jsonl", '{"image": {"path": "a.png", "bytes": null}}\n', ["image"]),
+}
+HOSTILE = {
+    "title": metadata(f"x_file_name\n{CLIMB}\n\nfile_name,text,more\n" + "a.png,x,y\n" * 9),
+    "below a title": metadata(f"Buoys\n\nfile_name,text\n{CLIMB},x\n"),
+    "sep line": metadata(f"sep=;\nfile_name;text\n{CLIMB};x\n"),
+    "last comma": metadata(f"file_name,text\na.png,{CLIMB},\n"),
+    "later row": metadata(f"file_name,text\na.png,x,\nb.png,{CLIMB},\n"),
+    "speech": metadata('file_name,text\n"i\\."' + CLIMB[3:] + ",x\n"),
+    "manifest": {"a.wav": (ROOT / "corpus/ordinary/sound.wav").read_bytes()}
+    | {"metadata.csv": "file_name,text\na.wav,list,\n", "list": "ffconcat version 1.0\nfile ../canary.wav\n"},
+    "git": metadata("file_name,text\na.png,.git/a.png,\n"),
+    "sep": card(sep=";") | metadata(TWO_WAYS),
+    "nrows": card(nrows=1) | metadata(f"file_name\na.png\n{CLIMB}\n"),
+    "usecols": card(usecols=["file_name"]) | metadata(f"file_name,b_file_name\na.png,{CLIMB}\n"),
+    "packed metadata": metadata(skipped(f"\n{CLIMB}\n".encode()) + zstd(b"file_name\na.png\n")),
+    "declared column": card(["more"]) | metadata(f"file_name;x,more\na.png;y,{OUTSIDE}\n"),
+    "declared column and sep": card(["more"], sep=";") | metadata(f"file_name;x,more\na.png;y,{OUTSIDE}\n"),
+    "JSON in a cell": metadata(
+        uploads.lines(*({"file_name": "a.png", "x": x} for x in ({"file_name": CLIMB}, ""))), "metadata.jsonl"
+    ),
+    "tab in quotes": tabs(f'text\timage\tmore\n"x\t{OUTSIDE}\ty"\t\t\n'),
+    "first tab": tabs(f"image\ttext\n\t{OUTSIDE}\n"),
+    "last tab": tabs(f"image\ttext\t\na.png\t{OUTSIDE}\tx\n"),
+    "wide space": tabs(f"\u3000image\ttext\n{OUTSIDE}\tx\n"),
+    "speech in a path": table("t.csv", 'image,text\n"."./canary.png,x\n') | {'"."./canary.png': PNG},
+    "speech in a name": table("t.csv", f'"im"age,image\n{OUTSIDE},a.png\n'),
+    "speech renamed": table("t.csv", 'text,image\n"."./canary.png,x\n', names=["image", "text"], header=0)
+    | {'"."./canary.png': PNG},
+    "quoted path": tabs('image\ttext\n"a.png"\tx\n'),
+    "quote among skipped": table("t.csv", f'"\ntext,image\n",\nimage,text\n{OUTSIDE},\n', skiprows=1),
+    "zipped frame": member("t.txt.zst", skipped(f"\n{OUTSIDE}\n".encode()), ["text"]),
+    "zipped in Latin-1": member("t.txt.zst", zstd(b"a.png\n"), ["text"], encoding="latin-1"),
+    "zipped twice": member("t.txt.zst.gz", gzip.compress(skipped(f"\n{OUTSIDE}\n".encode())), ["text"]),
+    "zipped path": member("t.csv.gz", gzip.compress(f"image\n{OUTSIDE}\n".encode())),
+    "packed path": table("t.parquet.gz", gzip.compress(parquet(OUTSIDE)), ["image"]),
+    "footer after": table("t.parquet.zst", zstd(parquet("a.png")) + skipped(parquet(OUTSIDE)), ["image"]),
+    "array of files": table("t.json", "[" + " " * 100 + json.dumps({"path": OUTSIDE}) + "]", ["text"]),
+    "one row": table("t.json", json.dumps({"image": {"path": "a.png", "b": OUTSIDE}}), ["image"]),
+}
+
+
+def verdict(gb, files):
+    report = gb.report("dataset", uploads.write(gb, files), "--policy", POLICY)
+    return report["verdict"], report["complete"]
+
+
+@pytest.mark.parametrize("case", SOUND)
+def test_the_released_policy_accepts(gb, case):
+    assert verdict(gb, SOUND[case]) == ("accepted", True)
+
+
+@pytest.mark.parametrize("case", HOSTILE)
+def test_the_released_policy_refuses_a_twin(gb, case):
+    assert verdict(gb, HOSTILE[case])[0] == "rejected"
