@@ -95,17 +95,29 @@ static void check_executables(const gb_listing *part, const gb_record *manifest,
     }
 }
 
-/* A platform is text, or an object of several texts. */
-static void check_platform(const gb_package *package, gb_value platform)
+/* RubyGems joins the name, the version and the platform into a folder's name, and takes that for a pattern
+ * too. With a slash, the gem lands in the folder of another. Each is text, or an object of several texts. */
+static void check_folder_name(const gb_package *package, gb_value value)
 {
-    gb_package_check_folder_name(package, gb_value_bytes(platform));
-    if (gb_value_kind(platform) == GB_MAP) {
-        GB_EACH_ENTRY (key, part, platform)
-            check_platform(package, part);
-    } else if (gb_value_kind(platform) == GB_LIST) {
-        GB_EACH_ITEM (part, platform)
-            check_platform(package, part);
+    gb_bytes text = gb_value_bytes(value);
+    if (gb_bytes_span_not(text, "/\\{}[*?") < text.size)
+        gb_add_finding(package->parse, GB_UNSAFE_PATH_ESCAPE, GB_AT(.target = text),
+                       "RubyGems may take this part of the gem's full name for another folder");
+    else
+        gb_package_check_folder_name(package, text);
+    if (gb_value_kind(value) == GB_MAP) {
+        GB_EACH_ENTRY (key, part, value)
+            check_folder_name(package, part);
+    } else if (gb_value_kind(value) == GB_LIST) {
+        GB_EACH_ITEM (part, value)
+            check_folder_name(package, part);
     }
+}
+
+static bool is_in_full_name(gb_bytes key)
+{
+    return gb_bytes_is(key, "name") || gb_bytes_is(key, "version") ||
+           gb_bytes_ends(key, GB_LITERAL("platform"));
 }
 
 static bool read_specification(gb_package *package, const gb_listing *part, const gb_record *manifest)
@@ -116,8 +128,8 @@ static bool read_specification(gb_package *package, const gb_listing *part, cons
     gb_value root = gb_tape_root(&tape);
     gb_package_identify(package, gb_text_of(root, "name"), version_text(gb_value_get(root, "version")));
     GB_EACH_ENTRY (key, value, root) {
-        if (gb_bytes_ends(gb_value_bytes(key), GB_LITERAL("platform")))
-            check_platform(package, value);
+        if (is_in_full_name(gb_value_bytes(key)))
+            check_folder_name(package, value);
     }
     GB_EACH_ITEM (license, gb_value_get(root, "licenses"))
         gb_package_add_license(package, gb_value_bytes(license));

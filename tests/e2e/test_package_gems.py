@@ -120,3 +120,17 @@ def test_link_gives_a_file_another_place_for_rdoc(gb):
 def test_included_file_may_not_climb(gb):
     entries = tar_entry("doc/b", b":include: ../lib/demo.rb\n"), tar_entry("a.rb", b"# :include: doc/b\n")
     assert rdoc_hooks(gb, package.gem(*entries)) == ["doc/b"]
+
+
+PLATFORMS = {
+    "usual": ("x86_64-linux-gnu", set()),
+    "slash": ("x86_64-linux/lib/a-1", "unsafe_path.escape"),
+    "braces": ("'{a,b}-linux'", "unsafe_path.escape"),
+    "star in an object": ("!ruby/object:Gem::Platform {cpu: '*', os: linux}", "unsafe_path.escape"),
+}
+
+
+@pytest.mark.parametrize("case", PLATFORMS)
+def test_full_name_is_one_plain_folder(gb, case):
+    platform, expected = PLATFORMS[case]
+    assert outcome(gb, "a.gem", package.gem(fields=f"original_platform: {platform}\n")) == expected
