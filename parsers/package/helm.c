@@ -2,6 +2,7 @@
 #include "parsers/archive/node.h"
 #include "parsers/document/yaml.h"
 #include "parsers/package/ecosystem.h"
+#include "parsers/package/helm_plugin.h"
 #include "parsers/text/json.h"
 
 #define MANIFEST "Chart.yaml"
@@ -48,7 +49,7 @@ static bool keeps(gb_bytes name)
 {
     gb_bytes beneath = gb_text_after(name, "/");
     return is_manifest(name) || gb_bytes_is(beneath, "requirements.yaml") || is_searched(beneath) ||
-           is_searched(name);
+           is_searched(name) || gb_bytes_is(name, PLUGIN_MANIFEST) || gb_bytes_is(beneath, PLUGIN_MANIFEST);
 }
 
 /* Helm also takes a backslash for a slash. */
@@ -216,12 +217,19 @@ static void add_hooks(gb_package *package, const gb_listing *part)
     }
 }
 
-/* Helm runs the install hook of a plugin. */
-static void add_plugin(gb_package *package, const gb_listing *part)
+static void add_plugins(gb_package *package, const gb_listing *part)
 {
-    const gb_record *plugin = find_near_top(part, PLUGIN_MANIFEST);
-    if (plugin)
-        gb_package_add_hook(package, "unknown", plugin, GB_NO_TEXT);
+    if (!gb_helm_unpacks_plugin(package->is_rival ? package->host : part->parse))
+        return;
+    bool can_complete = find_near_top(part, "plugin.complete") != NULL;
+    GB_EACH_RECORD (record, part) {
+        bool is_renamed = is_near_top(record->entry.other_path, PLUGIN_MANIFEST);
+        if (record->entry.type == GB_ENTRY_DIR ||
+            !(is_renamed || is_near_top(record->entry.path, PLUGIN_MANIFEST)))
+            continue;
+        if (is_renamed || can_complete || gb_helm_plugin_may_run(part->parse, record))
+            gb_package_add_hook(package, "unknown", record, GB_NO_TEXT);
+    }
 }
 
 /* Nothing rejects a rival's odd names, under which Helm may find a template where we do not. */
@@ -241,7 +249,7 @@ static void add_hooks_of_rival(gb_package *package, const gb_listing *part)
 static bool read_chart(gb_package *package, const gb_listing *part, gb_layer_kind kind)
 {
     (void)kind;
-    add_plugin(package, part);
+    add_plugins(package, part);
     if (package->is_rival) {
         add_hooks_of_rival(package, part);
         return true;

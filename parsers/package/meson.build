@@ -13,6 +13,7 @@ parser_sources += files(
   'gem_specification.c',
   'go.c',
   'helm.c',
+  'helm_plugin.c',
   'identity.c',
   'jar.c',
   'jar_bundled.c',

@@ -11,6 +11,7 @@ from support.packages import crate
 
 URL, MANIFEST = {"note.url_dependency"}, "ambiguous.manifest"
 ESCAPE = "unsafe_path.escape"
+PLUGIN = b"name: a\nhooks: {install: a}"
 REQUIRES = "demo-1.0.dist-info/requires.txt"
 
 
@@ -141,7 +142,7 @@ HOOKS = {
     "nupkg: merged settings": (package.nupkg(ZipEntry("content/web.config.transform")), []),
     "nupkg: plain action": (build_action("content"), []),
     "nupkg: markup's action": (build_action("Page"), ["unknown"]),
-    "helm: plugin": (package.chart({"plugin.yaml": b"hooks: {install: a}"}), ["unknown"]),
+    "helm: plugin": (package.chart({"plugin.yaml": PLUGIN}), ["unknown"]),
     "helm: template so named": (package.chart({"templates/plugin.yaml": b"a: b"}), []),
     "nupkg: loose graph": (runtime_graph(b"'a': '1.0'"), ["unknown"]),
     "nupkg: template elsewhere": (package.nupkg(ZipEntry("src/a.tt")), []),
@@ -180,9 +181,19 @@ def test_nupkg_with_two_lists_of_dependencies(gb):
 
 HOOKED = b"metadata: {annotations: {helm.sh/hook: pre-install}}"
 PLAIN_TARS = {
-    "plugin": ({"plugin.yaml": b"hooks: {install: a}"}, ["unknown"]),
-    "plugin in a folder": ({"./a/plugin.yaml": b"", "./a/templates/b.yaml": HOOKED}, ["unknown"]),
-    "plugin further down": ({"a/b/plugin.yaml": b""}, []),
+    "plugin": ({"plugin.yaml": PLUGIN}, ["unknown"]),
+    "plugin in a folder": ({"./a/plugin.yaml": PLUGIN, "./a/templates/b.yaml": HOOKED}, ["unknown"]),
+    "plugin further down": ({"a/b/plugin.yaml": PLUGIN}, []),
+    "second plugin": ({"a/plugin.yaml": b"", "b/plugin.yaml": PLUGIN}, ["unknown"]),
+    "plugin's command": ({"plugin.yaml": b"name: a\nPlatformCommand: [{command: a}]"}, ["unknown"]),
+    "plugin's long s": ({"plugin.yaml": "name: a\nhoo\u212a\u017f: {install: a}".encode()}, ["unknown"]),
+    "plugin's escaped key": ({"plugin.yaml": b'name: a\n"\\x68ooks": {install: a}'}, ["unknown"]),
+    "plugin's binary key": ({"plugin.yaml": b"name: a\n!!binary aG9va3M=: {install: a}"}, ["unknown"]),
+    "plugin in UTF-16": ({"plugin.yaml": PLUGIN.decode().encode("utf-16")}, ["unknown"]),
+    "plugin's completion": ({"plugin.yaml": b"name: a", "plugin.complete": b""}, ["unknown"]),
+    "plugin of another program": ({"a/plugin.yaml": b"name: a\nspec: {command: a}"}, []),
+    "plugin with no name": ({"plugin.yaml": b"hooks: {install: a}"}, []),
+    "plugin that is no YAML": ({"plugin.yaml": b"name: {{ a"}, []),
     "chart at a dot": ({"./Chart.yaml": b"", "./templates/a.yaml": HOOKED}, ["hook"]),
     "the same with no hook": ({"./Chart.yaml": b"", "./templates/a.yaml": b"a: b"}, []),
     "chart in JSON": ({"a/Chart.yaml": b'{"name": "a"}', "a/templates/a.yaml": HOOKED}, ["hook"]),
@@ -196,3 +207,7 @@ def test_helm_hooks_of_a_plain_tar(gb, case):
     files, expected = PLAIN_TARS[case]
     result = gb.result(gb.file("a.tgz", make.gz(make.tar_of(files))))
     assert [hook["kind"] for hook in result.get("package", {}).get("hooks", [])] == expected
+
+
+def test_helm_takes_no_plugin_without_gzip(gb):
+    assert "package" not in gb.result(gb.file("a.tar", make.tar_of({"plugin.yaml": PLUGIN})))
