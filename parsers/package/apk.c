@@ -10,17 +10,6 @@ static bool is_manifest(gb_bytes name)
     return gb_bytes_is(name, ".PKGINFO");
 }
 
-/* Arch Linux has a .PKGINFO too, and other scripts. */
-static gb_fit detect(const gb_listing *listing, gb_bytes *ret_root)
-{
-    (void)ret_root;
-    if (!gb_find_member(listing, is_manifest))
-        return GB_FIT_NONE;
-    bool is_gzip =
-        listing->parse->compression_count == 1 && strcmp(listing->parse->compression[0], "gzip") == 0;
-    return is_gzip && !gb_listing_find(listing, GB_LITERAL(".MTREE")) ? GB_FIT_SURE : GB_FIT_IF_CLAIMED;
-}
-
 /* "a>=1 so:libc.so !b". The last is a conflict. */
 static void add_dependencies(gb_package *package, gb_bytes text)
 {
@@ -104,6 +93,28 @@ static const char *hook_kind(const gb_record *record)
     if (is_hook)
         return "commit-hook";
     return steers_installer(record) ? "unknown" : NULL;
+}
+
+static bool is_meant_for_apk(const gb_listing *listing)
+{
+    GB_EACH_RECORD (record, listing) {
+        if (gb_bytes_starts(record->name, GB_LITERAL(".SIGN.")) ||
+            (record->entry.type != GB_ENTRY_DIR && hook_kind(record)))
+            return true;
+    }
+    return false;
+}
+
+/* Arch Linux has a .PKGINFO too, and other scripts. Its .MTREE marks it, but does not stop apk. */
+static gb_fit detect(const gb_listing *listing, gb_bytes *ret_root)
+{
+    (void)ret_root;
+    if (!gb_find_member(listing, is_manifest))
+        return GB_FIT_NONE;
+    bool is_gzip =
+        listing->parse->compression_count == 1 && strcmp(listing->parse->compression[0], "gzip") == 0;
+    bool is_for_arch = gb_listing_find(listing, GB_LITERAL(".MTREE")) && !is_meant_for_apk(listing);
+    return is_gzip && !is_for_arch ? GB_FIT_SURE : GB_FIT_IF_CLAIMED;
 }
 
 /* apk takes a header without a name for an end mark, and skips one of a type that it does not know. A prefix

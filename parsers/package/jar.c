@@ -46,10 +46,11 @@ static bool allows_duplicate(gb_bytes name)
     return !is_signature && !is_manifest(name) && !gb_name_has_suffix(name, ".class .jar");
 }
 
+/* The compiler needs no manifest to run what a zip on its class path declares. */
 static gb_fit detect(const gb_listing *listing, gb_bytes *ret_root)
 {
     (void)ret_root;
-    return gb_find_member(listing, is_manifest) || gb_find_member(listing, gb_jar_is_properties)
+    return gb_find_member(listing, declares_hooks) || gb_find_member(listing, gb_jar_is_properties)
                ? GB_FIT_LIKELY
                : GB_FIT_IF_CLAIMED;
 }
