@@ -1,8 +1,11 @@
 /* Debian packages, as deb(5) has them. */
 #include "parsers/archive/node.h"
+#include "parsers/archive/tar_form.h"
 #include "parsers/archive/tree.h"
+#include "parsers/codec/codec.h"
 #include "parsers/package/ecosystem.h"
 
+#define OLD_HEADER_BYTES 128
 #define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+-._"
 
 /* The last two are run by the menu of Debian's installer. */
@@ -34,11 +37,33 @@ static bool keeps(gb_bytes name)
     return is_control(name) || is_list_of_settings(name);
 }
 
+static bool starts_with_member(const gb_listing *listing, const char *name)
+{
+    return listing->count > 0 && gb_bytes_is(listing->records[0].name, name);
+}
+
+/* dpkg keeps each part of a split package, and installs the whole when the last has come. */
 static gb_fit detect(const gb_listing *listing, gb_bytes *ret_root)
 {
     (void)ret_root;
-    return listing->count > 0 && gb_bytes_is(listing->records[0].name, "debian-binary") ? GB_FIT_SURE
-                                                                                        : GB_FIT_NONE;
+    if (starts_with_member(listing, "debian-split"))
+        return GB_FIT_INSTALLABLE;
+    return starts_with_member(listing, "debian-binary") ? GB_FIT_SURE : GB_FIT_NONE;
+}
+
+/* The oldest format is two lines of numbers, then the tars, with or without gzip. dpkg may read past a line's
+ * end, so each counts. */
+void gb_package_check_old_deb(gb_parse *parse, gb_bytes head)
+{
+    if (!gb_bytes_starts(head, GB_LITERAL("0.93")))
+        return;
+    for (size_t i = 0; i < GB_MIN(head.size, OLD_HEADER_BYTES); i++) {
+        gb_bytes rest = gb_bytes_from(head, i + 1);
+        if (head.data[i] == '\n' && (gb_gzip_codec.detect(rest) || gb_tar_may_be_header(rest))) {
+            gb_add_finding(parse, GB_AMBIGUOUS_POLYGLOT, NULL, "it is also a deb of the oldest format");
+            return;
+        }
+    }
 }
 
 static gb_layer_kind layer(const gb_package *package, gb_bytes name)
@@ -228,6 +253,10 @@ static void check_compression(gb_parse *layer)
 
 static bool read_deb(gb_package *package, const gb_listing *part, gb_layer_kind kind)
 {
+    if (package->is_rival) {
+        gb_package_add_hook(package, "unknown", &part->records[0], GB_NO_TEXT);
+        return true;
+    }
     if (kind == GB_LAYER_NONE)
         return gb_require_layer(part, is_control_part, "control.tar") &&
                gb_require_layer(part, is_data_part, "data.tar");
@@ -248,6 +277,7 @@ const gb_ecosystem gb_deb_ecosystem = {
     .rules = {.is_package = true,
               .is_system = true,
               .forms = GB_FORMS_OF_PAX | GB_FORM_TIMES_IN_PREFIX | GB_FORM_BINARY_PAX_PATH},
+    .takes_any_archive = true,
     .extracts_payload = true,
     .keeps = keeps,
     .detect = detect,

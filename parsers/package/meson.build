@@ -34,6 +34,7 @@ parser_sources += files(
   'nupkg_build.c',
   'oci.c',
   'oci_blobs.c',
+  'oci_hidden.c',
   'oci_image.c',
   'oci_lazy.c',
   'package.c',

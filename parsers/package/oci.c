@@ -2,6 +2,7 @@
  */
 #include "parsers/archive/node.h"
 #include "parsers/archive/tree.h"
+#include "parsers/package/oci_hidden.h"
 #include "parsers/package/oci_image.h"
 #include "parsers/package/oci_lazy.h"
 #include "worker/wire/purl.h"
@@ -81,10 +82,18 @@ static void add_old_image(gb_package *package, const gb_listing *listing)
         gb_package_add_hook(package, "unknown", config, GB_NO_TEXT);
 }
 
+static bool may_list_images(gb_bytes name)
+{
+    gb_bytes file = gb_path_last_part(name);
+    return gb_bytes_is(file, GB_DOCKER_MANIFEST) || gb_bytes_is(file, GB_OCI_INDEX) || is_old_layer(name);
+}
+
 static gb_fit detect(const gb_listing *listing, gb_bytes *ret_root)
 {
     (void)ret_root;
-    return is_image(listing) ? GB_FIT_SURE : GB_FIT_IF_ASKED;
+    if (is_image(listing))
+        return GB_FIT_SURE;
+    return gb_find_member(listing, may_list_images) ? GB_FIT_INSTALLABLE_OR_ASKED : GB_FIT_IF_ASKED;
 }
 
 static gb_layer_kind layer(const gb_package *package, gb_bytes name)
@@ -183,8 +192,10 @@ static void check_expected_digest(gb_package *package)
  * symlink or to a file of a lower layer. */
 static bool read_oci(gb_package *package, const gb_listing *part, gb_layer_kind kind)
 {
-    if (package->is_rival)
-        return true;
+    if (package->is_rival) {
+        bool may_load = may_hide_an_image(part) || gb_find_member(part, is_old_layer);
+        return !may_load || gb_oci_add_hidden_triggers(package, part);
+    }
     if (!read_whiteouts(package, part))
         return false;
     if (kind != GB_LAYER_NONE)
@@ -207,6 +218,7 @@ const gb_ecosystem gb_oci_ecosystem = {
     .rules = {.is_package = true,
               .is_system = true,
               .forms = GB_FORMS_OF_PAX | GB_FORM_SPARSE | GB_FORM_BINARY_PAX_PATH | GB_FORM_TIMES_IN_PREFIX},
+    .takes_any_archive = true,
     .keeps = keeps,
     .detect = detect,
     .layer = layer,

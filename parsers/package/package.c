@@ -202,6 +202,13 @@ static void consider_rival(gb_package *package, const gb_listing *listing, const
         gb_package_add_rival(package, listing, rival, root);
 }
 
+static int rank_when_claimed(gb_fit fit)
+{
+    if (fit >= GB_FIT_LIKELY || fit == GB_FIT_IF_ASKED || fit == GB_FIT_INSTALLABLE_OR_ASKED)
+        return GB_FIT_SURE + 1;
+    return fit == GB_FIT_IF_CLAIMED;
+}
+
 bool gb_package_detect(gb_package *package, const gb_listing *listing)
 {
     settle_python_claim(package, listing);
@@ -214,8 +221,7 @@ bool gb_package_detect(gb_package *package, const gb_listing *listing)
             fits[i] = ecosystems[i]->detect(listing, &roots[i]);
         int rank = fits[i] >= GB_FIT_LIKELY ? (int)fits[i] : 0;
         if (ecosystems[i] == package->claimed)
-            rank = fits[i] >= GB_FIT_LIKELY || fits[i] == GB_FIT_IF_ASKED ? GB_FIT_SURE + 1
-                                                                          : fits[i] == GB_FIT_IF_CLAIMED;
+            rank = rank_when_claimed(fits[i]);
         if (rank > best_rank) {
             best = i;
             best_rank = rank;

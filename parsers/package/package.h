@@ -16,7 +16,8 @@ typedef enum {
     GB_FIT_NONE,
     GB_FIT_IF_ASKED,    /* any archive would fit, so the caller's word settles it, whatever else fits */
     GB_FIT_INSTALLABLE, /* it has no manifest, but the installer needs none */
-    GB_FIT_IF_CLAIMED,  /* by --ecosystem or the file's name, and only if nothing else fits better */
+    GB_FIT_INSTALLABLE_OR_ASKED, /* both of the above */
+    GB_FIT_IF_CLAIMED,           /* by --ecosystem or the file's name, and only if nothing else fits better */
     GB_FIT_LIKELY,
     GB_FIT_SURE,
 } gb_fit;
@@ -114,5 +115,7 @@ void gb_package_refute_claim(gb_parse *parse);
 /* For an artifact that is a zip and was read as another format, whose result cannot list hooks: a finding if
  * an installer would take it too. */
 void gb_package_check_disguise(gb_parse *parse, gb_bytes whole);
+/* A finding if dpkg would install a file that starts so, whatever else it is. */
+void gb_package_check_old_deb(gb_parse *parse, gb_bytes head);
 /* Whether pip, reading `whole` as a zip, would find a project to build. */
 bool gb_pip_would_build_zip(const gb_parse *parse, gb_bytes whole);
