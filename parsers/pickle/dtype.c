@@ -31,10 +31,13 @@ enum {
 bool gb_numpy_make_dtype(gb_pickle *machine, const gb_py *arguments, size_t count, gb_py *ret_value)
 {
     uint64_t size;
-    if (count != 3 || !gb_py_is_text(arguments[0]) || !gb_py_is_flag(arguments[1]) ||
-        !gb_py_is_flag(arguments[2]) || arguments[2].integer != 1)
+    if (count != 3 || !gb_py_is_flag(arguments[1]) || !gb_py_is_flag(arguments[2]) ||
+        arguments[2].integer != 1)
         return false;
-    gb_bytes spelling = gb_py_bytes(arguments[0]);
+    bool is_record = gb_py_may_be_class(arguments[0], "record") && arguments[0].import->known;
+    if (!is_record && !gb_py_is_text(arguments[0]))
+        return false;
+    gb_bytes spelling = is_record ? GB_LITERAL("V0") : gb_py_bytes(arguments[0]);
     if (spelling.size < 2 || spelling.size > 16 || !spelling.data[0] ||
         !strchr("biufcSUVOMm", spelling.data[0]) ||
         !gb_digits_parse(gb_bytes_slice(spelling, 1, SIZE_MAX), &size) || size > MAX_SIZE / 4)
@@ -45,6 +48,7 @@ bool gb_numpy_make_dtype(gb_pickle *machine, const gb_py *arguments, size_t coun
     dtype->spelling = gb_region_copy(region, spelling);
     dtype->has_objects = spelling.data[0] == 'O';
     dtype->size = dtype->has_objects ? sizeof(void *) : spelling.data[0] == 'U' ? size * 4 : size;
+    dtype->is_record = is_record;
     dtype->parts = 1;
     ret_value->object->dtype = dtype;
     return true;
@@ -167,7 +171,11 @@ bool gb_numpy_build_dtype(gb_pickle *machine, gb_py_dtype *dtype, gb_py state)
     const gb_py *with_metadata = gb_py_tuple(state, METADATA + 1);
     const gb_py *items = with_metadata ? with_metadata : gb_py_tuple(state, METADATA);
     if (!items || !is_current_version(items[VERSION]) || !gb_py_is_text(items[BYTE_ORDER_MARK]) ||
-        items[SIZE].kind != GB_PY_INT || items[FLAGS].kind != GB_PY_INT || !read_parts(machine, dtype, items))
+        items[SIZE].kind != GB_PY_INT || items[FLAGS].kind != GB_PY_INT)
+        return false;
+    if (dtype->is_record && (uint64_t)items[SIZE].integer <= MAX_SIZE / 4)
+        dtype->size = (uint64_t)items[SIZE].integer;
+    if (!read_parts(machine, dtype, items))
         return false;
     char letter = dtype->spelling[0];
     int64_t size = strchr("SUV", letter) ? (int64_t)dtype->size : -1;

@@ -77,7 +77,8 @@ static bool reconstruct(gb_pickle *machine, const gb_py *arguments, size_t count
 {
     const gb_py *shape = count == 3 ? gb_py_tuple(arguments[1], 1) : NULL;
     if (!shape || !gb_py_is_count(shape[0]) || shape[0].integer != 0 ||
-        !(gb_py_may_be_class(arguments[0], "ndarray") || gb_py_may_be_class(arguments[0], "matrix")))
+        !(gb_py_may_be_class(arguments[0], "ndarray") || gb_py_may_be_class(arguments[0], "matrix") ||
+          gb_py_may_be_class(arguments[0], "recarray")))
         return false;
     /* A class of its own may have a state of its own. */
     *ret_value = arguments[0].import->known ? gb_py_new(gb_pickle_region(machine), GB_PY_NDARRAY)

@@ -34,6 +34,16 @@ static bool make_instance(gb_pickle *machine, const gb_py *arguments, size_t cou
     return true;
 }
 
+/* For a class that is only an argument. One with no constructor at all could be kept as a value too. */
+static bool make_nothing(gb_pickle *machine, const gb_py *arguments, size_t count, gb_py *ret_value)
+{
+    (void)machine;
+    (void)arguments;
+    (void)count;
+    (void)ret_value;
+    return false;
+}
+
 /* Protocols 0 and 1 write _reconstructor(class, base, state of the base). */
 static bool reconstruct(gb_pickle *machine, const gb_py *arguments, size_t count, gb_py *ret_value)
 {
@@ -123,10 +133,13 @@ static const gb_known_import imports[] = {
     {"dateutil.zoneinfo", "gettz", make_named_zone},
     {"decimal", "Decimal", make_value},
     {"fractions", "Fraction", make_value},
-    {"numpy", "matrix"},
-    {"numpy.ma", "MaskedArray"},
-    {"numpy.ma.core", "MaskedArray"},
+    {"numpy", "matrix", make_nothing},
+    {"numpy", "recarray", make_nothing},
+    {"numpy", "record", make_nothing},
+    {"numpy.ma", "MaskedArray", make_nothing},
+    {"numpy.ma.core", "MaskedArray", make_nothing},
     {"numpy.ma.core", "_mareconstruct", make_masked},
+    {"numpy.rec", "recarray", make_nothing},
     {"pandas", "DateOffset", make_instance},
     {"pandas", "Interval", make_value},
     {"pandas", "NA"},

@@ -48,7 +48,8 @@ typedef struct gb_py_dtype {
     const char *spelling; /* NumPy's, such as "<f4", or else torch's name for it */
     uint64_t size;
     bool has_objects;
-    size_t parts; /* how many types it is made of, at any depth */
+    bool is_record; /* numpy.record, whose size only its state gives */
+    size_t parts;   /* how many types it is made of, at any depth */
     size_t depth;
     struct gb_py_field *fields;
     size_t field_count;

@@ -27,6 +27,8 @@ SOUND = {
     "numbers": pickle.dumps([decimal.Decimal("1.5"), uuid.UUID(int=1), np.float32(1)], 0),
     "zoneinfo": pickle.dumps(zoneinfo.ZoneInfo("UTC"), 0),
     "column": pickle.dumps(np.array(["a", None, 1.5] * 2000, object), 4),
+    "recarray": pickle.dumps(np.rec.array([(1, "a")], names="n,s"), 0),
+    "record": pickle.dumps(np.rec.array([(1, "a")], names="n,s")[0], 0),
     "zone-name": pickle.dumps({"a": {"tz": "dateutil//usr/share/zoneinfo/UTC"}}, 0),
     "zone-file": ZONE_FILE + b"(NVUTC\ntR(dV_filename\nVUTC\nsb.",
     "timestamp": TIMESTAMP + b"(I1\nNcpytz\n_p\n(VAsia/Tokyo\ntRtR.",
@@ -52,6 +54,9 @@ DOUBTFUL = {
         b"cnumpy.ma.core\n_mareconstruct\n(" + ZONE_FILE + b"cnumpy\nndarray\n(I0\ntVb\ntR.",
         "_marec",
     ),
+    "kept-recarray": (b"(dVconvert\ncnumpy\nrecarray\ns.", "keeps it as a value"),
+    "kept-matrix": (b"(dVconvert\ncnumpy\nmatrix\ns.", "keeps it as a value"),
+    "short-record": (SOUND["record"].replace(b"I12\n", b"I11\n"), "cannot be read to its end"),
     "changed": (b"czoneinfo\nZoneInfo\n(dp0\nb.", "changes it"),
     "shared": (b"cpytz\n_UTC\n(tR(dp0\nb.", "cannot be read to its end"),
 }
