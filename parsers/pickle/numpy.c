@@ -64,7 +64,7 @@ bool gb_numpy_build_array(gb_pickle *machine, gb_py_object *object, gb_py state)
         object->array = array;
         return fill(machine, array, items[4]);
     }
-    const gb_py_object *list = items[4].kind == GB_PY_LIST ? items[4].object : NULL;
+    const gb_py_object *list = gb_py_is_plain_list(items[4]) ? items[4].object : NULL;
     if (!list || list->count + list->left_out != count || !gb_pickle_spend(machine, count))
         return false;
     object->items_are_converted = array->dtype->field_count > 0 || array->dtype->item;

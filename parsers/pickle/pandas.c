@@ -89,10 +89,12 @@ static bool get_zone_maker(gb_pickle *machine, const gb_py *arguments, size_t co
                             GB_HIGHEST_PROTOCOL, ret_value);
 }
 
-/* Its items are appended, as a list's are. The arguments of a bounded one are () and the bound. */
+/* Its items are appended, as a list's are. The arguments of a bounded one are () and the bound, and it
+ * drops the items beyond that. */
 static bool make_deque(gb_pickle *machine, const gb_py *arguments, size_t count, gb_py *ret_value)
 {
     *ret_value = gb_py_new(gb_pickle_region(machine), GB_PY_LIST);
+    ret_value->object->is_subclass = true;
     return count == 0 || (count == 2 && arguments[0].kind == GB_PY_TUPLE && arguments[0].object->count == 0 &&
                           gb_py_is_count(arguments[1]));
 }

@@ -101,7 +101,7 @@ typedef struct gb_py_object {
     bool is_built;
     bool is_masked;            /* an array of numpy.ma */
     bool is_shared;            /* a row takes it from the memo */
-    bool is_subclass;          /* of dict: a call made it, and Python may find other items in it */
+    bool is_subclass;          /* a call made this dict or list, and Python may find other items in it */
     bool items_are_attributes; /* as in Lightning's AttributeDict */
     bool items_are_converted;  /* by NumPy, to the types of an array's fields */
     bool is_frozen;            /* something that was checked depends on its items */
@@ -161,9 +161,14 @@ static inline bool gb_py_is_flag(gb_py value)
     return value.kind == GB_PY_BOOL || value.kind == GB_PY_INT;
 }
 
+static inline bool gb_py_is_plain_list(gb_py value)
+{
+    return value.kind == GB_PY_LIST && !value.object->is_subclass;
+}
+
 static inline bool gb_py_is_sequence(gb_py value)
 {
-    return value.kind == GB_PY_TUPLE || value.kind == GB_PY_LIST;
+    return value.kind == GB_PY_TUPLE || gb_py_is_plain_list(value);
 }
 
 static inline bool gb_py_is_plain_dict(gb_py value)

@@ -20,6 +20,8 @@ TIMESTAMP = b"cpandas._libs.tslibs.timestamps\nTimestamp\n"
 RECONSTRUCT = b"ccopy_reg\n_reconstructor\n("
 OBJECT = b"c__builtin__\nobject\nNtR"
 CALL = b"cos\ngetpid\n(tR."
+# Python makes (4,) of this shape.
+DROPPING_SHAPE = b"ctorch\nSize\n(ccollections\ndeque\n()I1\ntR(I0\nI4\netR"
 OUTSIDE = "dateutil/../canary"
 
 SOUND = {
@@ -54,6 +56,7 @@ DOUBTFUL = {
         b"cnumpy.ma.core\n_mareconstruct\n(" + ZONE_FILE + b"cnumpy\nndarray\n(I0\ntVb\ntR.",
         "_marec",
     ),
+    "deque-as-shape": (DROPPING_SHAPE + b".", "torch.Size"),
     "kept-recarray": (b"(dVconvert\ncnumpy\nrecarray\ns.", "keeps it as a value"),
     "kept-matrix": (b"(dVconvert\ncnumpy\nmatrix\ns.", "keeps it as a value"),
     "short-record": (SOUND["record"].replace(b"I12\n", b"I11\n"), "cannot be read to its end"),
