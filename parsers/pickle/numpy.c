@@ -42,7 +42,7 @@ static const gb_py *array_state(const gb_py_object *object, gb_py state)
     if (!object->is_masked)
         return gb_py_tuple(state, 5);
     const gb_py *items = gb_py_tuple(state, 7);
-    bool is_plain = items && gb_py_is_binary(items[4]) && gb_py_is_binary(items[5]) &&
+    bool is_plain = items && gb_py_is_binary(items[5]) &&
                     (items[6].kind < GB_PY_GLOBAL || items[6].kind == GB_PY_NDARRAY);
     return is_plain ? items : NULL;
 }
@@ -61,6 +61,8 @@ bool gb_numpy_build_array(gb_pickle *machine, gb_py_object *object, gb_py state)
     if (!array)
         return false;
     if (!array->dtype->has_objects) {
+        /* The value for gaps takes the array's type. */
+        object->items_are_converted = object->is_masked && strchr("SUV", array->dtype->spelling[1]);
         object->array = array;
         return fill(machine, array, items[4]);
     }

@@ -99,8 +99,7 @@ static bool make_deque(gb_pickle *machine, const gb_py *arguments, size_t count,
                           gb_py_is_count(arguments[1]));
 }
 
-/* NumPy writes _mareconstruct(MaskedArray, ndarray, (0,), "b"). It converts the value for gaps, which in an
- * attribute could then be the path of a time zone. */
+/* NumPy writes _mareconstruct(MaskedArray, ndarray, (0,), "b"). */
 static bool make_masked(gb_pickle *machine, const gb_py *arguments, size_t count, gb_py *ret_value)
 {
     const gb_py *shape = count == 4 ? gb_py_tuple(arguments[2], 1) : NULL;
@@ -108,8 +107,7 @@ static bool make_masked(gb_pickle *machine, const gb_py *arguments, size_t count
         return false;
     *ret_value = gb_py_new(gb_pickle_region(machine), GB_PY_NDARRAY);
     ret_value->object->is_masked = true;
-    return machine->place == GB_PICKLE_IN_ROW && gb_py_may_be_class(arguments[0], "MaskedArray") &&
-           is_import(arguments[1], "numpy", "ndarray");
+    return gb_py_may_be_class(arguments[0], "MaskedArray") && is_import(arguments[1], "numpy", "ndarray");
 }
 
 static const gb_known_import imports[] = {

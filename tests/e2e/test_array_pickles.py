@@ -31,6 +31,8 @@ SOUND = {
     "column": pickle.dumps(np.array(["a", None, 1.5] * 2000, object), 4),
     "recarray": pickle.dumps(np.rec.array([(1, "a")], names="n,s"), 0),
     "record": pickle.dumps(np.rec.array([(1, "a")], names="n,s")[0], 0),
+    "masked": pickle.dumps(np.ma.array([1.5, 2], mask=[0, 1], fill_value=-1), 0),
+    "masked-objects": pickle.dumps(np.ma.array(["a", 2], object, mask=[0, 1]), 0),
     "zone-name": pickle.dumps({"a": {"tz": "dateutil//usr/share/zoneinfo/UTC"}}, 0),
     "zone-file": ZONE_FILE + b"(NVUTC\ntR(dV_filename\nVUTC\nsb.",
     "timestamp": TIMESTAMP + b"(I1\nNcpytz\n_p\n(VAsia/Tokyo\ntRtR.",
@@ -106,6 +108,15 @@ def test_a_zone_that_leaves_counts_only_in_an_attribute(gb, zone, protocol):
     content = pickle.dumps({"a": {"tz": zone}}, protocol)
     assert_noted(in_attribute(gb, content), "time zone")
     assert_noted(in_rows(gb, content))
+
+
+def test_a_zone_that_a_masked_array_would_spell(gb):
+    class Masked:
+        def __reduce__(self):
+            maker, arguments, state = np.ma.zeros(1, "U20").__reduce__()
+            return maker, arguments, (*state[:6], pathlib.PosixPath(OUTSIDE))
+
+    assert_noted(in_attribute(gb, pickle.dumps(Masked(), 0)), "time zone")
 
 
 def test_a_zone_that_numpy_would_spell(gb):
