@@ -1,9 +1,12 @@
 #include "parsers/archive/tar_group.h"
 
+#include <ctype.h>
+
 #include "parsers/archive/path.h"
 #include "parsers/archive/tar_form.h"
 #include "parsers/archive/text.h"
 #include "parsers/codec/trailer.h"
+#include "parsers/text/text.h"
 
 #define MAX_EXTENSION_BYTES (16 * GB_MIB)
 /* node-tar, Go and libarchive read no larger one. */
@@ -123,6 +126,26 @@ static void check_repeated_target(gb_tar_group *group)
     gb_tar_group_doubt(group, GB_LITERAL(""), "node-tar passes over a long name whose header has a target");
 }
 
+/* An empty file can matter only by a folder that it brings, or by a name such as setup.py. */
+static bool is_idle_name(gb_bytes name)
+{
+    for (size_t i = 1; i < name.size; i++) {
+        if (name.data[i - 1] == '.' && isalpha(name.data[i]))
+            return false;
+    }
+    return gb_bytes_span_not(name, "/\\") == name.size;
+}
+
+static void check_label(const gb_tar_group *group)
+{
+    const char *detail = "Python and 7-Zip unpack the volume label as an empty file";
+    gb_bytes name = gb_bytes_before(GB_TAR_FIELD(group->block.name), 0);
+    if (is_idle_name(name))
+        gb_tar_group_find(group, GB_NOTE_ARCHIVE_LAYOUT, name, detail);
+    else
+        gb_tar_group_doubt(group, name, detail);
+}
+
 static void judge_extension(gb_tar_group *group)
 {
     gb_tar_extensions *extensions = &group->extensions;
@@ -131,8 +154,7 @@ static void judge_extension(gb_tar_group *group)
     if (fault)
         gb_tar_group_find(group, GB_AMBIGUOUS_MEMBER_HEADER, GB_LITERAL(""), fault);
     else if (group->block.type == 'V')
-        gb_tar_group_doubt(group, gb_bytes_before(GB_TAR_FIELD(group->block.name), 0),
-                           "Python and 7-Zip unpack the volume label as a file");
+        check_label(group);
     extensions->is_huge |= group->size > USUAL_EXTENSION_BYTES;
     extensions->forms |= forms | GB_FORM_BEYOND_USTAR | (extensions->is_huge ? GB_FORM_RARE_RECORD : 0);
 }

@@ -81,7 +81,8 @@ def test_an_extension_that_empties_a_target(gb, extension):
 
 
 def test_a_volume_label(gb):
-    assert is_doubted(gb, "a.tar", make.tar(make.tar_entry("canary", kind="V"), make.tar_entry("a")))
+    for name in ("setup.py", "a/b", "a\\b", ".npmrc"):
+        assert is_doubted(gb, "a.tar", make.tar(make.tar_entry(name, kind="V"), make.tar_entry("a")))
     label = make.pax(("GNU.volume.label", "canary"), kind="g")
     assert not is_doubted(gb, "a.tar", make.tar(label, make.tar_entry("a")))
 
