@@ -41,24 +41,26 @@ static bool is_unsure(gb_member_tree *tree, const gb_record *link, bool has_prom
 {
     if (link->climbs_from_link || (has_promise && link->leads_to_link))
         return true;
-    return link->entry.has_packed_target &&
+    return link->entry.has_frail_target &&
            (may_gain_parent_part(link->entry.target) || (has_promise && may_reach_another_file(tree, link)));
 }
 
 void gb_mark_cut_links(gb_listing *listing, gb_member_tree *tree)
 {
-    bool has_packed_target = false;
+    bool has_frail_target = false;
     bool has_promise = false;
     GB_EACH_RECORD (record, listing) {
-        if (record->entry.type != GB_ENTRY_SYMLINK)
+        if (gb_record_origin(record)->entry.type != GB_ENTRY_SYMLINK)
             continue;
-        has_packed_target |= record->entry.has_packed_target;
+        has_frail_target |= record->entry.has_frail_target;
         has_promise |= gb_path_promise(record->name) || gb_path_hint(record->name);
     }
-    if (!has_packed_target)
+    if (!has_frail_target)
         return;
     GB_EACH_RECORD (record, listing) {
-        if (record->entry.type == GB_ENTRY_SYMLINK && is_unsure(tree, record, has_promise))
+        const gb_entry *origin = &gb_record_origin(record)->entry;
+        bool is_frail_copy = record->origin && origin->has_frail_target;
+        if (is_frail_copy || (origin->type == GB_ENTRY_SYMLINK && is_unsure(tree, record, has_promise)))
             record->anomalies |= GB_ANOMALY_LINK_UNSURE;
     }
 }

@@ -86,6 +86,7 @@ static gb_entry describe(gb_tar_group *group)
     if (entry.type == GB_ENTRY_SYMLINK || entry.type == GB_ENTRY_HARDLINK)
         entry.target = extensions->target.size > 0 ? gb_buffer_bytes(&extensions->target)
                                                    : gb_bytes_before(GB_TAR_FIELD(group->block.target), 0);
+    entry.has_frail_target = extensions->has_skipped_target;
     uint64_t number;
     entry.mode = gb_tar_number(GB_TAR_FIELD(group->block.mode), &number) ? number & 07777 : 0644;
     if (extensions->has_mtime)
@@ -188,6 +189,13 @@ static void check_holes(const gb_tar_group *group, const gb_tar_content *content
         gb_tar_group_doubt(group, content->path, "bsdtar gives it another size or holes");
 }
 
+static void check_own_target(const gb_tar_group *group, const gb_entry *entry)
+{
+    if (gb_tar_may_redirect_link(&group->block, &group->extensions) ||
+        (entry->has_frail_target && !gb_tar_has_cut_target(&group->block, &group->extensions)))
+        gb_tar_group_doubt(group, entry->path, "node-tar may fall back on another target in its header");
+}
+
 static bool finish_member(const gb_tar_group *group, gb_tar_content *content)
 {
     if (!gb_tar_skip_content(content))
@@ -222,8 +230,7 @@ static bool visit_member(gb_tar_group *group)
     if (!walk->is_repeat) {
         cross_check(group, entry, fault);
         check_holes(group, &content);
-        if (gb_tar_may_redirect_link(&group->block, &group->extensions))
-            gb_tar_group_doubt(group, entry->path, "node-tar may fall back on another target in its header");
+        check_own_target(group, entry);
         if (gb_tar_misleads_7_zip(&group->block, &group->extensions, entry))
             gb_tar_group_doubt(group, entry->path,
                                "7-Zip goes by its header alone, which says something else");

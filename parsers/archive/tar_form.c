@@ -225,6 +225,13 @@ bool gb_tar_may_redirect_link(const gb_tar_block *block, const gb_tar_extensions
            !is_spelling_of(stand_in, target, may_be_cut);
 }
 
+bool gb_tar_has_cut_target(const gb_tar_block *block, const gb_tar_extensions *extensions)
+{
+    gb_bytes own = GB_TAR_FIELD(block->target);
+    return block->type == '2' && extensions->pax_headers == 0 && gb_utf8_valid(own) &&
+           gb_bytes_starts(gb_buffer_bytes(&extensions->target), own);
+}
+
 /* 7-Zip makes up a name for an empty or unsafe one, and takes a prefix from GNU's header too. */
 static bool is_kept_as_stored(const gb_tar_block *block, gb_bytes stand_in)
 {

@@ -117,13 +117,19 @@ static const char *extension_fault(gb_tar_group *group, unsigned forms)
     return gb_tar_block_fault(block);
 }
 
-/* bsdtar repeats a link's target in the header of its long name or target. */
+/* bsdtar repeats a link's target in the header of its long name or target. node-tar then passes over that
+ * header, and looks for the next one in the body. */
 static void check_repeated_target(gb_tar_group *group)
 {
     if (group->block.target[0] == 0 || (group->block.type != 'L' && group->block.type != 'K'))
         return;
     group->extensions.forms |= GB_FORM_RARE_TYPE;
-    gb_tar_group_doubt(group, GB_LITERAL(""), "node-tar passes over a long name whose header has a target");
+    bool is_one_block = group->size > 0 && group->size <= GB_TAR_BLOCK_BYTES;
+    if (group->block.type == 'K' && is_one_block && !gb_tar_may_be_header(group->source->window))
+        group->extensions.has_skipped_target = true;
+    else
+        gb_tar_group_doubt(group, GB_LITERAL(""),
+                           "node-tar passes over a long name whose header has a target");
 }
 
 /* An empty file can matter only by a folder that it brings, or by a name such as setup.py. */
@@ -170,7 +176,7 @@ bool gb_tar_read_extension(gb_tar_group *group)
     gb_source *source = group->source;
     if (group->size + group->raw.size > MAX_EXTENSION_BYTES)
         return gb_tar_group_fail(group, GB_MALFORMED_ARCHIVE, "more than 16 MiB of extension headers");
-    if (!gb_source_fill(source, group->size + 1))
+    if (!gb_source_fill(source, GB_MAX(group->size + 1, GB_TAR_BLOCK_BYTES)))
         return false;
     gb_bytes body = gb_bytes_slice(source->window, 0, group->size);
     if (body.size < group->size)

@@ -60,6 +60,7 @@ typedef struct {
     bool has_foreign_holes; /* as Solaris and star give them, which only bsdtar makes */
     bool has_line_break;    /* in a PAX path or target */
     bool has_empty_target;
+    bool has_skipped_target; /* node-tar passes over the long one, and takes that of the header */
     bool is_sparse;
     bool map_precedes_data;
     bool has_mtime;

@@ -92,7 +92,7 @@ static void check_spare_target(gb_tar_strays *strays, const gb_tar_member *membe
 {
     const gb_entry *entry = member->entry;
     bool is_link = entry->type == GB_ENTRY_SYMLINK || entry->type == GB_ENTRY_HARDLINK;
-    bool has_long_target = member->extensions->target.size > 0;
+    bool has_long_target = member->extensions->target.size > 0 && !member->extensions->has_skipped_target;
     bool may_be_passed = (is_link && member->block->target[0] == 0) || member->block->name[0] == 0;
     if (strays->has_spare_target && is_link && !has_long_target)
         doubt_content(member, "node-tar gives it the target of the link before it");

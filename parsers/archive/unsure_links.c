@@ -145,8 +145,11 @@ static bool adds_no_name(const gb_record *record)
 static bool promises_in_vain(const gb_listing *listing, const gb_record *record)
 {
     bool is_link = record->entry.type == GB_ENTRY_SYMLINK || record->entry.type == GB_ENTRY_HARDLINK;
-    return is_link && (gb_path_promise(record->name) || gb_path_hint(record->name)) &&
-           !adds_no_name(record) && !gb_listing_open(listing, record->entry.path);
+    if (!is_link || !(gb_path_promise(record->name) || gb_path_hint(record->name)))
+        return false;
+    if (listing->container == GB_IN_TAR && record->entry.has_frail_target)
+        return true;
+    return !adds_no_name(record) && !gb_listing_open(listing, record->entry.path);
 }
 
 /* A link that dangles here may lead to a member that a reader has renamed. */

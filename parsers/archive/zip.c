@@ -119,7 +119,7 @@ static gb_entry describe(const gb_zip_header *header)
         entry.type = GB_ENTRY_DIR;
     else if (S_ISLNK(mode))
         entry.type = GB_ENTRY_SYMLINK;
-    entry.has_packed_target = entry.type == GB_ENTRY_SYMLINK && header->method != GB_ZIP_STORED;
+    entry.has_frail_target = entry.type == GB_ENTRY_SYMLINK && header->method != GB_ZIP_STORED;
     entry.forms = (header->flags & GB_ZIP_RARE_FLAGS ? GB_FORM_RARE_FLAGS : 0) |
                   (entry.type == GB_ENTRY_DIR && !is_named_folder ? GB_FORM_FOLDER_BY_MODE : 0);
     if (mode == 0)

@@ -208,7 +208,7 @@ static bool check_local(gb_zip *zip, gb_zip_entry *entry, uint64_t *ret_end)
         gb_add_finding(zip->parse, GB_AMBIGUOUS_READERS, where, "it makes a link of the member");
     else if (entry->is_overridden || gb_zip_field_overrides(&local, entry->host, entry->attributes))
         doubt(zip, entry, "an extra field gives it another type or mode for bsdtar");
-    else if (local.has_link_attributes && entry->entry.has_packed_target)
+    else if (local.has_link_attributes && entry->entry.has_frail_target)
         doubt(zip, entry, "from a pipe, bsdtar would skip this link's data twice");
     const char *field = disagreement(entry, &local);
     if (field)

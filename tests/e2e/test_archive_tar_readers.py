@@ -112,7 +112,7 @@ def test_a_long_target_as_bsdtar_writes_it_in_the_form_of_gnu(gb):
     target = "n" * 150
     extension = make.tar_entry("././@LongLink", target.encode() + b"\0", "K", target[:100], magic=make.GNU)
     link = make.tar_entry("package/a", kind="2", target=target[:100], magic=make.GNU)
-    assert is_doubted(gb, "a.tar", make.tar(extension, link))
+    assert not is_doubted(gb, "a.tar", make.tar(extension, link))
     manifest = make.tar_entry("package/package.json", b'{"name": "a", "version": "1.0.0"}')
     package = gb.file("a-1.0.0.tgz", make.gz(make.tar(manifest, extension, link)))
     assert gb.rejection(package)["code"] == "ambiguous.member_header"
@@ -318,3 +318,44 @@ def test_binary_attributes_as_packers_write_them(gb):
     name = "d/" + "a" * 120 + ".txt"
     file = make.pax(("path", name), BINARY), make.tar_entry(name[:100], b"text")
     assert not is_doubted(gb, "a.tar", make.tar(*file, PLAIN, LOST_TARGET, make.symlink("c.yaml", "b")))
+
+
+LONG = "n" * 100
+
+
+def cut_link(name, target, kind="2", own=None):
+    body = target.encode() + b"\0"
+    extension = make.tar_entry("././@LongLink", body, "K", target[:100], magic=make.GNU)
+    return extension + make.tar_entry(name, kind=kind, target=own or target[:100], magic=make.GNU)
+
+
+SPARE_TARGET = make.tar_entry("././@LongLink", b"x\0", "K") + make.tar_entry("s", kind="2")
+CUT_LINKS = {
+    "sound": ([make.tar_entry(LONG, b"a"), cut_link("a", LONG + "n")], False),
+    "another file": ([make.tar_entry(LONG, b"a"), cut_link("a.yaml", LONG + "n")], True),
+    "a parent": ([cut_link("a", "./" * 49 + "..n")], True),
+    "another target": ([cut_link("a", LONG + "n", own="m" * 100)], True),
+    "climbed from": ([cut_link("a", LONG + "/b/c"), make.symlink("b", "a/../..")], True),
+    "copied": ([cut_link("a", LONG + "n"), make.tar_entry("b.yaml", kind="1", target="a")], True),
+    "led through": (
+        [make.symlink("s", "l/f"), make.tar_entry("a.yaml", kind="1", target="s"), cut_link("l", LONG + "n")],
+        True,
+    ),
+    "led through by a copy": (
+        [
+            make.symlink("b/s", "l/../f"),
+            make.tar_entry("s", kind="1", target="b/s"),
+            cut_link("l", LONG + "n"),
+        ],
+        True,
+    ),
+    "hard": ([cut_link("a", LONG + "n", "1")], True),
+    "renamed": ([make.tar_entry("é"), cut_link("a.npy", LONG + ".npy")], True),
+    "spare target": ([SPARE_TARGET, cut_link("a", LONG + "n")], True),
+}
+
+
+@pytest.mark.parametrize("case", CUT_LINKS)
+def test_a_long_target_that_node_tar_cuts(gb, case):
+    entries, is_unsure = CUT_LINKS[case]
+    assert is_doubted(gb, "a.tar", make.tar(*entries)) == is_unsure

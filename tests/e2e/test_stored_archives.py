@@ -23,6 +23,7 @@ COMMANDS = {
     "copied": "cp -al d/b d/c && tar -cf a.tar d",
     "copied within": "cp -al d/b d/c && tar -C d -cf a.tar .",
     "labelled": "tar -V 'Backup 1.2, 12:30' -cf a.tar d",
+    "long target": f"ln -s ../a/{'n' * 120}.csv d/b/m.csv && bsdtar --format gnutar -cf a.tar d",
     "found": "find d | tar -cf a.tar -T -",
     "dangling": "echo a >d/é.txt && ln -s ../a/gone.json d/b/gone.json && tar -cf a.tar d",
     "annexed": "echo a >d/é.txt && ln -s ../.git/annex/0a.csv d/b/y.csv && tar -cf a.tar d",
