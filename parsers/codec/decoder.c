@@ -10,6 +10,7 @@
 static bool begin_frame(gb_decoder *decoder)
 {
     decoder->frames++;
+    decoder->parse->has_second_frame |= decoder->frames > 1;
     decoder->in_frame = true;
     return decoder->codec->begin(decoder);
 }

@@ -105,16 +105,28 @@ static bool is_meant_for_apk(const gb_listing *listing)
     return false;
 }
 
+/* A repository's index stands in for the manifest, if some control file comes first, in a gzip member that
+ * is not the last. */
+static bool needs_no_manifest(const gb_parse *parse, const gb_listing *listing)
+{
+    gb_bytes first = listing->count > 0 ? listing->records[0].entry.path : GB_NO_TEXT;
+    return parse->has_second_frame && gb_bytes_starts(first, GB_LITERAL(".")) && !gb_bytes_has(first, '/');
+}
+
 /* Arch Linux has a .PKGINFO too, and other scripts. Its .MTREE marks it, but does not stop apk. */
+static gb_fit fit_of(const gb_parse *parse, const gb_listing *listing)
+{
+    bool is_gzip = parse->compression_count == 1 && strcmp(parse->compression[0], "gzip") == 0;
+    if (!gb_find_member(listing, is_manifest))
+        return is_gzip && needs_no_manifest(parse, listing) ? GB_FIT_INSTALLABLE : GB_FIT_NONE;
+    bool is_for_arch = gb_listing_find(listing, GB_LITERAL(".MTREE")) && !is_meant_for_apk(listing);
+    return is_gzip && !is_for_arch ? GB_FIT_SURE : GB_FIT_IF_CLAIMED;
+}
+
 static gb_fit detect(const gb_listing *listing, gb_bytes *ret_root)
 {
     (void)ret_root;
-    if (!gb_find_member(listing, is_manifest))
-        return GB_FIT_NONE;
-    bool is_gzip =
-        listing->parse->compression_count == 1 && strcmp(listing->parse->compression[0], "gzip") == 0;
-    bool is_for_arch = gb_listing_find(listing, GB_LITERAL(".MTREE")) && !is_meant_for_apk(listing);
-    return is_gzip && !is_for_arch ? GB_FIT_SURE : GB_FIT_IF_CLAIMED;
+    return fit_of(listing->parse, listing);
 }
 
 /* apk takes a header without a name for an end mark, and skips one of a type that it does not know. A prefix
@@ -178,9 +190,13 @@ static bool read_apk(gb_package *package, const gb_listing *part, gb_layer_kind 
 {
     (void)kind;
     const gb_record *manifest = gb_find_member(part, is_manifest);
-    if (!gb_require_manifest(part, manifest, ".PKGINFO"))
-        return false;
-    read_manifest(package, part, manifest->kept);
+    if (package->is_rival && fit_of(package->host, part) == GB_FIT_IF_CLAIMED)
+        return true;
+    if (!package->is_rival) {
+        if (!gb_require_manifest(part, manifest, ".PKGINFO"))
+            return false;
+        read_manifest(package, part, manifest->kept);
+    }
     gb_refuse_foreign_hard_links(part, "apk");
     gb_resolve_names(part);
     GB_EACH_RECORD (record, part) {
@@ -200,6 +216,7 @@ const gb_ecosystem gb_apk_ecosystem = {
     .purl_type = "apk",
     .containers = GB_IN_TAR,
     .rules = {.is_package = true, .is_system = true, .forms = GB_FORMS_OF_PAX, .skips_folder_size = true},
+    .takes_any_archive = true,
     .keeps = is_manifest,
     .detect = detect,
     .read = read_apk,

@@ -47,11 +47,36 @@ static bool is_payload_part(gb_bytes name)
     return is_part(name, GB_LITERAL("pkg-"));
 }
 
+/* The installer opens the index after it has unpacked all, by the system's rules for names and links. */
+static bool may_open_an_index(const gb_listing *listing)
+{
+    bool has_link = false;
+    bool has_index = false;
+    GB_EACH_RECORD (record, listing) {
+        GB_AUTO(gb_region) region = {0};
+        gb_bytes name = gb_name_on_any_system(&region, record->entry.path);
+        gb_entry_type type = record->entry.type;
+        if (type != GB_ENTRY_DIR && is_index(name))
+            return true;
+        has_link |=
+            (type == GB_ENTRY_SYMLINK || type == GB_ENTRY_HARDLINK) && gb_bytes_is_caseless(name, "info");
+        has_index |= gb_bytes_is_caseless(gb_path_last_part(name), "index.json");
+    }
+    return has_link && has_index;
+}
+
+static gb_fit detect_in_tar(const gb_listing *listing)
+{
+    if (gb_find_member(listing, is_index))
+        return GB_FIT_SURE;
+    return may_open_an_index(listing) ? GB_FIT_LIKELY : GB_FIT_NONE;
+}
+
 static gb_fit detect(const gb_listing *listing, gb_bytes *ret_root)
 {
     (void)ret_root;
     if (listing->container == GB_IN_TAR)
-        return gb_find_member(listing, is_index) ? GB_FIT_SURE : GB_FIT_NONE;
+        return detect_in_tar(listing);
     int parts =
         (gb_find_member(listing, is_info_part) != NULL) + (gb_find_member(listing, is_payload_part) != NULL);
     return parts == 2 ? GB_FIT_SURE : parts == 1 ? GB_FIT_IF_CLAIMED : GB_FIT_NONE;

@@ -24,12 +24,37 @@ static const gb_toml_node *package_table(const gb_toml *toml)
     return table ? table : gb_toml_get(toml->root, "project");
 }
 
+static gb_fit detect_on_other_systems(const gb_listing *listing, gb_bytes *ret_root)
+{
+    GB_EACH_RECORD (record, listing) {
+        GB_AUTO(gb_region) region = {0};
+        gb_bytes path = record->entry.path;
+        if (gb_bytes_is_caseless(gb_text_after(gb_name_on_any_system(&region, path), "/"), "Cargo.toml")) {
+            *ret_root = gb_bytes_slice(path, 0, gb_bytes_span_not(path, "/\\") + 1);
+            return GB_FIT_INSTALLABLE;
+        }
+    }
+    return GB_FIT_NONE;
+}
+
+/* A registry may serve a crate with no suffix. Cargo wants the folder to have the package's name, but trims
+ * the version, or supplies one. */
+static bool cargo_may_take(const gb_package *package, const gb_record *manifest)
+{
+    GB_AUTO(gb_toml) toml = {0};
+    if (!gb_bytes_has(package->root, '-') || !gb_bytes_has(package->root, '.'))
+        return false;
+    if (!manifest || !manifest->kept.data || !gb_toml_read(&toml, manifest->kept))
+        return true;
+    return package_table(&toml) && gb_bytes_starts(package->root, gb_toml_text(package_table(&toml), "name"));
+}
+
 /* A crate's folder is NAME-VERSION, which sets it apart from most tarballs of Rust source. */
 static gb_fit detect(const gb_listing *listing, gb_bytes *ret_root)
 {
     const gb_record *manifest = gb_find_member(listing, is_manifest);
     if (!manifest)
-        return GB_FIT_NONE;
+        return detect_on_other_systems(listing, ret_root);
     *ret_root = gb_bytes_slice(manifest->name, 0, gb_bytes_index(manifest->name, '/') + 1);
     GB_AUTO(gb_toml) toml = {0};
     if (!gb_toml_read(&toml, manifest->kept))
@@ -261,6 +286,8 @@ static bool read_crate(gb_package *package, const gb_listing *part, gb_layer_kin
     (void)kind;
     const gb_record *manifest = gb_listing_find(part, GB_LITERAL("Cargo.toml"));
     GB_AUTO(gb_toml) toml = {0};
+    if (package->is_rival && !cargo_may_take(package, manifest))
+        return true;
     if (!gb_require_manifest(part, manifest, "Cargo.toml"))
         return false;
     if (!gb_toml_read(&toml, manifest->kept))
@@ -298,6 +325,7 @@ const gb_ecosystem gb_crate_ecosystem = {
               .forms = GB_FORMS_OF_PAX | GB_FORM_TIMES_IN_PREFIX,
               .needs_utf8 = true,
               .skips_folder_size = true},
+    .takes_any_archive = true,
     .keeps = keeps,
     .detect = detect,
     .installed_path = gb_path_beneath_root,

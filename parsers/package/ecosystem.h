@@ -108,6 +108,9 @@ gb_bytes gb_path_decoded(const gb_package *package, gb_bytes path);
  */
 gb_value gb_go_field(const gb_listing *part, const gb_record *manifest, gb_value map, const char *key);
 
+/* The name that a hook could have on Windows or macOS: there a backslash parts folders, the end of each part
+ * may be dropped, and some letters outside ASCII are the same as letters in it. */
+gb_bytes gb_name_on_any_system(gb_region *region, gb_bytes path);
 gb_bytes gb_name_in_lower_case(gb_region *region, gb_bytes name);
 
 /* Takes the next line, which ends in CR, LF or both. */

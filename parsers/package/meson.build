@@ -1,5 +1,6 @@
 parser_sources += files(
   'apk.c',
+  'apk_adb.c',
   'compression.c',
   'conda.c',
   'conda_lists.c',
@@ -23,6 +24,7 @@ parser_sources += files(
   'npm.c',
   'npm_commands.c',
   'npm_fields.c',
+  'npm_hidden.c',
   'npm_hooks.c',
   'npm_lock.c',
   'npm_manifest.c',

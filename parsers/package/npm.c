@@ -1,6 +1,7 @@
 /* npm tarballs. */
 #include "parsers/package/npm.h"
 
+#include "parsers/package/npm_hidden.h"
 #include "parsers/package/npm_specs.h"
 
 /* npm drops the first part of every path, whatever it is, even ".". */
@@ -29,10 +30,15 @@ static const gb_record *find_manifest(const gb_listing *listing, gb_bytes *ret_r
 static gb_fit detect(const gb_listing *listing, gb_bytes *ret_root)
 {
     const gb_record *manifest = find_manifest(listing, ret_root);
+    if (manifest && gb_bytes_starts(manifest->name, GB_LITERAL("package/")))
+        return GB_FIT_SURE;
+    bool is_where_npm_looks = manifest && gb_path_depth(*ret_root) == 1;
+    if (!is_where_npm_looks && gb_npm_may_find_hooks(listing)) {
+        *ret_root = GB_LITERAL("package/");
+        return GB_FIT_INSTALLABLE;
+    }
     if (!manifest)
         return GB_FIT_NONE;
-    if (gb_bytes_starts(manifest->name, GB_LITERAL("package/")))
-        return GB_FIT_SURE;
     bool is_publishable =
         gb_text_has(manifest->kept, "\"name\"") && gb_text_has(manifest->kept, "\"version\"");
     bool is_announced = gb_name_has_suffix(listing->parse->name, ".tgz");
@@ -63,6 +69,7 @@ static void add_dependencies(gb_package *package, const gb_listing *part, const 
 static bool read_npm(gb_package *package, const gb_listing *part, gb_layer_kind kind)
 {
     (void)kind;
+    gb_npm_add_misplaced_members(package, part);
     if (package->is_rival)
         return package->root_parts > 1 || gb_npm_add_hooks(package, part, NULL, (gb_value){0});
     const gb_record *manifest = gb_listing_find(part, GB_LITERAL(GB_NPM_MANIFEST));

@@ -117,5 +117,7 @@ void gb_package_refute_claim(gb_parse *parse);
 void gb_package_check_disguise(gb_parse *parse, gb_bytes whole);
 /* A finding if dpkg would install a file that starts so, whatever else it is. */
 void gb_package_check_old_deb(gb_parse *parse, gb_bytes head);
+/* The same for apk. */
+void gb_package_check_new_apk(gb_parse *parse, gb_bytes head);
 /* Whether pip, reading `whole` as a zip, would find a project to build. */
 bool gb_pip_would_build_zip(const gb_parse *parse, gb_bytes whole);

@@ -31,7 +31,8 @@ void gb_package_add_rival(gb_package *package, const gb_listing *listing, const 
     view.parse = &quiet.parse;
     GB_AUTO(gb_package) rival = {&quiet.parse, listing->container, .is_rival = true, .host = listing->parse};
     gb_package_choose(&rival, ecosystem, root);
-    if (!read_in_view(&rival, &view))
+    /* What would reject the package could hide a hook. */
+    if (!read_in_view(&rival, &view) || quiet.parse.rejection.buffer.size > 0)
         gb_package_add_hook(&rival, "unknown", NULL, GB_NO_TEXT);
     forget_view(listing);
     GB_EACH_ITEM (hook, gb_package_finish_list(&rival.hooks)) {

@@ -76,6 +76,12 @@ static void read_build_system(gb_package *package, const gb_listing *part, const
 
 /* pip drops the top folder only if all members share it, so a file beside that folder counts as well. Which
  * of a member's two names it takes depends on the version of Python. */
+/* On Windows, pip joins "c:setup.py" to a folder of that drive as if it were "setup.py". */
+static gb_bytes without_drive(gb_bytes name)
+{
+    return gb_path_is_absolute(name) ? gb_bytes_from(name, strlen("c:")) : name;
+}
+
 static bool is_at_top(const gb_listing *part, const gb_record *record, const char *file)
 {
     gb_bytes other = record->entry.other_path;
@@ -87,7 +93,7 @@ static bool is_at_top(const gb_listing *part, const gb_record *record, const cha
     const gb_node *node = record->node;
     bool is_beside =
         node && !node->parent->parent && gb_bytes_is_caseless(gb_name_on_windows(node->name), file);
-    return is_beside || gb_bytes_is_caseless(record->name, file);
+    return is_beside || gb_bytes_is_caseless(without_drive(record->name), file);
 }
 
 static gb_bytes stored_folder(const gb_record *record)

@@ -21,9 +21,7 @@ static gb_bytes path_on_windows(gb_region *region, gb_bytes path)
     return gb_bytes_keep(region, gb_buffer_bytes(&kept));
 }
 
-/* The name that a hook could have on Windows or macOS: there a backslash parts folders, the end of each part
- * may be dropped, and some letters outside ASCII are the same as letters in it. */
-static gb_bytes name_on_any_system(gb_region *region, gb_bytes path)
+gb_bytes gb_name_on_any_system(gb_region *region, gb_bytes path)
 {
     return gb_name_fold_to_ascii(region, path_on_windows(region, gb_path_clean(region, path, true)));
 }
@@ -37,7 +35,7 @@ static void rename_record(const gb_package *package, gb_region *region, gb_recor
         record->anomalies |= GB_ANOMALY_BACKSLASH;
     if (package->ecosystem->forbids_backslash && gb_bytes_has(entry->path, '\\'))
         record->anomalies |= GB_ANOMALY_BACKSLASH;
-    record->name = name_on_any_system(region, path);
+    record->name = gb_name_on_any_system(region, path);
     /* A folder of dots or spaces is no part of that name, but what lies in it is not the package's manifest.
      */
     if (record->is_manifest && gb_path_depth(record->name) < gb_path_depth(gb_path_clean(region, path, true)))
@@ -51,8 +49,8 @@ void gb_resolve_names(const gb_listing *part)
         if (!(record->anomalies & GB_ANOMALY_BEHIND_LINK) || !record->node)
             continue;
         gb_node_path(record->node, &path);
-        record->name = name_on_any_system(&part->parse->region,
-                                          gb_bytes_keep(&part->parse->region, gb_buffer_bytes(&path)));
+        record->name = gb_name_on_any_system(&part->parse->region,
+                                             gb_bytes_keep(&part->parse->region, gb_buffer_bytes(&path)));
     }
 }
 

@@ -204,11 +204,39 @@ static bool read_code_manifest(gb_package *package, const gb_listing *part, cons
     return true;
 }
 
+/* The gallery serves a file with no suffix, and the editor installs it if it names the expected publisher.
+ * Other projects have a folder of this name too. */
+static bool may_name_publisher(const gb_listing *part)
+{
+    GB_EACH_RECORD (record, part) {
+        gb_bytes text = record->kept;
+        if (is_code_manifest(record->name) && record->entry.size > 0 &&
+            (!text.data || gb_text_has(text, "\"publisher\"") || gb_text_has(text, "\\u00")))
+            return true;
+    }
+    return false;
+}
+
+/* No rule for paths sees a rival's names, and one that the editor moves may replace another or lead out. */
+static void add_moved_members(gb_package *package, const gb_listing *part)
+{
+    GB_EACH_RECORD (record, part) {
+        gb_bytes path = record->entry.path;
+        if (gb_bytes_starts(path, GB_LITERAL("extension")) &&
+            !gb_bytes_starts(path, GB_LITERAL("extension/")) && !is_manifest(path))
+            gb_package_add_hook(package, "unknown", record, GB_NO_TEXT);
+    }
+}
+
 static bool read_vsix(gb_package *package, const gb_listing *part, gb_layer_kind kind)
 {
     (void)kind;
     const gb_record *manifest = gb_find_only_member(part, is_manifest);
     const gb_record *code_manifest = gb_find_only_member(part, is_code_manifest);
+    if (package->is_rival && !manifest && !may_name_publisher(part))
+        return true;
+    if (package->is_rival)
+        add_moved_members(package, part);
     package->knows_dependencies = true;
     return (!manifest || read_manifest(package, part, manifest)) &&
            (!code_manifest || read_code_manifest(package, part, code_manifest)) &&
@@ -222,6 +250,7 @@ const gb_ecosystem gb_vsix_ecosystem = {
     .namespace_end = '.',
     .containers = GB_IN_ZIP,
     .rules = {.is_package = true, .forbids_prefix = true},
+    .takes_any_archive = true,
     .keeps = keeps,
     .detect = detect,
     .installed_path = installed_path,

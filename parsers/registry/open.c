@@ -139,8 +139,10 @@ static bool open_plain(gb_parse *parse, gb_source *source, const gb_format *form
     if (!format || !format->parse)
         return parse->contained && parse->action == GB_TASK_SCAN ? leave_unread(&readings, format)
                                                                  : refuse(&readings, format);
-    if (parse->compression_count == 0)
+    if (parse->compression_count == 0) {
         gb_package_check_old_deb(parse, sample.head);
+        gb_package_check_new_apk(parse, sample.head);
+    }
     if (format->internal)
         return run_internal(&readings, format);
     return check_readings(&readings, format, run_parser(parse, source, format)) &&

@@ -1,5 +1,7 @@
 """Files that an installer takes, though they do not look like its packages."""
 
+import bz2
+
 import archive_maker as make
 import package_maker as package
 import pytest
@@ -7,6 +9,18 @@ from support.archives import outcome
 
 ESCAPED_LIST = b'[{"\\u0043onfig": "c", "Layers": []}]'
 STEPS = b'{"config": {"OnBuild": ["RUN true"]}}'
+SCRIPT = b'{"name": "a", "version": "1.0.0", "scripts": {"postinstall": "true"}}'
+EXTENSION = b'{"publisher": "a", "name": "b", "version": "1.0.0"}'
+PROGRAM = EXTENSION.replace(b"{", b'{"main": "a",')
+CONTROL = make.tar_entry(".post-install", b"a")
+
+
+def extension(manifest, *more):
+    return make.zip_of({"extension/package.json": manifest, **dict.fromkeys(more, PROGRAM)})
+
+
+def rust(folder, manifest, file="Cargo.toml"):
+    return make.tar_of({f"{folder}/{file}": manifest, f"{folder}/build.rs": b"a"})
 
 
 def saved(config, images=ESCAPED_LIST):
@@ -16,6 +30,44 @@ def saved(config, images=ESCAPED_LIST):
 HOOKS = {
     "deb: part": (make.ar(("debian-split", b"2.1\n"), ("data.1", b"!<ar")), ["unknown"]),
     "apk: Arch's mark": (package.apk(scripts={".MTREE": b"", ".post-install": b"a"}), ["post-install"]),
+    "apk: no manifest": (make.gz(CONTROL) + make.gz(make.tar_of({"a": b""})), ["post-install"]),
+    "apk: one gzip member": (make.gz(make.tar(CONTROL)), []),
+    "apk: Arch's own": (make.tar_of({".PKGINFO": b"", ".MTREE": b"", "etc/apk/a": b""}), []),
+    "conda: other info": (make.tar_of({"a/b": b""}, make.symlink("info", "a")), []),
+    "crate: no version": (rust("a-0.0.0", b'[package]\nname = "a"'), ["build-script"]),
+    "crate: padded version": (
+        rust("a-1.0.0", b'[package]\nname = "a"\nversion = " 1.0.0"'),
+        ["build-script"],
+    ),
+    "crate: unreadable": (rust("a-1.0.0", b"["), ["unknown"]),
+    "crate: other case": (rust("a-1.0.0", b"", "cargo.toml"), ["unknown"]),
+    "crate: branch": (rust("a-main", b'[package]\nname = "a"'), []),
+    "crate: workspace": (rust("a-1.0.0", b"[workspace]"), []),
+    "npm: drive": (make.tar_of({"a/c:package.json": SCRIPT}), ["unknown"]),
+    "npm: share": (make.tar_of({"a/\\\\b\\c\\package.json": SCRIPT}), ["unknown"]),
+    "npm: drive and decoy": (
+        make.tar_of({"./package/package.json": b'{"name": "a", "version": "1"}', "a/c:package.json": SCRIPT}),
+        ["unknown"],
+    ),
+    "npm: drive over another": (
+        make.tar_of({"a/package.json": b"{}", "a/c:package.json": SCRIPT}),
+        ["unknown"],
+    ),
+    "npm: case and decoy": (
+        make.tar_of({"./a/package.json": b"{}", "b/Package.json": SCRIPT}),
+        ["postinstall"],
+    ),
+    "npm: other case": (make.tar_of({"a/Package.json": SCRIPT}), ["postinstall"]),
+    "npm: last dot": (make.tar_of({"a/package.json.": SCRIPT}), ["unknown"]),
+    "npm: backslash": (make.tar_of({"a\\package.json": SCRIPT}), ["unknown"]),
+    "npm: only gyp": (make.tar_of({"a/binding.gyp": b"{}"}), ["install"]),
+    "npm: only a bundle": (make.tar_of({"a/node_modules/b/package.json": SCRIPT}), ["postinstall"]),
+    "npm: too deep": (make.tar_of({"a/b/package.json": SCRIPT, "a/c:d": b""}), []),
+    "sdist: drive": (make.tar_of({"a/c:setup.py": b"a"}), ["setup.py"]),
+    "vsix: one manifest": (extension(PROGRAM), ["activation"]),
+    "vsix: replaced manifest": (extension(EXTENSION, "extensionpackage.json"), ["unknown", "unknown"]),
+    "vsix: leading out": (extension(EXTENSION.replace(b'"a"', b'"../a"')), ["unknown"]),
+    "vsix: no publisher": (extension(b'{"main": "a"}'), []),
     "jar: no manifest": (
         make.zip_of({"META-INF/services/javax.annotation.processing.Processor": b"A"}),
         ["annotation-processor"],
@@ -55,3 +107,46 @@ OLD_DEBS = {
 def test_oldest_format_of_debs(gb, case):
     name, content, expected = OLD_DEBS[case]
     assert outcome(gb, name, content) == expected
+
+
+MAGIC = b"ADB.pckg"
+NEW_APKS = {
+    "plain": (MAGIC, True),
+    "deflate": (b"ADBd" + make.deflate(MAGIC), True),
+    "chosen compression": (b"ADBc\x01\x09" + make.deflate(MAGIC), True),
+    "word": (b"ADBdriver/a", False),
+    "other word": (b"ADBclient/a", False),
+}
+
+
+@pytest.mark.parametrize("case", NEW_APKS)
+def test_apk_of_version_3(gb, case):
+    name, is_apk = NEW_APKS[case]
+    assert outcome(gb, "a.tar", make.tar(make.tar_entry(name))) == ("ambiguous.polyglot" if is_apk else set())
+
+
+CLASS_PATHS = {
+    "index alone": make.zip_of({"META-INF/INDEX.LIST": b"JarIndex-Version: 1.0\n\n../a.jar\na\n"}),
+    "in a wheel": package.wheel({"META-INF/MANIFEST.MF": b"Class-Path: ../a.jar\n"}),
+}
+
+
+@pytest.mark.parametrize("case", CLASS_PATHS)
+def test_class_path_of_any_zip(gb, case):
+    assert "note.url_dependency" in outcome(gb, "a.zip", CLASS_PATHS[case])
+
+
+def test_short_text_is_no_apk(gb):
+    assert outcome(gb, "a.csv", b"ADBd,b\n1,2\n") == set()
+
+
+CONDA_INDEXES = {
+    "behind a link": (make.tar_of({"a/index.json": b"{}"}, make.symlink("info", "a")), "unsafe_path.link"),
+    "as Windows names it": (make.tar_of({"info./index.json": b"{}"}), "malformed.package"),
+}
+
+
+@pytest.mark.parametrize("case", CONDA_INDEXES)
+def test_hidden_index_of_conda(gb, case):
+    content, expected = CONDA_INDEXES[case]
+    assert outcome(gb, "a.tar.bz2", bz2.compress(content)) == expected
