@@ -7,6 +7,7 @@
 #include "worker/base/utf8.h"
 
 #define REASON "pandas may find other cells in this file"
+#define ELLIPSIS GB_LITERAL("\u2026")
 
 /* What Python strips, and the byte order mark. */
 static bool is_space(uint32_t code)
@@ -39,15 +40,25 @@ static uint64_t bit_of(size_t column)
     return UINT64_C(1) << column % 64;
 }
 
+/* We read Latin-1 as Windows-1252, so our ellipsis may be a line break to Python. */
+static bool is_legacy(const gb_table *table)
+{
+    const char *name = gb_table_option(table, "encoding");
+    gb_encoding encoding;
+    return name && gb_encoding_find(gb_bytes_of(name), &encoding) && encoding >= GB_ENCODING_WINDOWS_1252;
+}
+
 /* A line that loses its first tab, or a header that loses its last, moves the cells to other columns. */
-static void check_by_pattern(gb_csv_file *file, gb_csv_record record, bool is_header)
+static void check_by_pattern(gb_csv_file *file, gb_csv_record record, bool is_header, bool strips_ellipsis)
 {
     const gb_csv_block *block = &file->block;
     for (size_t i = 0; i < record.count; i++) {
         gb_bytes raw = gb_csv_raw(block, record, i);
-        bool is_bare = raw.size == 0 || has_space_at(raw, 0);
+        bool is_bare =
+            raw.size == 0 || has_space_at(raw, 0) || (strips_ellipsis && gb_bytes_starts(raw, ELLIPSIS));
         bool is_odd =
-            raw.size > 0 && (is_bare || gb_bytes_starts(raw, GB_LITERAL("\"")) || ends_in_space(raw));
+            raw.size > 0 && (is_bare || gb_bytes_starts(raw, GB_LITERAL("\"")) || ends_in_space(raw) ||
+                             (strips_ellipsis && gb_bytes_ends(raw, ELLIPSIS)));
         bool may_move = is_header ? is_bare || is_odd : is_bare && i == 0;
         if (may_move || gb_text_has(raw, "\t") || gb_text_has(raw, "\n") || gb_text_has(raw, "\r"))
             gb_table_doubt_paths(file->reader->table, REASON);
@@ -74,6 +85,7 @@ void gb_csv_pandas_check(gb_csv_file *file)
     const gb_csv_block *block = &file->block;
     bool is_header = !file->progress.has_header;
     bool is_pattern = gb_table_option_is(file->reader->table, "delimiter", "\\t");
+    bool strips_ellipsis = is_legacy(file->reader->table);
     if (!file->reader->inferring || (!is_pattern && block->strays == 0))
         return;
     for (size_t i = 0; i < block->record_count; i++) {
@@ -81,7 +93,7 @@ void gb_csv_pandas_check(gb_csv_file *file)
         if (record.count == 1 && gb_csv_raw(block, record, 0).size == 0)
             continue;
         if (is_pattern)
-            check_by_pattern(file, record, is_header);
+            check_by_pattern(file, record, is_header, strips_ellipsis);
         else
             check_strays(file, record, is_header);
         is_header = false;

@@ -37,8 +37,8 @@ def table(name, content, columns=("image", "text"), **options):
     return card(columns, data_files=name, **options) | PICTURES | {name: content}
 
 
-def tabs(content):
-    return table("t.tsv", content, sep="\\t")
+def tabs(content, **options):
+    return table("t.tsv", content, sep="\\t", **options)
 
 
 def member(name, content, columns=("image", "text"), **options):
@@ -104,6 +104,7 @@ SOUND = {
     "array of objects": table("t.json", '[{"image": "a.png"}]', ["image"]),
     "array of texts": table("t.json", '[{"text": "a.png"}, {"text": "b.png"}]', ["text"]),
     "one row": table("t.jsonl", '{"image": {"path": "a.png", "bytes": null}}\n', ["image"]),
+    "tabs in Latin-1": tabs(b"image\ttext\na.png\t\xe9t\xe9\x85\n", encoding="latin-1"),
 }
 HOSTILE = {
     "title": metadata(f"x_file_name\n{CLIMB}\n\nfile_name,text,more\n" + "a.png,x,y\n" * 9),
@@ -142,6 +143,9 @@ HOSTILE = {
     "footer after": table("t.parquet.zst", zstd(parquet("a.png")) + skipped(parquet(OUTSIDE)), ["image"]),
     "array of files": table("t.json", "[" + " " * 100 + json.dumps({"path": OUTSIDE}) + "]", ["text"]),
     "one row": table("t.json", json.dumps({"image": {"path": "a.png", "b": OUTSIDE}}), ["image"]),
+    "Latin-1 space in a name": tabs(f"\x85image\ttext\n{OUTSIDE}\tx\n".encode("latin-1"), encoding="latin-1"),
+    "Latin-1 space in a path": tabs(f"image\ttext\n\x85{OUTSIDE}\tx\n".encode("latin-1"), encoding="latin-1")
+    | {"\u2026" + OUTSIDE: PNG},
 }
 
 
