@@ -13,6 +13,7 @@ from support.command import ROOT
 from support.uploads import PNG, zipped
 
 POLICY = ROOT / "tests/stored/policies-1/dataset-host.yaml"
+PANDAS_BUFFER = 256 * 1024
 OUTSIDE = "../canary.png"
 CLIMB = "i\\..\\..\\canary.png"
 PICTURES = {"a.png": PNG, "b.png": PNG}
@@ -146,6 +147,7 @@ HOSTILE = {
     "Latin-1 space in a name": tabs(f"\x85image\ttext\n{OUTSIDE}\tx\n".encode("latin-1"), encoding="latin-1"),
     "Latin-1 space in a path": tabs(f"image\ttext\n\x85{OUTSIDE}\tx\n".encode("latin-1"), encoding="latin-1")
     | {"\u2026" + OUTSIDE: PNG},
+    "late mark": metadata("x" * (PANDAS_BUFFER - 1) + f",\ufefffile_name,b_file_name\nx,{CLIMB},a.png\n"),
 }
 
 
