@@ -34,6 +34,12 @@ def metadata(content, name="metadata.csv"):
     return PICTURES | {name: content}
 
 
+def mixed(key, value):
+    """Metadata in which the key has this value, with escaped backslashes, and then a text."""
+    rows = (json.dumps({"file_name": "a.png", key: each}) + "\n" for each in (value, "a.png"))
+    return metadata("".join(rows).replace("\\\\", "\\u005c"), "metadata.jsonl")
+
+
 def table(name, content, columns=("image", "text"), **options):
     return card(columns, data_files=name, **options) | PICTURES | {name: content}
 
@@ -106,6 +112,8 @@ SOUND = {
     "array of texts": table("t.json", '[{"text": "a.png"}, {"text": "b.png"}]', ["text"]),
     "one row": table("t.jsonl", '{"image": {"path": "a.png", "bytes": null}}\n', ["image"]),
     "tabs in Latin-1": tabs(b"image\ttext\na.png\t\xe9t\xe9\x85\n", encoding="latin-1"),
+    "one name or many": mixed("file_names", ["a.png", "b.png"]),
+    "brackets": metadata(uploads.lines({"file_name": "[1].png"}), "metadata.jsonl") | {"[1].png": PNG},
 }
 HOSTILE = {
     "title": metadata(f"x_file_name\n{CLIMB}\n\nfile_name,text,more\n" + "a.png,x,y\n" * 9),
@@ -148,6 +156,8 @@ HOSTILE = {
     "Latin-1 space in a path": tabs(f"image\ttext\n\x85{OUTSIDE}\tx\n".encode("latin-1"), encoding="latin-1")
     | {"\u2026" + OUTSIDE: PNG},
     "late mark": metadata("x" * (PANDAS_BUFFER - 1) + f",\ufefffile_name,b_file_name\nx,{CLIMB},a.png\n"),
+    "one name or many": mixed("file_names", [CLIMB]),
+    "name or object": mixed("b_file_name", {"file_name": CLIMB}),
 }
 
 

@@ -128,7 +128,16 @@ static bool is_sound_json(gb_shard *shard, const place *at, size_t index)
     GB_AUTO(gb_tape) scratch = {0};
     gb_cells cells = {&(gb_cell_check){.parse = shard->parse}, at->field, at->column};
     gb_value json = at->is_in_map ? (gb_value){0} : gb_cells_container(&cells, index, &scratch);
-    return gb_value_present(json) && are_names_inside(shard, json, false);
+    return gb_value_present(json) && are_names_inside(shard, json, at->names_files);
+}
+
+/* A file's own name may start with a bracket, but it holds no quote as well. */
+static bool may_hide_names(const place *at, gb_bytes text)
+{
+    bool is_json = gb_bytes_starts(text, GB_LITERAL("{")) || gb_bytes_starts(text, GB_LITERAL("["));
+    if (at->names_files)
+        return is_json && gb_text_has(text, "\"");
+    return (at->is_in_map || is_json) && may_spell_file_key(text);
 }
 
 /* Objects with very many keys become maps, and those among other values become text. A loader still finds
@@ -136,9 +145,7 @@ static bool is_sound_json(gb_shard *shard, const place *at, size_t index)
 static void check_hidden_names(gb_shard *shard, const place *at)
 {
     for (size_t i = 0; i < at->column->length && !gb_name_has_suffix(shard->parse->name, ".csv"); i++) {
-        gb_bytes text = gb_column_bytes(at->column, i);
-        bool is_json = gb_bytes_starts(text, GB_LITERAL("{")) || gb_bytes_starts(text, GB_LITERAL("["));
-        if ((at->is_in_map || is_json) && may_spell_file_key(text) && !is_sound_json(shard, at, i)) {
+        if (may_hide_names(at, gb_column_bytes(at->column, i)) && !is_sound_json(shard, at, i)) {
             gb_misreading_report(shard->parse, (gb_bytes){0});
             return;
         }
@@ -151,9 +158,9 @@ static void rewrite(gb_shard *shard, const place *at, uint64_t first_row, gb_col
     if (at->names_files && (at->field->type == GB_TYPE_STRING || at->field->type == GB_TYPE_BINARY)) {
         shard->has_file_name = true;
         rewrite_names(shard, at, first_row, out);
-    } else if (shard->job.names_files && at->field->type == GB_TYPE_STRING) {
-        check_hidden_names(shard, at);
     }
+    if (shard->job.names_files && at->field->type == GB_TYPE_STRING)
+        check_hidden_names(shard, at);
     out->children = gb_region_alloc(&shard->batch, at->field->child_count, sizeof *out);
     for (size_t i = 0; i < at->field->child_count; i++) {
         place child = {&at->field->children[i], &at->column->children[i], at, at->names_files};
