@@ -18,6 +18,23 @@ static void check_plainness(const gb_cells *at, size_t index, gb_bytes path)
     at->check->parse->session->incomplete = true;
 }
 
+static void doubt_cell(const gb_cells *at, size_t index)
+{
+    gb_where where = gb_cells_locate(at, index, (gb_bytes){0});
+    gb_doubt_media(at->check->parse, &where);
+}
+
+/* At the end of its buffer, pandas loses any number of the spaces that begin a row. */
+static void check_indent(const gb_cells *at, size_t index, gb_bytes path, unsigned uses)
+{
+    gb_bytes bare = gb_text_skip_space(path);
+    if (bare.size == path.size)
+        return;
+    check_plainness(at, index, bare);
+    if (uses & GB_FILE_IS_DECODED && !gb_path_promises_media(bare))
+        doubt_cell(at, index);
+}
+
 static void name_file(const gb_cells *at, size_t index, gb_bytes path, unsigned uses)
 {
     gb_tape *out = at->check->references;
@@ -25,6 +42,8 @@ static void name_file(const gb_cells *at, size_t index, gb_bytes path, unsigned 
     if (path.size == 0 || !gb_path_stays_inside(path))
         return;
     check_plainness(at, index, path);
+    if (uses & GB_FILE_MUST_EXIST)
+        check_indent(at, index, path, uses);
     if (!out)
         return;
     gb_where where = gb_cells_locate(at, index, path);
@@ -46,12 +65,6 @@ static void refer_to(const gb_cells *at, size_t index, const gb_feature *feature
 static void may_refer_to(const gb_cells *at, size_t index, const gb_feature *feature, gb_bytes path)
 {
     name_file(at, index, path, use_by(feature));
-}
-
-static void doubt_cell(const gb_cells *at, size_t index)
-{
-    gb_where where = gb_cells_locate(at, index, (gb_bytes){0});
-    gb_doubt_media(at->check->parse, &where);
 }
 
 /* Only FFmpeg follows a manifest that it is given as bytes. */

@@ -20,6 +20,9 @@ PICTURES = {"a.png": PNG, "b.png": PNG}
 NAMES = 'file_name,text\na.png,"a buoy, adrift..."\nb.png,see https://example.org/../x\n'
 SEMICOLONS = "file_name;text\na.png;a buoy\n"
 TWO_WAYS = f"file_name;x,file_name\na.png;y,{CLIMB}\n"
+WAVE = (ROOT / "corpus/ordinary/sound.wav").read_bytes()
+MANIFEST = "ffconcat version 1.0\nfile ../canary.wav\n"
+AUDIO = {"README.md": "---\ndataset_info: {features: [{name: v, dtype: audio}]}\n---\n"}
 ROWS = b"image,text\na.png,a buoy\nb.png,a pier\n"
 
 
@@ -114,6 +117,7 @@ SOUND = {
     "tabs in Latin-1": tabs(b"image\ttext\na.png\t\xe9t\xe9\x85\n", encoding="latin-1"),
     "one name or many": mixed("file_names", ["a.png", "b.png"]),
     "brackets": metadata(uploads.lines({"file_name": "[1].png"}), "metadata.jsonl") | {"[1].png": PNG},
+    "indented name": metadata("file_name\n  a.png\n"),
 }
 HOSTILE = {
     "title": metadata(f"x_file_name\n{CLIMB}\n\nfile_name,text,more\n" + "a.png,x,y\n" * 9),
@@ -122,8 +126,7 @@ HOSTILE = {
     "last comma": metadata(f"file_name,text\na.png,{CLIMB},\n"),
     "later row": metadata(f"file_name,text\na.png,x,\nb.png,{CLIMB},\n"),
     "speech": metadata('file_name,text\n"i\\."' + CLIMB[3:] + ",x\n"),
-    "manifest": {"a.wav": (ROOT / "corpus/ordinary/sound.wav").read_bytes()}
-    | {"metadata.csv": "file_name,text\na.wav,list,\n", "list": "ffconcat version 1.0\nfile ../canary.wav\n"},
+    "manifest": {"a.wav": WAVE, "metadata.csv": "file_name,text\na.wav,list,\n", "list": MANIFEST},
     "git": metadata("file_name,text\na.png,.git/a.png,\n"),
     "sep": card(sep=";") | metadata(TWO_WAYS),
     "nrows": card(nrows=1) | metadata(f"file_name\na.png\n{CLIMB}\n"),
@@ -158,6 +161,9 @@ HOSTILE = {
     "late mark": metadata("x" * (PANDAS_BUFFER - 1) + f",\ufefffile_name,b_file_name\nx,{CLIMB},a.png\n"),
     "one name or many": mixed("file_names", [CLIMB]),
     "name or object": mixed("b_file_name", {"file_name": CLIMB}),
+    "indented path": AUDIO | {"train.csv": "v\n list\n", " list": WAVE, "list": MANIFEST},
+    "indented address": table("t.csv", "image,text\n file:a.png,x\n") | {" file:a.png": PNG},
+    "half an indent": {"a.wav": WAVE, "metadata.csv": "file_name\n  list\n", " list": MANIFEST},
 }
 
 

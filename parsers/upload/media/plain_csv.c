@@ -1,5 +1,6 @@
 #include "parsers/upload/media/plain_csv.h"
 
+#include "parsers/core/decoders.h"
 #include "parsers/text/text.h"
 #include "parsers/upload/misreading.h"
 
@@ -79,7 +80,7 @@ static bool holds_file_name(const reading *csv, size_t column)
     return column >= csv->shift && named < csv->names_files.size && csv->names_files.data[named];
 }
 
-/* At the end of its buffer, pandas loses the spaces that begin a row. */
+/* At the end of its buffer, pandas loses any number of the spaces that begin a row. */
 static void check_cell(reading *csv, size_t column, gb_bytes cell)
 {
     if (!holds_file_name(csv, column))
@@ -88,6 +89,8 @@ static void check_cell(reading *csv, size_t column, gb_bytes cell)
     csv->is_doubtful |= !gb_metadata_name_file(csv->shard, cell);
     if (bare.size < cell.size)
         csv->is_doubtful |= !gb_metadata_name_file(csv->shard, bare);
+    if (bare.size > 0 && bare.size + 1 < cell.size)
+        csv->is_doubtful |= !gb_path_promises_media(bare);
 }
 
 static void end_cell(reading *csv)
