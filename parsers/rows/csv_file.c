@@ -272,6 +272,8 @@ static bool take_unusual(gb_csv_file *file, gb_csv_record record, bool *ret_is_r
     size_t width = file->width;
     *ret_is_row = true;
     check_indent(file, record);
+    if (file->progress.has_header && record.count > width)
+        gb_csv_pandas_check_long_row(file, record);
     if (gb_csv_is_empty(&file->block, record)) {
         *ret_is_row = take_empty(file, record);
     } else {
@@ -361,7 +363,7 @@ static void report_layout(gb_csv_file *file)
                        quoting_names[file->assumed_quoting]);
 }
 
-/* Rows that are too long shift its columns, and it guesses no dialect. */
+/* It guesses no dialect. */
 static bool may_differ_in_pandas(const gb_csv_file *file)
 {
     const gb_csv_layout *layout = &file->layout;
@@ -371,8 +373,7 @@ static bool may_differ_in_pandas(const gb_csv_file *file)
     /* It skips only the lines that the card tells it to. */
     bool skips_more = file->names_delimiter || layout->title_lines > 0 ||
                       (file->skipped_lines > 0 && gb_parse_option(file->reader->parse, "skip-lines"));
-    return is_guessed || skips_more || layout->has_row_names || file->progress.shortened.count > 0 ||
-           file->progress.filled.count > 0;
+    return is_guessed || skips_more || layout->has_row_names || file->progress.filled.count > 0;
 }
 
 void gb_csv_file_report(gb_csv_file *file)

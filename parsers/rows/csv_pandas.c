@@ -2,6 +2,8 @@
  *
  * To pandas the delimiter '\t', in two characters, is a regular expression. It then strips each line, divides
  * it at every tab, and heeds no quotes. Otherwise it drops the quotes of a cell that goes on after them. */
+#include <ctype.h>
+
 #include "parsers/rows/csv_file.h"
 #include "parsers/text/text.h"
 #include "worker/base/utf8.h"
@@ -98,6 +100,24 @@ void gb_csv_pandas_check(gb_csv_file *file)
             check_strays(file, record, is_header);
         is_header = false;
     }
+}
+
+static bool has_letter(gb_bytes cell)
+{
+    for (size_t i = 0; i < cell.size; i++) {
+        if (isalpha(cell.data[i]))
+            return true;
+    }
+    return false;
+}
+
+/* If the first row is too long, its leading cells become an index and the others move. The index is one more
+ * column, unless it holds whole numbers. */
+void gb_csv_pandas_check_long_row(gb_csv_file *file, gb_csv_record record)
+{
+    gb_bytes first = gb_csv_cell(&file->block, record, 0);
+    if (!gb_table_refuses_index(file->reader->table) || (first.size > 0 && !has_letter(first)))
+        gb_table_doubt_paths(file->reader->table, REASON);
 }
 
 /* A lone column may be given to a feature of another name. */

@@ -20,6 +20,11 @@ bool gb_table_has_paths(const gb_table *table)
     return table && (table->job->names_files || gb_table_has_declared_paths(table));
 }
 
+bool gb_table_refuses_index(const gb_table *table)
+{
+    return table && table->job->refuses_index;
+}
+
 static void doubt(gb_table *table, const char *reason)
 {
     if (!gb_table_has_paths(table) || table->has_doubted)

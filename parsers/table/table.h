@@ -103,6 +103,7 @@ typedef struct gb_table_job {
     bool prefers_paths;    /* as in gb_cell_check */
     bool names_files;      /* cells are paths even without features */
     bool is_renamed;       /* a card gives its columns other names */
+    bool refuses_index;    /* a loader fails at the column that pandas makes of an index */
     bool is_checked_apart; /* the paths that a loader finds were checked in its own reading */
     gb_bytes member_name;  /* if it lies in a zip */
     bool is_no_text;       /* as it lies there, it does not start as UTF-8 */
@@ -123,6 +124,7 @@ static inline bool gb_table_is_our_own(const gb_parse *parse)
 bool gb_table_has_paths(const gb_table *table);
 /* The same, without the file names of metadata. */
 bool gb_table_has_declared_paths(const gb_table *table);
+bool gb_table_refuses_index(const gb_table *table);
 /* For what a loader reads otherwise than we do. If the upload's features make cells paths, it could find one
  * that was not checked, so the report is not complete. */
 void gb_table_doubt_paths(gb_table *table, const char *reason);

@@ -1,6 +1,7 @@
 #include "parsers/upload/shard.h"
 
 #include "parsers/rows/formats.h"
+#include "parsers/text/text.h"
 #include "parsers/upload/file.h"
 #include "parsers/upload/media/plain_csv.h"
 #include "parsers/upload/media/split.h"
@@ -155,6 +156,15 @@ static bool names_files(const gb_shard *shard, gb_bytes path)
     return loads_media && gb_path_is_metadata(path);
 }
 
+/* A loader of tables fails at a column that the features lack. Those of media pass it over. */
+static bool refuses_index(const gb_shard *shard)
+{
+    gb_value declared = shard->job.declarations;
+    if (shard->job.names_files || gb_value_bool(gb_value_get(shard->shared, "has_options")))
+        return false;
+    return gb_value_size(declared) > 0 && !gb_text_has(gb_value_encoding(declared), "__index_level_");
+}
+
 /* Unless the split is one of media, a loader of tables may look for the declared columns in its own way. */
 static bool check_as_loaders_read(gb_shard *shard, gb_source *source, const gb_format *format)
 {
@@ -184,6 +194,7 @@ static bool read_table(gb_parse *parse, gb_source *source)
     shard->parse = parse;
     shard->has_file_name = false;
     shard->job.names_files = names_files(shard, parse->name);
+    shard->job.refuses_index = refuses_index(shard);
     gb_shard_prefer_paths(shard, gb_path_is_metadata(parse->name));
     uint64_t rows_before = shard->totals.rows;
     if (!check_as_loaders_read(shard, source, format) || !format->parse(parse, source))

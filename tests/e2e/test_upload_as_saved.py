@@ -23,6 +23,7 @@ TWO_WAYS = f"file_name;x,file_name\na.png;y,{CLIMB}\n"
 WAVE = (ROOT / "corpus/ordinary/sound.wav").read_bytes()
 MANIFEST = "ffconcat version 1.0\nfile ../canary.wav\n"
 AUDIO = {"README.md": "---\ndataset_info: {features: [{name: v, dtype: audio}]}\n---\n"}
+INDEXED = ("image", "text", "__index_level_0__")
 ROWS = b"image,text\na.png,a buoy\nb.png,a pier\n"
 
 
@@ -118,6 +119,7 @@ SOUND = {
     "one name or many": mixed("file_names", ["a.png", "b.png"]),
     "brackets": metadata(uploads.lines({"file_name": "[1].png"}), "metadata.jsonl") | {"[1].png": PNG},
     "indented name": metadata("file_name\n  a.png\n"),
+    "last commas in a table": table("t.csv", "image,text\na.png,x,\nb.png,y,\n"),
 }
 HOSTILE = {
     "title": metadata(f"x_file_name\n{CLIMB}\n\nfile_name,text,more\n" + "a.png,x,y\n" * 9),
@@ -164,6 +166,9 @@ HOSTILE = {
     "indented path": AUDIO | {"train.csv": "v\n list\n", " list": WAVE, "list": MANIFEST},
     "indented address": table("t.csv", "image,text\n file:a.png,x\n") | {" file:a.png": PNG},
     "half an indent": {"a.wav": WAVE, "metadata.csv": "file_name\n  list\n", " list": MANIFEST},
+    "index of numbers": table("t.csv", f"image,text\n0,{OUTSIDE},\n1,{OUTSIDE},\n") | {"0": PNG, "1": PNG},
+    "declared index": table("t.csv", f"image,text\na.png,{OUTSIDE},\n", INDEXED),
+    "long empty row": table("t.csv", f"image,text\n,,\na.png,{OUTSIDE}\n", INDEXED),
 }
 
 

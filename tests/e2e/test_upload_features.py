@@ -489,7 +489,7 @@ MISREAD = {
     "a repeated stand-in": (declared(**{"Unnamed: 0.1": "image"}), "a.csv", ",Unnamed: 0\n/canary.png,x\n"),
     "a NUL in a name": (PICTURES, "a.csv", "v\0x\n/canary.png\n"),
     "an empty header": (declared(**{"Unnamed: 0": "image"}), "a.csv", ",\n/canary.png,x\n"),
-    "a long row": (PICTURES, "a.csv", "v,w\na.png,/canary.png,\n"),
+    "a long row": (declared(v="image", __index_level_0__="string"), "a.csv", "v,w\na.png,/canary.png,\n"),
     "a blank line above": (with_options("a.csv", header=1), "a.csv", "\nx\nv\n/canary.png\n"),
     "a quoted line above": (with_options("a.csv", skiprows=1), "a.csv", '"a\nx"\nv\n/canary.png\n'),
     "no separator": (with_options("a.csv", sep=None), "a.csv", "v;w\n/canary.png;x\n"),
