@@ -229,7 +229,7 @@ static void check_misreading(planner *plan, const gb_declarer *declarer, const c
 {
     if (!gb_round_option(plan->round, "split") &&
         (gb_loading_misreads_split(&all->loading, choice, declarer->first_path) ||
-         gb_config_may_move_cells(declarer->entry)))
+         gb_loading_misreads_options(&all->loading, declarer->entry)))
         gb_misreading_report(plan->parse, declarer->first_path);
 }
 

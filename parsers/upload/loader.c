@@ -298,9 +298,9 @@ static bool is_among(const char *const *names, gb_value key)
 static bool is_plain_option(gb_value key, gb_value value)
 {
     if (gb_value_kind(value) == GB_NULL)
-        return !is_among(WORDS("encoding", "doublequote", "quotechar", "quoting", "skip_blank_lines",
-                               "na_filter", "keep_default_na"),
-                         key);
+        return !is_among(
+            WORDS("doublequote", "quotechar", "quoting", "skip_blank_lines", "na_filter", "keep_default_na"),
+            key);
     if (is_among(WORDS("sep", "delimiter", "quotechar", "decimal", "thousands"), key))
         return gb_value_bytes(value).size == 1;
     if (is_among(WORDS("names", "column_names", "usecols", "columns", "na_values"), key))
@@ -311,7 +311,7 @@ static bool is_plain_option(gb_value key, gb_value value)
     /* pandas counts no blank lines above the header, and we do. */
     if (gb_value_is(key, "header") && is_count(value))
         return gb_value_uint(value) == 0;
-    if (is_among(WORDS("header", "skiprows", "quoting"), key))
+    if (is_among(WORDS("header", "skiprows", "nrows", "quoting"), key))
         return is_count(value) || gb_value_is(value, "infer");
     return gb_value_kind(value) == GB_BOOL;
 }
@@ -357,7 +357,8 @@ bool gb_config_has_table_options(gb_value entry, bool with_csv)
 {
     for (size_t i = 0; i < GB_COUNT(known); i++) {
         gb_value value = gb_value_get(entry, known[i].name);
-        bool is_default = (strcmp(known[i].name, "encoding") == 0 && gb_value_is(value, "utf-8")) ||
+        bool is_default = (strcmp(known[i].name, "encoding") == 0 &&
+                           (gb_value_is(value, "utf-8") || gb_value_kind(value) == GB_NULL)) ||
                           (strcmp(known[i].name, "sep") == 0 && gb_value_is(value, ","));
         if (known[i].take && gb_value_present(value) && !is_default && (with_csv || known[i].kinds != CSV))
             return true;

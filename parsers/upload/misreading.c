@@ -73,6 +73,17 @@ bool gb_loading_misreads_split(const gb_loading *loading, const gb_choice *choic
     return (loading->loaders & GB_LOADERS_OF_CELLS & ~(choice->metadata.count > 0 ? 0 : ours)) != 0;
 }
 
+/* Only pandas stops at nrows, and takes a null encoding for UTF-8 in every locale. */
+bool gb_loading_misreads_options(const gb_loading *loading, gb_value entry)
+{
+    if (gb_value_kind(gb_value_get(entry, "nrows")) > GB_NULL && loading->loaders & ~GB_LOADERS_OF_CELLS)
+        return true;
+    if (gb_value_kind(gb_value_get(entry, "encoding")) == GB_NULL &&
+        loading->loaders & GB_LOADERS_OF_TEXT & ~GB_LOADERS_OF_CELLS)
+        return true;
+    return gb_config_may_move_cells(entry);
+}
+
 /* It applies no options to metadata, and the file names in CSV are checked without them. Loose metadata is
  * checked in a split or out of one. In a zip, the name a.png::/b.zip gets past the loader's own check, so
  * such metadata matters even without features. */

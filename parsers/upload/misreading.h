@@ -20,6 +20,8 @@ void gb_loading_clear(gb_loading *loading);
 bool gb_loading_misreads_file(const gb_loading *loading, size_t file, bool is_ours);
 /* Whether it parts the cells of a split, whose dialect we took from `first_path`, in another way. */
 bool gb_loading_misreads_split(const gb_loading *loading, const gb_choice *choice, gb_bytes first_path);
+/* Whether the config's options give it other cells than they give us. */
+bool gb_loading_misreads_options(const gb_loading *loading, gb_value entry);
 
 /* Whether a loader of media takes file names from this file, or from a member of it, that we did not see.
  * `is_read` tells whether the config's splits read it as a shard. */

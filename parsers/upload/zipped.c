@@ -255,6 +255,9 @@ static void check_misreading(zipped *state, gb_file_kind kind)
         bool has_tabs = kind == GB_FILE_CSV && gb_text_has(gb_path_name(path), ".tsv");
         has_strangers |= has_tabs || (!stops_it && gb_file_kind_of(path) != kind);
     }
+    /* pandas counts nrows in each member anew. */
+    bool is_cut = gb_value_present(gb_value_get(gb_value_get(state->shard->shared, "loader"), "nrows"));
+    has_strangers |= is_cut && kind <= GB_FILE_TEXT && state->chosen.count > 1;
     if (has_strangers || has_odd_name(state, kind >= GB_FILE_IMAGE))
         gb_misreading_report(state->parse, (gb_bytes){0});
 }

@@ -120,6 +120,9 @@ SOUND = {
     "brackets": metadata(uploads.lines({"file_name": "[1].png"}), "metadata.jsonl") | {"[1].png": PNG},
     "indented name": metadata("file_name\n  a.png\n"),
     "last commas in a table": table("t.csv", "image,text\na.png,x,\nb.png,y,\n"),
+    "nrows": table("t.csv", ROWS, nrows=1),
+    "nrows in a zip": member("t.csv", ROWS, nrows=1),
+    "no encoding": table("t.csv", ROWS, encoding=None),
 }
 HOSTILE = {
     "title": metadata(f"x_file_name\n{CLIMB}\n\nfile_name,text,more\n" + "a.png,x,y\n" * 9),
@@ -169,6 +172,8 @@ HOSTILE = {
     "index of numbers": table("t.csv", f"image,text\n0,{OUTSIDE},\n1,{OUTSIDE},\n") | {"0": PNG, "1": PNG},
     "declared index": table("t.csv", f"image,text\na.png,{OUTSIDE},\n", INDEXED),
     "long empty row": table("t.csv", f"image,text\n,,\na.png,{OUTSIDE}\n", INDEXED),
+    "within nrows": table("t.csv", f"image,text\n\n \n{OUTSIDE},x\n", nrows=1),
+    "encoding of the locale": table("t.txt", "a.png\n", ["text"], encoding=None),
 }
 
 
