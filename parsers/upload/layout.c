@@ -225,10 +225,10 @@ static void check_media_loading(planner *plan, const gb_card_config *config, cho
 }
 
 static void check_misreading(planner *plan, const gb_declarer *declarer, const choices *all,
-                             const gb_choice *choice)
+                             const gb_choice *choice, bool has_tabs)
 {
     if (!gb_round_option(plan->round, "split") &&
-        (gb_loading_misreads_split(&all->loading, choice, declarer->first_path) ||
+        (gb_loading_misreads_split(&all->loading, choice, has_tabs) ||
          gb_loading_misreads_options(&all->loading, declarer->entry)))
         gb_misreading_report(plan->parse, declarer->first_path);
 }
@@ -238,7 +238,9 @@ static void write_split(planner *plan, gb_declarer declarer, choices *all, const
 {
     gb_tape *out = plan->out;
     const gb_selection *shards = gb_choice_shards(choice);
-    declarer.first_path = plan->listing.paths[(shards->count > 0 ? shards : &choice->files)->items[0]];
+    size_t first = (shards->count > 0 ? shards : &choice->files)->items[0];
+    bool has_tabs = gb_file_has_tabs(plan->descriptions, first);
+    declarer.first_path = plan->listing.paths[first];
     declarer.stored = stored_features(plan, all, choice);
     declarer.takes_types = choice->kind != GB_FILE_TAR &&
                            (choice->metadata.count > 0 || !gb_value_present(gb_value_get(marks, "media")));
@@ -265,9 +267,9 @@ static void write_split(planner *plan, gb_declarer declarer, choices *all, const
     gb_tape_end(out);
     all->has_paths |= has_paths;
     if (has_paths && all->is_known)
-        check_misreading(plan, &declarer, all, choice);
+        check_misreading(plan, &declarer, all, choice, has_tabs);
     if (has_paths && choice->metadata.count == 0)
-        gb_put_strict_dialect(declarer.first_path, out);
+        gb_put_strict_dialect(has_tabs, out);
     gb_tape_end(out);
 }
 

@@ -37,13 +37,21 @@ static unsigned loader_like_us(gb_bytes path)
     return kind == GB_FILE_CSV && gb_text_has(gb_path_name(path), ".tsv") ? GB_LOADER_TSV : 1U << kind;
 }
 
-/* Loaders of columns and of HDF5 do not unpack a zip. We give the tables in one commas. */
+bool gb_file_has_tabs(const gb_descriptions *descriptions, size_t file)
+{
+    return gb_text_has(gb_path_name(descriptions->round->listing.paths[file]), ".tsv") ||
+           gb_value_bool(gb_value_get(descriptions->contents[file], "has_tabs"));
+}
+
+/* Loaders of columns and of HDF5 do not unpack a zip. */
 static bool misreads_zip(const gb_loading *loading, size_t file, bool is_ours)
 {
     gb_file_kind kind =
         gb_value_uint(gb_value_get(loading->descriptions->contents[file], "kind")) % GB_FILE_KINDS;
     unsigned unpacking = loading->loaders & ~(GB_LOADERS_OF_COLUMNS | 1U << GB_FILE_HDF5);
     unsigned like_us = kind >= GB_FILE_IMAGE ? GB_LOADERS_OF_MEDIA : 1U << kind;
+    if (kind == GB_FILE_CSV && gb_file_has_tabs(loading->descriptions, file))
+        like_us = GB_LOADER_TSV;
     return (unpacking & ~(is_ours ? like_us : 0)) != 0;
 }
 
@@ -67,9 +75,9 @@ bool gb_loading_misreads_file(const gb_loading *loading, size_t file, bool is_ou
     return !is_checked && kind <= GB_FILE_TEXT && loading->loaders & loader_like_us(path);
 }
 
-bool gb_loading_misreads_split(const gb_loading *loading, const gb_choice *choice, gb_bytes first_path)
+bool gb_loading_misreads_split(const gb_loading *loading, const gb_choice *choice, bool has_tabs)
 {
-    unsigned ours = gb_text_has(gb_path_name(first_path), ".tsv") ? GB_LOADER_TSV : 1U << GB_FILE_CSV;
+    unsigned ours = has_tabs ? GB_LOADER_TSV : 1U << GB_FILE_CSV;
     return (loading->loaders & GB_LOADERS_OF_CELLS & ~(choice->metadata.count > 0 ? 0 : ours)) != 0;
 }
 
@@ -164,10 +172,10 @@ void gb_misreading_check_git(gb_parse *parse, gb_bytes path)
     parse->session->incomplete = true;
 }
 
-void gb_put_strict_dialect(gb_bytes path, gb_tape *out)
+void gb_put_strict_dialect(bool has_tabs, gb_tape *out)
 {
     gb_put_map(out, "options");
-    gb_put_string(out, "delimiter", gb_text_has(gb_path_name(path), ".tsv") ? "tab" : ",");
+    gb_put_string(out, "delimiter", has_tabs ? "tab" : ",");
     gb_put_string(out, "skip-lines", "0");
     gb_put_string(out, "header", "first");
     gb_put_string(out, "quote", "double");

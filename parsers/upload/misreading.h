@@ -16,10 +16,12 @@ typedef struct {
 /* `entry` is absent where the card lists no configs. */
 gb_loading gb_loading_of(const gb_descriptions *descriptions, unsigned loaders, gb_value entry);
 void gb_loading_clear(gb_loading *loading);
+/* Whether it is named as TSV, or is a zip of such files. A split takes the dialect of its first. */
+bool gb_file_has_tabs(const gb_descriptions *descriptions, size_t file);
 /* `is_ours` tells whether a split of the same config has the file. */
 bool gb_loading_misreads_file(const gb_loading *loading, size_t file, bool is_ours);
-/* Whether it parts the cells of a split, whose dialect we took from `first_path`, in another way. */
-bool gb_loading_misreads_split(const gb_loading *loading, const gb_choice *choice, gb_bytes first_path);
+/* Whether it parts the cells of a split in another way than we do. */
+bool gb_loading_misreads_split(const gb_loading *loading, const gb_choice *choice, bool has_tabs);
 /* Whether the config's options give it other cells than they give us. */
 bool gb_loading_misreads_options(const gb_loading *loading, gb_value entry);
 
@@ -38,4 +40,4 @@ void gb_misreading_report_files(gb_parse *parse, const gb_where *config);
 void gb_misreading_check_name(gb_parse *parse, gb_bytes path);
 void gb_misreading_check_git(gb_parse *parse, gb_bytes path);
 /* What a column of paths holds must not depend on a guess, so such a file is read just as pandas reads it. */
-void gb_put_strict_dialect(gb_bytes path, gb_tape *out);
+void gb_put_strict_dialect(bool has_tabs, gb_tape *out);

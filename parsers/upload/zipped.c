@@ -252,8 +252,7 @@ static void check_misreading(zipped *state, gb_file_kind kind)
     for (size_t i = 0; kind <= GB_FILE_TEXT && i < state->listing.count; i++) {
         gb_bytes path = state->listing.paths[i];
         bool stops_it = !takes_any_bytes && gb_name_has_suffix(path, ".png .jpg .jpeg");
-        bool has_tabs = kind == GB_FILE_CSV && gb_text_has(gb_path_name(path), ".tsv");
-        has_strangers |= has_tabs || (!stops_it && gb_file_kind_of(path) != kind);
+        has_strangers |= !stops_it && gb_file_kind_of(path) != kind;
     }
     /* pandas counts nrows in each member anew. */
     bool is_cut = gb_value_present(gb_value_get(gb_value_get(state->shard->shared, "loader"), "nrows"));
@@ -342,6 +341,15 @@ static bool put_manifest(zipped *state, gb_tape *out)
     return true;
 }
 
+static bool has_tabs(const zipped *state)
+{
+    for (size_t i = 0; i < state->chosen.count; i++) {
+        if (!gb_text_has(gb_path_name(state->listing.paths[state->chosen.items[i]]), ".tsv"))
+            return false;
+    }
+    return state->chosen.count > 0;
+}
+
 static bool survey(zipped *state, gb_file_kind kind)
 {
     gb_tape *out = &state->shard->survey;
@@ -359,6 +367,7 @@ static bool survey(zipped *state, gb_file_kind kind)
     }
     gb_tape_end(out);
     gb_put_uint(out, "ranks", ranks);
+    gb_put_bool(out, "has_tabs", has_tabs(state));
     gb_put_bool(out, "has_metadata", has_metadata(&state->zip));
     gb_put_bool(out, "lists_media", state->shard->lists_media);
     gb_put_bool(out, "has_plain_metadata", has_plain_metadata(state));

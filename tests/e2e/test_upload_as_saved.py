@@ -123,6 +123,7 @@ SOUND = {
     "nrows": table("t.csv", ROWS, nrows=1),
     "nrows in a zip": member("t.csv", ROWS, nrows=1),
     "no encoding": table("t.csv", ROWS, encoding=None),
+    "zipped tabs": member("t.tsv", ROWS.replace(b",", b"\t")),
 }
 HOSTILE = {
     "title": metadata(f"x_file_name\n{CLIMB}\n\nfile_name,text,more\n" + "a.png,x,y\n" * 9),
@@ -174,6 +175,13 @@ HOSTILE = {
     "long empty row": table("t.csv", f"image,text\n,,\na.png,{OUTSIDE}\n", INDEXED),
     "within nrows": table("t.csv", f"image,text\n\n \n{OUTSIDE},x\n", nrows=1),
     "encoding of the locale": table("t.txt", "a.png\n", ["text"], encoding=None),
+    "zipped tabs": member("t.tsv", f"text\timage\nx\t{OUTSIDE}\n"),
+    "tabs outvote commas": table(
+        "t.zip", zipped({"a.csv": f"text\timage\nx\t{OUTSIDE}\n", "b.tsv": "", "c.tsv": ""})
+    ),
+    "commas outvote tabs": table(
+        "t.zip", zipped({"a.tsv": f"text,image\nx,{OUTSIDE}\n", "b.csv": "", "c.csv": ""})
+    ),
 }
 
 
