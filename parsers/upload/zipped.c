@@ -5,6 +5,7 @@
 #include "parsers/core/memory.h"
 #include "parsers/table/named_files.h"
 #include "parsers/text/text.h"
+#include "parsers/upload/media/plain_csv.h"
 #include "parsers/upload/media/strangers.h"
 #include "parsers/upload/misreading.h"
 #include "parsers/upload/shard.h"
@@ -14,6 +15,7 @@
 #include "worker/wire/families/upload.h"
 
 #define DECODED_BYTES 4096
+#define MAGIC_BYTES 4
 
 typedef struct {
     gb_bytes path; /* from the top of the upload, with the zip as a folder */
@@ -241,6 +243,32 @@ static bool check_decoded_members(zipped *state)
     return true;
 }
 
+/* As a README does. A loader may unpack any member by its first bytes, and only bzip2 starts with words. */
+static bool starts_as_prose(gb_bytes start)
+{
+    if (gb_bytes_starts(start, GB_LITERAL("BZh")) || is_no_text(start))
+        return false;
+    for (size_t i = 0; i < GB_MIN(start.size, MAGIC_BYTES); i++) {
+        if (start.data[i] < ' ' && !gb_text_is_space(start.data[i]))
+            return false;
+    }
+    return start.size >= MAGIC_BYTES;
+}
+
+/* Whether a loader of this kind finds no path in a member of another. JSON has no heading. */
+static bool is_harmless(zipped *state, size_t index, gb_file_kind kind)
+{
+    GB_AUTO(gb_source) content = gb_zip_content(&state->zip, state->members[index].entry);
+    gb_shard *shard = state->shard;
+    if (gb_value_bool(gb_value_get(shard->shared, "has_options")) || !gb_source_fill(&content, DECODED_BYTES))
+        return false;
+    gb_bytes start = gb_bytes_slice(content.window, 0, DECODED_BYTES);
+    if (kind == GB_FILE_JSON)
+        return gb_bytes_starts(start, GB_LITERAL("#"));
+    return kind == GB_FILE_CSV && starts_as_prose(start) && gb_plain_csv_lacks_declared(shard, start, ',') &&
+           gb_plain_csv_lacks_declared(shard, start, '\t');
+}
+
 /* A loader of tables reads every member in one way. It stops at the first PNG or JPEG, unless its options
  * make sense of any bytes. The planner knows which loader it is. */
 static void check_misreading(zipped *state, gb_file_kind kind)
@@ -252,7 +280,8 @@ static void check_misreading(zipped *state, gb_file_kind kind)
     for (size_t i = 0; kind <= GB_FILE_TEXT && i < state->listing.count; i++) {
         gb_bytes path = state->listing.paths[i];
         bool stops_it = !takes_any_bytes && gb_name_has_suffix(path, ".png .jpg .jpeg");
-        has_strangers |= !stops_it && gb_file_kind_of(path) != kind;
+        if (!has_strangers && !stops_it && gb_file_kind_of(path) != kind)
+            has_strangers = !is_harmless(state, i, kind);
     }
     /* pandas counts nrows in each member anew. */
     bool is_cut = gb_value_present(gb_value_get(gb_value_get(state->shard->shared, "loader"), "nrows"));
@@ -391,6 +420,8 @@ static bool read_zip(gb_parse *parse, gb_source *source)
     if (gb_shard_is_asked(state.shard, "survey"))
         return survey(&state, kind);
     check_misreading(&state, kind);
+    if (parse->failed)
+        return false;
     if (gb_shard_is_asked(state.shard, "stats"))
         gb_media_survey_enter_zip(&state.shard->media, &state.zip, state.shard->path);
     if (kind == GB_FILE_OTHER || kind == GB_FILE_TAR || kind == GB_FILE_ZIP)

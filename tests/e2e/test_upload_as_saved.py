@@ -56,6 +56,10 @@ def member(name, content, columns=("image", "text"), **options):
     return table("t.zip", zipped({name: content}), columns, **options)
 
 
+def with_readme(text, **options):
+    return table("t.zip", zipped({"t.csv": ROWS, "README.md": text}), **options)
+
+
 def parquet(path):
     return pq.Writer().write_column(pq.Node("image", pq.BYTE_ARRAY, more=pq.STRING), [path.encode()])
 
@@ -124,6 +128,10 @@ SOUND = {
     "nrows in a zip": member("t.csv", ROWS, nrows=1),
     "no encoding": table("t.csv", ROWS, encoding=None),
     "zipped tabs": member("t.tsv", ROWS.replace(b",", b"\t")),
+    "zipped README": with_readme("# An image, and its text\n\nSee ../more\n"),
+    "README beside JSON": table(
+        "t.zip", zipped({"t.jsonl": '{"image": "a.png"}\n', "README.md": "# Buoys\n"})
+    ),
 }
 HOSTILE = {
     "title": metadata(f"x_file_name\n{CLIMB}\n\nfile_name,text,more\n" + "a.png,x,y\n" * 9),
@@ -182,6 +190,9 @@ HOSTILE = {
     "commas outvote tabs": table(
         "t.zip", zipped({"a.tsv": f"text,image\nx,{OUTSIDE}\n", "b.csv": "", "c.csv": ""})
     ),
+    "README as a table": with_readme(f'\n"im"age\n{OUTSIDE}\n'),
+    "README with names": with_readme(f"{OUTSIDE}\n{OUTSIDE}\n", names=["image", "text"], header=0),
+    "packed README": with_readme(gzip.compress(f"image\n{OUTSIDE}\n".encode())),
 }
 
 

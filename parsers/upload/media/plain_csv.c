@@ -19,6 +19,7 @@ typedef struct {
     gb_shard *shard;
     gb_name_index declared; /* the columns that features make files */
     gb_region region;
+    uint8_t delimiter;
     place place;
     uint8_t previous;
     gb_buffer cell;
@@ -135,7 +136,8 @@ static void end_line(reading *csv)
  * indent may open a cell, and a NUL ends a name. */
 static bool is_unsure(const reading *csv, uint8_t byte)
 {
-    if (csv->place == BEFORE_ROW && csv->previous == '\r' && (byte == ' ' || byte == '\t' || byte == ','))
+    if (csv->place == BEFORE_ROW && csv->previous == '\r' &&
+        (byte == ' ' || byte == '\t' || byte == csv->delimiter))
         return true;
     return (csv->place == IN_INDENT && byte == '"') || (csv->row == 0 && byte == 0);
 }
@@ -151,7 +153,7 @@ static void take_byte(reading *csv, uint8_t byte)
         csv->place = IN_QUOTES;
     } else if (byte == '\n' || byte == '\r') {
         end_line(csv);
-    } else if (byte == ',') {
+    } else if (byte == csv->delimiter) {
         end_cell(csv);
     } else if (byte == '"' && starts_cell) {
         csv->place = IN_QUOTES;
@@ -185,7 +187,7 @@ static bool read_rows(reading *csv, gb_source *source)
 
 bool gb_plain_csv_check(gb_shard *shard, gb_source *source, bool *ret_is_all)
 {
-    GB_AUTO(reading) csv = {.shard = shard};
+    GB_AUTO(reading) csv = {.shard = shard, .delimiter = ','};
     gb_bytes mark = GB_LITERAL(BYTE_ORDER_MARK);
     *ret_is_all = true;
     if (!gb_source_fill(source, 2 * mark.size))
@@ -204,4 +206,18 @@ bool gb_plain_csv_check(gb_shard *shard, gb_source *source, bool *ret_is_all)
         gb_misreading_report(shard->parse, (gb_bytes){0});
     *ret_is_all = !csv.has_declared;
     return gb_source_rewind(source);
+}
+
+bool gb_plain_csv_lacks_declared(gb_shard *shard, gb_bytes start, uint8_t delimiter)
+{
+    GB_AUTO(reading) csv = {.shard = shard, .delimiter = delimiter};
+    if (gb_bytes_starts(start, GB_LITERAL(BYTE_ORDER_MARK)))
+        start = gb_bytes_slice(start, strlen(BYTE_ORDER_MARK), SIZE_MAX);
+    find_declared(&csv);
+    for (size_t i = 0; i < start.size && csv.row == 0; i++) {
+        csv.is_doubtful |= is_unsure(&csv, start.data[i]);
+        take_byte(&csv, start.data[i]);
+        csv.previous = start.data[i];
+    }
+    return csv.row > 0 && !csv.is_doubtful && !csv.has_declared;
 }
