@@ -135,7 +135,11 @@ static gb_bytes choose_front_matter(gb_parse *parse, gb_bytes text, bool has_byt
     if (parse->context.card && may_guide_loaders(ours)) {
         gb_add_finding(parse, GB_NOTE_CARD, GB_AT(.line = 1),
                        "loaders do not see this front matter; its first line must be --- and nothing else");
-        parse->session->incomplete = true;
+        /* Editors add a mark unasked, so the planner looks at what loaders do without the card. */
+        if (has_byte_order_mark)
+            gb_put_bool(parse->context.card, "is_unseen", true);
+        else
+            parse->session->incomplete = true;
     }
     return ours;
 }

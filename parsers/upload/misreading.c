@@ -120,6 +120,28 @@ bool gb_loading_decodes_manifest(const gb_loading *loading, size_t file, gb_valu
            gb_value_bool(gb_value_get(survey, "has_manifest"));
 }
 
+/* Without features, the loaders of text open no file that a cell names. */
+static bool loads_only_text(const gb_descriptions *descriptions)
+{
+    static const char *const declaring[] = {".huggingface.yaml", "dataset_infos.json", "dataset_info.json"};
+    const gb_listing *listing = &descriptions->round->listing;
+    GB_AUTO(gb_splits) offered = {0};
+    GB_AUTO(gb_poll) poll = {listing, descriptions->contents};
+    for (size_t i = 0; i < GB_COUNT(declaring); i++) {
+        if (gb_listing_has(listing, gb_bytes_of(declaring[i])))
+            return false;
+    }
+    gb_offered_splits(listing, (gb_value){0}, GB_LITERAL(""), &offered);
+    return (gb_vote(&poll, &offered) & ~GB_LOADERS_OF_TEXT) == 0 && poll.unsurveyed.count == 0;
+}
+
+void gb_misreading_check_card(const gb_descriptions *descriptions)
+{
+    gb_value card = gb_description_of(descriptions, GB_LITERAL(""), "README.md");
+    if (gb_value_bool(gb_value_get(card, "is_unseen")) && !loads_only_text(descriptions))
+        gb_misreading_report_files(descriptions->round->parse, GB_AT(.member = GB_LITERAL("README.md")));
+}
+
 bool gb_table_is_disguised(gb_bytes path, gb_value format)
 {
     static const struct {

@@ -37,6 +37,8 @@ bool gb_table_is_disguised(gb_bytes path, gb_value format);
 void gb_misreading_report(gb_parse *parse, gb_bytes member);
 /* For a config whose files may be others than ours. They could bring features of their own. */
 void gb_misreading_report_files(gb_parse *parse, const gb_where *config);
+/* For a card that loaders do not see, because of its byte order mark. */
+void gb_misreading_check_card(const gb_descriptions *descriptions);
 void gb_misreading_check_name(gb_parse *parse, gb_bytes path);
 void gb_misreading_check_git(gb_parse *parse, gb_bytes path);
 /* What a column of paths holds must not depend on a guess, so such a file is read just as pandas reads it. */

@@ -56,6 +56,10 @@ def member(name, content, columns=("image", "text"), **options):
     return table("t.zip", zipped({name: content}), columns, **options)
 
 
+def marked(files):
+    return files | {"README.md": "\ufeff" + card(data_files="t.csv")["README.md"], "t.csv": ROWS}
+
+
 def with_readme(text, **options):
     return table("t.zip", zipped({"t.csv": ROWS, "README.md": text}), **options)
 
@@ -132,6 +136,7 @@ SOUND = {
     "README beside JSON": table(
         "t.zip", zipped({"t.jsonl": '{"image": "a.png"}\n', "README.md": "# Buoys\n"})
     ),
+    "card with a mark": marked({}),
 }
 HOSTILE = {
     "title": metadata(f"x_file_name\n{CLIMB}\n\nfile_name,text,more\n" + "a.png,x,y\n" * 9),
@@ -193,6 +198,8 @@ HOSTILE = {
     "README as a table": with_readme(f'\n"im"age\n{OUTSIDE}\n'),
     "README with names": with_readme(f"{OUTSIDE}\n{OUTSIDE}\n", names=["image", "text"], header=0),
     "packed README": with_readme(gzip.compress(f"image\n{OUTSIDE}\n".encode())),
+    "mark and columns": marked({"train.parquet": parquet("a.png")}),
+    "mark and media": marked({"train.zip": zipped(metadata(NAMES))}),
 }
 
 

@@ -553,7 +553,7 @@ def test_cells_that_a_loader_may_find_elsewhere_do_not_look_clean(gb, case):
 @pytest.mark.parametrize("opening", ["--- ", "\ufeff---"])
 def test_configs_that_a_loader_does_not_see_do_not_look_clean(gb, opening):
     readme = opening + card({"config_name": "a", "data_files": "a.csv"}).removeprefix("---")
-    report = report_on(gb, {"README.md": readme, "a.csv": SOUND})
+    report = report_on(gb, {"README.md": readme, "a.csv": SOUND, "dataset_infos.json": "{}"})
     assert (report["verdict"], report["complete"]) == ("accepted", False)
     assert "note.card" in finding_codes(report)
 
