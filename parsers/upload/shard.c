@@ -174,7 +174,10 @@ static bool check_as_loaders_read(gb_shard *shard, gb_source *source, const gb_f
         return false;
     shard->job.is_checked_apart = is_all && format == &gb_csv_format &&
                                   (shard->lists_media || gb_value_size(shard->job.declarations) == 0);
-    if (is_plain_csv && !is_all && gb_value_bool(gb_value_get(shard->shared, "has_options")))
+    /* Options such as nrows, given for the CSV of another split, hide names in any metadata. */
+    bool is_cut = shard->job.names_files && gb_value_size(gb_value_get(shard->shared, "loader")) > 0;
+    bool has_options = gb_value_bool(gb_value_get(shard->shared, "has_options"));
+    if (is_plain_csv ? !is_all && has_options : is_cut)
         gb_misreading_report(shard->parse, (gb_bytes){0});
     return true;
 }

@@ -60,6 +60,18 @@ def marked(files):
     return files | {"README.md": "\ufeff" + card(data_files="t.csv")["README.md"], "t.csv": ROWS}
 
 
+def beside_csv(row, **options):
+    """Zipped metadata with this second row, in a config whose other split lets it have options for CSV."""
+    splits = [{"split": "train", "path": "m.zip"}, {"split": "test", "path": "t.csv"}]
+    configs = [
+        {"config_name": "a", "data_files": "*.png"},
+        {"config_name": "b", "data_files": splits} | options,
+    ]
+    rows = metadata(uploads.lines({"file_name": "a.png"}, row), "metadata.jsonl")
+    readme = f"---\nconfigs: {json.dumps(configs)}\n---\n"
+    return PICTURES | {"README.md": readme, "m.zip": zipped(rows), "t.csv": "file_name\n1\n"}
+
+
 def with_readme(text, **options):
     return table("t.zip", zipped({"t.csv": ROWS, "README.md": text}), **options)
 
@@ -137,6 +149,7 @@ SOUND = {
         "t.zip", zipped({"t.jsonl": '{"image": "a.png"}\n', "README.md": "# Buoys\n"})
     ),
     "card with a mark": marked({}),
+    "metadata beside CSV": beside_csv({"file_name": "b.png"}),
 }
 HOSTILE = {
     "title": metadata(f"x_file_name\n{CLIMB}\n\nfile_name,text,more\n" + "a.png,x,y\n" * 9),
@@ -200,6 +213,8 @@ HOSTILE = {
     "packed README": with_readme(gzip.compress(f"image\n{OUTSIDE}\n".encode())),
     "mark and columns": marked({"train.parquet": parquet("a.png")}),
     "mark and media": marked({"train.zip": zipped(metadata(NAMES))}),
+    "nrows for CSV": beside_csv({"file_name": "a.png::../canary.zip"}, nrows=1),
+    "usecols for CSV": beside_csv({"b_file_name": "a.png::../canary.zip"}, usecols=["file_name"]),
 }
 
 
