@@ -203,6 +203,7 @@ static bool take_header(gb_csv_file *file, gb_csv_record record)
 {
     bool is_data = option_is(file, "header", "none");
     file->progress.has_header = true;
+    gb_csv_pandas_check_first_row(file, record);
     if (file->reader->inferring && !file->is_part)
         name_columns(file, record, is_data);
     return is_data;

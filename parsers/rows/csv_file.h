@@ -49,6 +49,7 @@ GB_MUST_USE bool gb_csv_file_next(gb_csv_file *file);
 GB_MUST_USE bool gb_csv_check_quotes(gb_csv_file *file);
 /* For gb_csv_file_next and gb_csv_file_report: they doubt paths that pandas spells otherwise. */
 void gb_csv_pandas_check(gb_csv_file *file);
+void gb_csv_pandas_check_first_row(gb_csv_file *file, gb_csv_record record);
 void gb_csv_pandas_check_long_row(gb_csv_file *file, gb_csv_record record);
 void gb_csv_pandas_report(gb_csv_file *file);
 /* Notes all that the last pass assumed or left out. */

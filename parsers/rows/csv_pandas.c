@@ -102,6 +102,19 @@ void gb_csv_pandas_check(gb_csv_file *file)
     }
 }
 
+/* At the start of a buffer pandas drops a byte order mark until the first line has ended. At the end of one,
+ * which skipped lines can reach, it drops an indent. */
+void gb_csv_pandas_check_first_row(gb_csv_file *file, gb_csv_record record)
+{
+    gb_bytes first = gb_csv_cell(&file->block, record, 0);
+    bool is_indented = gb_text_skip_space(first).size < first.size;
+    bool may_differ = is_indented && file->skipped_lines > 0;
+    for (size_t i = 0; i < record.count; i++)
+        may_differ |= gb_text_has(gb_csv_raw(&file->block, record, i), "\xEF\xBB\xBF");
+    if (may_differ)
+        gb_table_doubt_paths(file->reader->table, REASON);
+}
+
 static bool has_letter(gb_bytes cell)
 {
     for (size_t i = 0; i < cell.size; i++) {

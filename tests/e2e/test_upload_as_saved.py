@@ -24,6 +24,7 @@ WAVE = (ROOT / "corpus/ordinary/sound.wav").read_bytes()
 MANIFEST = "ffconcat version 1.0\nfile ../canary.wav\n"
 AUDIO = {"README.md": "---\ndataset_info: {features: [{name: v, dtype: audio}]}\n---\n"}
 INDEXED = ("image", "text", "__index_level_0__")
+MARKED = "\ufeff" + OUTSIDE
 ROWS = b"image,text\na.png,a buoy\nb.png,a pier\n"
 
 
@@ -215,6 +216,11 @@ HOSTILE = {
     "mark and media": marked({"train.zip": zipped(metadata(NAMES))}),
     "nrows for CSV": beside_csv({"file_name": "a.png::../canary.zip"}, nrows=1),
     "usecols for CSV": beside_csv({"b_file_name": "a.png::../canary.zip"}, usecols=["file_name"]),
+    "indent after skipped": table("t.csv", "x" * (PANDAS_BUFFER - 2) + f"\n image\n{OUTSIDE}\n", skiprows=1),
+    "late mark in a row": table("t.csv", "x" * (PANDAS_BUFFER - 1) + f",{MARKED}\n", names=["text", "image"])
+    | {MARKED: PNG},
+    "second mark": table("t.csv", f"\ufeff{MARKED},x\n", names=["image", "text"], encoding="utf-8-sig")
+    | {MARKED: PNG},
 }
 
 
