@@ -4,6 +4,8 @@
 #include "parsers/table/cells.h"
 #include "parsers/table/declared.h"
 #include "parsers/table/named_files.h"
+#include "parsers/table/table.h"
+#include "parsers/text/encoding.h"
 #include "parsers/text/json.h"
 #include "parsers/text/text.h"
 #include "worker/wire/families/table.h"
@@ -35,6 +37,22 @@ static void check_indent(const gb_cells *at, size_t index, gb_bytes path, unsign
         doubt_cell(at, index);
 }
 
+/* Python may decode a legacy encoding otherwise, and so open another of the upload's files. */
+static void check_spelling(const gb_cells *at, size_t index, gb_bytes path)
+{
+    const gb_table_job *job = at->check->parse->context.table;
+    gb_value name = job ? gb_value_get(job->options, "encoding") : (gb_value){0};
+    gb_encoding encoding;
+    if (!gb_value_present(name) || gb_path_promises_media(path) ||
+        !gb_encoding_find(gb_value_bytes(name), &encoding))
+        return;
+    bool is_ascii = true;
+    for (size_t i = 0; i < path.size; i++)
+        is_ascii &= path.data[i] < 0x80;
+    if (!is_ascii && encoding >= GB_ENCODING_WINDOWS_1252)
+        doubt_cell(at, index);
+}
+
 static void name_file(const gb_cells *at, size_t index, gb_bytes path, unsigned uses)
 {
     gb_tape *out = at->check->references;
@@ -44,6 +62,8 @@ static void name_file(const gb_cells *at, size_t index, gb_bytes path, unsigned 
     check_plainness(at, index, path);
     if (uses & GB_FILE_MUST_EXIST)
         check_indent(at, index, path, uses);
+    if (uses & GB_FILE_IS_DECODED)
+        check_spelling(at, index, path);
     if (!out)
         return;
     gb_where where = gb_cells_locate(at, index, path);

@@ -1,5 +1,6 @@
 #include "parsers/upload/misreading.h"
 
+#include "parsers/core/decoders.h"
 #include "parsers/core/format.h"
 #include "parsers/core/path_rule.h"
 #include "parsers/text/text.h"
@@ -175,9 +176,12 @@ void gb_misreading_report_files(gb_parse *parse, const gb_where *config)
     parse->session->incomplete = true;
 }
 
-/* A loader opens a loose file by its bare name if a member of a WebDataset has the same one. */
+/* A loader opens a loose file by its bare name if a member of a WebDataset has the same one. That of text
+ * keeps a byte order mark, as a part of the first path. */
 void gb_misreading_check_name(gb_parse *parse, gb_bytes path)
 {
+    if (gb_bytes_starts(path, GB_LITERAL("\xEF\xBB\xBF")) && !gb_path_promises_media(path))
+        gb_doubt_media(parse, GB_AT(.member = path));
     if (gb_path_has_plain_colons(path))
         return;
     gb_add_finding(parse, GB_NOTE_SECOND_READING, GB_AT(.member = path),

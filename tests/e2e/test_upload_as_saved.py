@@ -22,7 +22,6 @@ SEMICOLONS = "file_name;text\na.png;a buoy\n"
 TWO_WAYS = f"file_name;x,file_name\na.png;y,{CLIMB}\n"
 WAVE = (ROOT / "corpus/ordinary/sound.wav").read_bytes()
 MANIFEST = "ffconcat version 1.0\nfile ../canary.wav\n"
-AUDIO = {"README.md": "---\ndataset_info: {features: [{name: v, dtype: audio}]}\n---\n"}
 INDEXED = ("image", "text", "__index_level_0__")
 MARKED = "\ufeff" + OUTSIDE
 ROWS = b"image,text\na.png,a buoy\nb.png,a pier\n"
@@ -47,6 +46,13 @@ def mixed(key, value):
 
 def table(name, content, columns=("image", "text"), **options):
     return card(columns, data_files=name, **options) | PICTURES | {name: content}
+
+
+def audio(name, content, **options):
+    return {
+        "README.md": card(["text"], data_files=name, **options)["README.md"].replace("image", "audio"),
+        name: content,
+    }
 
 
 def tabs(content, **options):
@@ -151,6 +157,9 @@ SOUND = {
     ),
     "card with a mark": marked({}),
     "metadata beside CSV": beside_csv({"file_name": "b.png"}),
+    "sound in Latin-1": audio("t.csv", b"text\n\xe9.wav\nlist\n", encoding="latin-1")
+    | {"\xe9.wav": WAVE, "list": WAVE},
+    "list with a mark": audio("t.txt", "\ufefflist\n") | {"list": WAVE},
 }
 HOSTILE = {
     "title": metadata(f"x_file_name\n{CLIMB}\n\nfile_name,text,more\n" + "a.png,x,y\n" * 9),
@@ -194,7 +203,7 @@ HOSTILE = {
     "late mark": metadata("x" * (PANDAS_BUFFER - 1) + f",\ufefffile_name,b_file_name\nx,{CLIMB},a.png\n"),
     "one name or many": mixed("file_names", [CLIMB]),
     "name or object": mixed("b_file_name", {"file_name": CLIMB}),
-    "indented path": AUDIO | {"train.csv": "v\n list\n", " list": WAVE, "list": MANIFEST},
+    "indented path": audio("t.csv", "text\n list\n") | {" list": WAVE, "list": MANIFEST},
     "indented address": table("t.csv", "image,text\n file:a.png,x\n") | {" file:a.png": PNG},
     "half an indent": {"a.wav": WAVE, "metadata.csv": "file_name\n  list\n", " list": MANIFEST},
     "index of numbers": table("t.csv", f"image,text\n0,{OUTSIDE},\n1,{OUTSIDE},\n") | {"0": PNG, "1": PNG},
@@ -221,6 +230,9 @@ HOSTILE = {
     | {MARKED: PNG},
     "second mark": table("t.csv", f"\ufeff{MARKED},x\n", names=["image", "text"], encoding="utf-8-sig")
     | {MARKED: PNG},
+    "manifest in Latin-1": audio("t.csv", b"text\n\x80\n", encoding="latin-1")
+    | {"\u20ac": WAVE, "\x80": MANIFEST},
+    "list with a mark": audio("t.txt", "\ufefflist\n") | {"list": WAVE, "\ufefflist": MANIFEST},
 }
 
 
