@@ -249,3 +249,10 @@ def test_the_released_policy_accepts(gb, case):
 @pytest.mark.parametrize("case", HOSTILE)
 def test_the_released_policy_refuses_a_twin(gb, case):
     assert verdict(gb, HOSTILE[case])[0] == "rejected"
+
+
+@pytest.mark.parametrize(("name", "complete"), [("a.png", True), (CLIMB, False)], ids=["inside", "outside"])
+def test_a_name_that_is_kept_as_json_is_checked(gb, name, complete):
+    rows = (json.dumps({"file_name": name}) + '\n{"file_name": 1}\n').replace("\\\\", "\\u005c")
+    report = gb.report("dataset", uploads.write(gb, metadata(rows, "metadata.jsonl")), "--mixed", "json")
+    assert (report["verdict"], report["complete"]) == ("accepted", complete)

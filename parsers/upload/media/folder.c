@@ -122,11 +122,19 @@ static bool are_names_inside(gb_shard *shard, gb_value json, bool names_files)
     return are_inside;
 }
 
+/* As --mixed json keeps it. */
+static bool is_quoted_name(const place *at, gb_bytes text)
+{
+    return at->names_files && at->field->is_json && gb_bytes_starts(text, GB_LITERAL("\""));
+}
+
 /* In a map, the key that makes a value a file name lies in another column. */
 static bool is_sound_json(gb_shard *shard, const place *at, size_t index)
 {
     GB_AUTO(gb_tape) scratch = {0};
     gb_cells cells = {&(gb_cell_check){.parse = shard->parse}, at->field, at->column};
+    if (is_quoted_name(at, gb_column_bytes(at->column, index)))
+        return gb_metadata_name_file(shard, gb_cells_text(&cells, index, &scratch));
     gb_value json = at->is_in_map ? (gb_value){0} : gb_cells_container(&cells, index, &scratch);
     return gb_value_present(json) && are_names_inside(shard, json, at->names_files);
 }
@@ -136,7 +144,7 @@ static bool may_hide_names(const place *at, gb_bytes text)
 {
     bool is_json = gb_bytes_starts(text, GB_LITERAL("{")) || gb_bytes_starts(text, GB_LITERAL("["));
     if (at->names_files)
-        return is_json && gb_text_has(text, "\"");
+        return is_quoted_name(at, text) || (is_json && gb_text_has(text, "\""));
     return (at->is_in_map || is_json) && may_spell_file_key(text);
 }
 
