@@ -115,9 +115,10 @@ void gb_csv_pandas_check_first_row(gb_csv_file *file, gb_csv_record record)
         gb_table_doubt_paths(file->reader->table, REASON);
 }
 
+/* To pandas a NUL ends the cell. */
 static bool has_letter(gb_bytes cell)
 {
-    for (size_t i = 0; i < cell.size; i++) {
+    for (size_t i = 0; i < cell.size && cell.data[i] != 0; i++) {
         if (isalpha(cell.data[i]))
             return true;
     }

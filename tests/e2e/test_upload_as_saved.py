@@ -233,6 +233,9 @@ HOSTILE = {
     "manifest in Latin-1": audio("t.csv", b"text\n\x80\n", encoding="latin-1")
     | {"\u20ac": WAVE, "\x80": MANIFEST},
     "list with a mark": audio("t.txt", "\ufefflist\n") | {"list": WAVE, "\ufefflist": MANIFEST},
+    "index cut at a NUL": table(
+        "t.csv", f"id,image,text\n0\0x,a.png,{OUTSIDE},\n1\0x,a.png,{OUTSIDE},\n", ("image", "id", "text")
+    ),
 }
 
 

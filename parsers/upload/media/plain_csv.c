@@ -66,7 +66,7 @@ static void find_declared(reading *csv)
 /* Until its first line ends, pandas drops a byte order mark at the start of every buffer. */
 static void take_name(reading *csv)
 {
-    gb_bytes name = gb_text_skip_space(gb_buffer_bytes(&csv->cell));
+    gb_bytes name = csv->cell.data ? gb_text_skip_space(gb_buffer_bytes(&csv->cell)) : GB_LITERAL("");
     csv->is_doubtful |= gb_text_has(name, BYTE_ORDER_MARK);
     csv->has_declared |= gb_name_index_find(&csv->declared, name) != GB_NO_POSITION;
     name.size -= gb_bytes_ends(name, GB_LITERAL("s"));
