@@ -47,29 +47,50 @@ static bool is_payload_part(gb_bytes name)
     return is_part(name, GB_LITERAL("pkg-"));
 }
 
+static bool is_renamed_on_windows(gb_bytes path)
+{
+    gb_bytes last = gb_path_last_part(path);
+    return gb_bytes_has(path, '\\') || gb_name_on_windows(last).size < last.size;
+}
+
+/* We follow links as Unix does, and Windows may find more. */
+static bool is_odd_link_to_info(const gb_entry *entry, gb_bytes name)
+{
+    return entry->type == GB_ENTRY_SYMLINK && gb_bytes_is_caseless(name, "info") &&
+           (is_renamed_on_windows(entry->path) || is_renamed_on_windows(entry->target));
+}
+
 /* The installer opens the index after it has unpacked all, by the system's rules for names and links. */
 static bool may_open_an_index(const gb_listing *listing)
 {
-    bool has_link = false;
+    bool has_odd_link = false;
     bool has_index = false;
     GB_EACH_RECORD (record, listing) {
         GB_AUTO(gb_region) region = {0};
         gb_bytes name = gb_name_on_any_system(&region, record->entry.path);
-        gb_entry_type type = record->entry.type;
-        if (type != GB_ENTRY_DIR && is_index(name))
+        if (record->entry.type != GB_ENTRY_DIR && is_index(name))
             return true;
-        has_link |=
-            (type == GB_ENTRY_SYMLINK || type == GB_ENTRY_HARDLINK) && gb_bytes_is_caseless(name, "info");
+        has_odd_link |= is_odd_link_to_info(&record->entry, name);
         has_index |= gb_bytes_is_caseless(gb_path_last_part(name), "index.json");
     }
-    return has_link && has_index;
+    return has_index && (has_odd_link || gb_links_lead_to(listing, GB_LITERAL("info"), "index.json"));
+}
+
+/* conda takes off only bzip2. libmamba takes off any compression, from a file that is named so. */
+static bool is_packed_for_conda(const gb_parse *parse)
+{
+    gb_bytes file_name = parse->parent ? parse->member : gb_bytes_of(parse->session->task->name);
+    return (parse->compression_count > 0 && strcmp(parse->compression[0], "bzip2") == 0) ||
+           gb_name_has_suffix(file_name, ".tar.bz2");
 }
 
 static gb_fit detect_in_tar(const gb_listing *listing)
 {
     if (gb_find_member(listing, is_index))
         return GB_FIT_SURE;
-    return may_open_an_index(listing) ? GB_FIT_LIKELY : GB_FIT_NONE;
+    if (!may_open_an_index(listing))
+        return GB_FIT_NONE;
+    return is_packed_for_conda(listing->parse) ? GB_FIT_LIKELY : GB_FIT_IF_CLAIMED;
 }
 
 static gb_fit detect(const gb_listing *listing, gb_bytes *ret_root)

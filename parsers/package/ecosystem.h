@@ -59,6 +59,9 @@ void gb_package_choose(gb_package *package, const gb_ecosystem *ecosystem, gb_by
  * has no ecosystem, the first with a hook becomes its own. */
 void gb_package_add_rival(gb_package *package, const gb_listing *listing, const gb_ecosystem *ecosystem,
                           gb_bytes root);
+/* Whether the archive has symlinks and, once unpacked, that file in that folder. The listing has not been
+ * marked yet. */
+bool gb_links_lead_to(const gb_listing *listing, gb_bytes folder, const char *file);
 bool gb_ecosystem_opens_layers(const gb_ecosystem *ecosystem, const gb_listing *listing);
 /* Gives each member that lies behind a link the name of its place in the tree that was built last. */
 void gb_resolve_names(const gb_listing *part);

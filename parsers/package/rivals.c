@@ -42,6 +42,35 @@ void gb_package_add_rival(gb_package *package, const gb_listing *listing, const 
     }
 }
 
+static bool has_symlink_and_file(const gb_listing *listing, const char *file)
+{
+    bool has_symlink = false;
+    bool has_file = false;
+    GB_EACH_RECORD (record, listing) {
+        GB_AUTO(gb_region) region = {0};
+        has_symlink |= record->entry.type == GB_ENTRY_SYMLINK;
+        has_file |=
+            gb_bytes_is_caseless(gb_name_fold_to_ascii(&region, gb_path_last_part(record->name)), file);
+    }
+    return has_symlink && has_file;
+}
+
+bool gb_links_lead_to(const gb_listing *listing, gb_bytes folder, const char *file)
+{
+    if (!has_symlink_and_file(listing, file))
+        return false;
+    GB_AUTO(gb_buffer) path = {0};
+    gb_buffer_add_bytes(&path, folder);
+    gb_buffer_add_string(&path, "/");
+    gb_buffer_add_string(&path, file);
+    gb_listing view = *listing;
+    GB_AUTO(gb_member_tree) tree = {0};
+    gb_member_tree_build(&tree, &view, NULL);
+    bool is_found = gb_member_tree_open_case_blind(&tree, gb_buffer_bytes(&path)) != NULL;
+    forget_view(listing);
+    return is_found;
+}
+
 bool gb_package_is_sound(const gb_package *package, const gb_listing *listing)
 {
     GB_AUTO(gb_quiet) quiet = {0};

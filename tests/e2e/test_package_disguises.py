@@ -143,6 +143,15 @@ def test_short_text_is_no_apk(gb):
 CONDA_INDEXES = {
     "behind a link": (make.tar_of({"a/index.json": b"{}"}, make.symlink("info", "a")), "unsafe_path.link"),
     "as Windows names it": (make.tar_of({"info./index.json": b"{}"}), "malformed.package"),
+    "written through a link": (
+        make.tar(make.folder("info/"), make.symlink("a", "info"), make.tar_entry("a/index.json", b"{}")),
+        "malformed.package",
+    ),
+    "behind a link of Windows": (
+        make.tar_of({"a/b/index.json": b"{}"}, make.symlink("info", "a\\b")),
+        "unsafe_path.link",
+    ),
+    "elsewhere": (make.tar_of({"a/b": b"", "c/index.json": b"{}"}, make.symlink("info", "a")), set()),
 }
 
 
@@ -150,3 +159,8 @@ CONDA_INDEXES = {
 def test_hidden_index_of_conda(gb, case):
     content, expected = CONDA_INDEXES[case]
     assert outcome(gb, "a.tar.bz2", bz2.compress(content)) == expected
+
+
+@pytest.mark.parametrize(("name", "expected"), [("a.tar.gz", set()), ("a.tar.bz2", "unsafe_path.link")])
+def test_hidden_index_in_gzip(gb, name, expected):
+    assert outcome(gb, name, make.gz(CONDA_INDEXES["behind a link"][0])) == expected
