@@ -1,4 +1,5 @@
 /* Rust crates. */
+#include "parsers/archive/node.h"
 #include "parsers/package/ecosystem.h"
 #include "parsers/package/toml.h"
 
@@ -24,7 +25,8 @@ static const gb_toml_node *package_table(const gb_toml *toml)
     return table ? table : gb_toml_get(toml->root, "project");
 }
 
-static gb_fit detect_on_other_systems(const gb_listing *listing, gb_bytes *ret_root)
+/* Cargo opens the manifest after it has unpacked all, by the system's rules for names and links. */
+static gb_fit detect_hidden_manifest(const gb_listing *listing, gb_bytes *ret_root)
 {
     GB_EACH_RECORD (record, listing) {
         GB_AUTO(gb_region) region = {0};
@@ -34,7 +36,31 @@ static gb_fit detect_on_other_systems(const gb_listing *listing, gb_bytes *ret_r
             return GB_FIT_INSTALLABLE;
         }
     }
-    return GB_FIT_NONE;
+    gb_bytes first = listing->count > 0 ? listing->records[0].entry.path : GB_NO_TEXT;
+    *ret_root = gb_bytes_slice(first, 0, gb_bytes_index(first, '/') + 1);
+    return gb_links_lead_to(listing, *ret_root, "Cargo.toml") ? GB_FIT_INSTALLABLE : GB_FIT_NONE;
+}
+
+/* Nothing rejects a rival in which another member takes the manifest's place, on some system. */
+static bool may_be_replaced(const gb_listing *part, const gb_record *manifest)
+{
+    GB_EACH_RECORD (record, part) {
+        bool is_twin = record->node && manifest->node && record->node->twin == manifest->node->twin;
+        if (record != manifest && (is_twin || gb_bytes_is_caseless(record->name, "Cargo.toml")))
+            return true;
+    }
+    return false;
+}
+
+/* Cargo prefers "package", but did not before 1.66. */
+static bool has_two_package_tables(const gb_toml *toml)
+{
+    return gb_toml_get(toml->root, "package") && gb_toml_get(toml->root, "project");
+}
+
+static bool may_be_folder_of_crate(gb_bytes root)
+{
+    return gb_bytes_has(root, '-') && gb_bytes_has(root, '.');
 }
 
 /* A registry may serve a crate with no suffix. Cargo wants the folder to have the package's name, but trims
@@ -42,9 +68,10 @@ static gb_fit detect_on_other_systems(const gb_listing *listing, gb_bytes *ret_r
 static bool cargo_may_take(const gb_package *package, const gb_record *manifest)
 {
     GB_AUTO(gb_toml) toml = {0};
-    if (!gb_bytes_has(package->root, '-') || !gb_bytes_has(package->root, '.'))
+    if (!may_be_folder_of_crate(package->root))
         return false;
-    if (!manifest || !manifest->kept.data || !gb_toml_read(&toml, manifest->kept))
+    if (!manifest || !manifest->kept.data || !gb_toml_read(&toml, manifest->kept) ||
+        has_two_package_tables(&toml))
         return true;
     return package_table(&toml) && gb_bytes_starts(package->root, gb_toml_text(package_table(&toml), "name"));
 }
@@ -54,7 +81,7 @@ static gb_fit detect(const gb_listing *listing, gb_bytes *ret_root)
 {
     const gb_record *manifest = gb_find_member(listing, is_manifest);
     if (!manifest)
-        return detect_on_other_systems(listing, ret_root);
+        return detect_hidden_manifest(listing, ret_root);
     *ret_root = gb_bytes_slice(manifest->name, 0, gb_bytes_index(manifest->name, '/') + 1);
     GB_AUTO(gb_toml) toml = {0};
     if (!gb_toml_read(&toml, manifest->kept))
@@ -286,6 +313,9 @@ static bool read_crate(gb_package *package, const gb_listing *part, gb_layer_kin
     (void)kind;
     const gb_record *manifest = gb_listing_find(part, GB_LITERAL("Cargo.toml"));
     GB_AUTO(gb_toml) toml = {0};
+    if (package->is_rival && manifest && may_be_folder_of_crate(package->root) &&
+        may_be_replaced(part, manifest))
+        return gb_fail_manifest(part, manifest, "another member may replace it");
     if (package->is_rival && !cargo_may_take(package, manifest))
         return true;
     if (!gb_require_manifest(part, manifest, "Cargo.toml"))
@@ -305,7 +335,7 @@ static bool read_crate(gb_package *package, const gb_listing *part, gb_layer_kin
     if (is_proc_macro(gb_toml_get(toml.root, "lib")))
         gb_package_add_hook(package, "proc-macro", manifest, GB_NO_TEXT);
     if (has_list_for_table(&toml) || has_outside_target(&toml) || has_option_for_path(&toml) ||
-        is_in_workspace(&toml))
+        is_in_workspace(&toml) || has_two_package_tables(&toml))
         gb_package_add_hook(package, "unknown", manifest, GB_NO_TEXT);
     add_argument_files(package, part, manifest, &toml);
     add_unstable_features(package, manifest, &toml);

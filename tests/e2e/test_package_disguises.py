@@ -13,6 +13,8 @@ SCRIPT = b'{"name": "a", "version": "1.0.0", "scripts": {"postinstall": "true"}}
 EXTENSION = b'{"publisher": "a", "name": "b", "version": "1.0.0"}'
 PROGRAM = EXTENSION.replace(b"{", b'{"main": "a",')
 CONTROL = make.tar_entry(".post-install", b"a")
+LINK_TO_CRATE = make.symlink("a-1.0.0/b", ".")
+MANIFEST_BEHIND_LINK = make.tar_entry("a-1.0.0/b/Cargo.toml", b'[package]\nname = "a"')
 
 
 def extension(manifest, *more):
@@ -41,6 +43,16 @@ HOOKS = {
     ),
     "crate: unreadable": (rust("a-1.0.0", b"["), ["unknown"]),
     "crate: other case": (rust("a-1.0.0", b"", "cargo.toml"), ["unknown"]),
+    "crate: through a link": (make.tar(LINK_TO_CRATE, MANIFEST_BEHIND_LINK), ["unknown"]),
+    "crate: link elsewhere": (make.tar_of({"a-1.0.0/c/Cargo.toml": b""}, LINK_TO_CRATE), []),
+    "crate: decoy in other case": (
+        make.tar_of({"a-1.0.0/cargo.toml": b"", "a-1.0.0/Cargo.toml": b"[workspace]"}),
+        ["unknown"],
+    ),
+    "crate: two tables": (
+        rust("a-1.0.0", b'package.name = "b"\nproject.name = "a"'),
+        ["build-script", "unknown"],
+    ),
     "crate: branch": (rust("a-main", b'[package]\nname = "a"'), []),
     "crate: workspace": (rust("a-1.0.0", b"[workspace]"), []),
     "npm: drive": (make.tar_of({"a/c:package.json": SCRIPT}), ["unknown"]),
