@@ -3,10 +3,21 @@
 #include "parsers/package/ecosystem.h"
 #include "parsers/package/nupkg_build.h"
 #include "parsers/text/json.h"
+#include "worker/wire/purl.h"
 
 static bool is_manifest(gb_bytes name)
 {
     return gb_name_has_suffix(name, ".nuspec") && gb_path_depth(name) == 0;
+}
+
+/* NuGet decodes the names before it seeks the manifest. */
+static bool is_stored_manifest(gb_bytes name)
+{
+    if (is_manifest(name) || !gb_bytes_has(name, '%'))
+        return is_manifest(name);
+    GB_AUTO(gb_buffer) decoded = {0};
+    gb_percent_decode(&decoded, name);
+    return is_manifest(gb_buffer_bytes(&decoded));
 }
 
 static bool is_runtime_graph(gb_bytes name)
@@ -17,7 +28,7 @@ static bool is_runtime_graph(gb_bytes name)
 static gb_fit detect(const gb_listing *listing, gb_bytes *ret_root)
 {
     (void)ret_root;
-    return gb_find_member(listing, is_manifest) ? GB_FIT_SURE : GB_FIT_NONE;
+    return gb_find_member(listing, is_stored_manifest) ? GB_FIT_SURE : GB_FIT_NONE;
 }
 
 /* NuGet first seeks a dependency in a folder of its name, and does not check that name. */
@@ -165,7 +176,7 @@ const gb_ecosystem gb_nupkg_ecosystem = {
     .purl_type = "nuget",
     .containers = GB_IN_ZIP,
     .rules = {.is_package = true, .forbids_prefix = true},
-    .keeps = is_manifest,
+    .keeps = is_stored_manifest,
     .detect = detect,
     .installed_path = gb_path_decoded,
     .read = read_nupkg,

@@ -74,14 +74,18 @@ static void read_build_system(gb_package *package, const gb_listing *part, const
         gb_python_add_requirement(package, part, project, requirement->text, "build");
 }
 
-/* pip drops the top folder only if all members share it, so a file beside that folder counts as well. Which
- * of a member's two names it takes depends on the version of Python. */
-/* On Windows, pip joins "c:setup.py" to a folder of that drive as if it were "setup.py". */
+/* On Windows, pip joins "c:setup.py" to a folder of that drive as if it were "setup.py". The name of
+ * "c:./setup.py" has lost its dot by now. */
 static gb_bytes without_drive(gb_bytes name)
 {
-    return gb_path_is_absolute(name) ? gb_bytes_from(name, strlen("c:")) : name;
+    if (!gb_path_is_absolute(name))
+        return name;
+    name = gb_bytes_from(name, strlen("c:"));
+    return gb_bytes_from(name, gb_bytes_span(name, "/"));
 }
 
+/* pip drops the top folder only if all members share it, so a file beside that folder counts as well. Which
+ * of a member's two names it takes depends on the version of Python. */
 static bool is_at_top(const gb_listing *part, const gb_record *record, const char *file)
 {
     gb_bytes other = record->entry.other_path;

@@ -8,9 +8,11 @@ static bool is_manifest(gb_bytes name)
     return gb_bytes_is_caseless(name, "extension.vsixmanifest");
 }
 
+/* The editor takes a backslash for a slash, whichever system made the zip. */
 static bool is_code_manifest(gb_bytes name)
 {
-    return gb_bytes_is_caseless(name, "extension/package.json");
+    return gb_bytes_is_caseless(name, "extension/package.json") ||
+           gb_bytes_is_caseless(name, "extension\\package.json");
 }
 
 static bool keeps(gb_bytes name)

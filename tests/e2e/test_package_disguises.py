@@ -12,6 +12,7 @@ STEPS = b'{"config": {"OnBuild": ["RUN true"]}}'
 SCRIPT = b'{"name": "a", "version": "1.0.0", "scripts": {"postinstall": "true"}}'
 EXTENSION = b'{"publisher": "a", "name": "b", "version": "1.0.0"}'
 PROGRAM = EXTENSION.replace(b"{", b'{"main": "a",')
+NUSPEC = b"<package><metadata><id>a</id><version>1.0.0</version></metadata></package>"
 CONTROL = make.tar_entry(".post-install", b"a")
 LINK_TO_CRATE = make.symlink("a-1.0.0/b", ".")
 MANIFEST_BEHIND_LINK = make.tar_entry("a-1.0.0/b/Cargo.toml", b'[package]\nname = "a"')
@@ -76,6 +77,9 @@ HOOKS = {
     "npm: only a bundle": (make.tar_of({"a/node_modules/b/package.json": SCRIPT}), ["postinstall"]),
     "npm: too deep": (make.tar_of({"a/b/package.json": SCRIPT, "a/c:d": b""}), []),
     "sdist: drive": (make.tar_of({"a/c:setup.py": b"a"}), ["setup.py"]),
+    "sdist: drive and dot": (make.tar_of({"a/c:./setup.py": b"a"}), ["setup.py"]),
+    "nupkg: escaped manifest": (make.zip_of({"a%2Enuspec": NUSPEC, "build/a.targets": b""}), ["msbuild"]),
+    "vsix: backslash": (make.zip_of({"extension\\package.json": PROGRAM}), ["unknown", "activation"]),
     "vsix: one manifest": (extension(PROGRAM), ["activation"]),
     "vsix: replaced manifest": (extension(EXTENSION, "extensionpackage.json"), ["unknown", "unknown"]),
     "vsix: leading out": (extension(EXTENSION.replace(b'"a"', b'"../a"')), ["unknown"]),
