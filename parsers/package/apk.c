@@ -113,20 +113,21 @@ static bool needs_no_manifest(const gb_parse *parse, const gb_listing *listing)
     return parse->has_second_frame && gb_bytes_starts(first, GB_LITERAL(".")) && !gb_bytes_has(first, '/');
 }
 
-/* Arch Linux has a .PKGINFO too, and other scripts. Its .MTREE marks it, but does not stop apk. */
-static gb_fit fit_of(const gb_parse *parse, const gb_listing *listing)
+static bool is_in_gzip(const gb_parse *parse)
 {
-    bool is_gzip = parse->compression_count == 1 && strcmp(parse->compression[0], "gzip") == 0;
+    return parse->compression_count == 1 && strcmp(parse->compression[0], "gzip") == 0;
+}
+
+/* Arch Linux has a .PKGINFO too, and other scripts. Its .MTREE marks it, but does not stop apk. */
+static gb_fit detect(const gb_listing *listing, gb_bytes *ret_root)
+{
+    (void)ret_root;
+    const gb_parse *parse = listing->parse;
+    bool is_gzip = is_in_gzip(parse);
     if (!gb_find_member(listing, is_manifest))
         return is_gzip && needs_no_manifest(parse, listing) ? GB_FIT_INSTALLABLE : GB_FIT_NONE;
     bool is_for_arch = gb_listing_find(listing, GB_LITERAL(".MTREE")) && !is_meant_for_apk(listing);
     return is_gzip && !is_for_arch ? GB_FIT_SURE : GB_FIT_IF_CLAIMED;
-}
-
-static gb_fit detect(const gb_listing *listing, gb_bytes *ret_root)
-{
-    (void)ret_root;
-    return fit_of(listing->parse, listing);
 }
 
 /* apk takes a header without a name for an end mark, and skips one of a type that it does not know. A prefix
@@ -186,11 +187,18 @@ static bool is_working_name(gb_bytes part)
     return gb_bytes_starts(part, GB_LITERAL(".apk."));
 }
 
+/* Arch's own packages are never split into gzip members. */
+static bool may_be_for_apk(const gb_parse *parse, const gb_listing *listing)
+{
+    bool has_mark = gb_listing_find(listing, GB_LITERAL(".MTREE")) != NULL;
+    return is_in_gzip(parse) && (parse->has_second_frame || !has_mark || is_meant_for_apk(listing));
+}
+
 static bool read_apk(gb_package *package, const gb_listing *part, gb_layer_kind kind)
 {
     (void)kind;
     const gb_record *manifest = gb_find_member(part, is_manifest);
-    if (package->is_rival && fit_of(package->host, part) == GB_FIT_IF_CLAIMED)
+    if (package->is_rival && !may_be_for_apk(package->host, part))
         return true;
     if (!package->is_rival) {
         if (!gb_require_manifest(part, manifest, ".PKGINFO"))

@@ -33,6 +33,11 @@ def saved(config, images=ESCAPED_LIST):
 HOOKS = {
     "deb: part": (make.ar(("debian-split", b"2.1\n"), ("data.1", b"!<ar")), ["unknown"]),
     "apk: Arch's mark": (package.apk(scripts={".MTREE": b"", ".post-install": b"a"}), ["post-install"]),
+    "apk: Arch's mark and a link": (
+        make.gz(make.tar_entry(".PKGINFO") + make.tar_entry(".MTREE"))
+        + make.gz(make.tar(make.hardlink("a", "b"))),
+        ["unknown"],
+    ),
     "apk: no manifest": (make.gz(CONTROL) + make.gz(make.tar_of({"a": b""})), ["post-install"]),
     "apk: one gzip member": (make.gz(make.tar(CONTROL)), []),
     "apk: Arch's own": (make.tar_of({".PKGINFO": b"", ".MTREE": b"", "etc/apk/a": b""}), []),
