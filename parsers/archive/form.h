@@ -14,7 +14,8 @@ enum {
     GB_FORM_STAND_IN = 1 << 8,     /* `other_path` is what the header has in place of an extension's path */
     GB_FORM_RARE_FLAGS = 1 << 9,
     GB_FORM_FOLDER_BY_MODE = 1 << 10,
-    GB_FORM_LOST_NAME = 1 << 11, /* 7-Zip always takes that stand-in */
+    GB_FORM_LOST_NAME = 1 << 11,        /* 7-Zip always takes that stand-in */
+    GB_FORM_MISSED_EXTENSION = 1 << 12, /* Rust's tar goes by the plain header */
 };
 
 /* What every packer of tars but that of RubyGems writes. */

@@ -67,6 +67,7 @@ static const struct {
     {GB_FORM_BEYOND_USTAR, NULL, "it has an extension header, or stray bytes after a name"},
     {GB_FORM_RARE_FLAGS, NULL, "it has flags for patching or masking"},
     {GB_FORM_FOLDER_BY_MODE, NULL, "it is a folder by its mode, and a file by its name"},
+    {GB_FORM_MISSED_EXTENSION, NULL, "some installers miss a record of its extension headers"},
 };
 
 /* No packer puts a member behind a link, where each installer goes its own way. Beside a backslash, ".." may

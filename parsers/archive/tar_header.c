@@ -244,12 +244,20 @@ static bool apply_record(gb_tar_extensions *extensions, gb_bytes key, gb_bytes v
     return true;
 }
 
+/* Rust's tar reads a header by lines, and stops at an empty one. */
+static bool follows_empty_line(gb_bytes key, bool has_empty_line)
+{
+    return has_empty_line &&
+           (gb_bytes_is(key, "path") || gb_bytes_is(key, "linkpath") || gb_bytes_is(key, "size"));
+}
+
 /* A record is "LENGTH key=value\n", and the length counts all of it. */
 bool gb_tar_read_pax(gb_tar_extensions *extensions, gb_bytes records)
 {
     /* Some readers merge PAX headers that follow each other, and others keep only the last. */
     if (extensions->pax_headers++ > 0 && gb_tar_extensions_matter(extensions))
         extensions->conflict = "a second PAX header follows the first";
+    bool has_empty_line = false;
     while (records.size > 0 && records.data[0] != 0) {
         gb_bytes digits = gb_bytes_before(records, ' ');
         uint64_t size;
@@ -264,6 +272,8 @@ bool gb_tar_read_pax(gb_tar_extensions *extensions, gb_bytes records)
         if (hides_record(value))
             extensions->conflict = "a PAX value holds another record";
         gb_bytes key = gb_bytes_split(&value, '=');
+        extensions->forms |= follows_empty_line(key, has_empty_line) ? GB_FORM_MISSED_EXTENSION : 0;
+        has_empty_line |= gb_text_has(gb_bytes_slice(records, 0, size), "\n\n");
         if (!apply_record(extensions, key, value))
             return false;
         records = gb_bytes_from(records, size);

@@ -25,6 +25,24 @@ static const gb_toml_node *package_table(const gb_toml *toml)
     return table ? table : gb_toml_get(toml->root, "project");
 }
 
+static bool may_be_folder_of_crate(gb_bytes root)
+{
+    return gb_bytes_has(root, '-') && gb_bytes_has(root, '.');
+}
+
+/* Cargo may go by that member's plain header, or leave out its prefix, and so give it any name. */
+static const gb_record *find_misread_member(const gb_listing *listing)
+{
+    GB_EACH_RECORD (record, listing) {
+        const gb_entry *entry = &record->entry;
+        bool has_second_name = !(entry->forms & GB_FORM_STAND_IN) && gb_bytes_has(entry->other_path, '/') &&
+                               may_be_folder_of_crate(gb_bytes_before(entry->other_path, '/'));
+        if (entry->forms & GB_FORM_MISSED_EXTENSION || has_second_name)
+            return record;
+    }
+    return NULL;
+}
+
 /* Cargo opens the manifest after it has unpacked all, by the system's rules for names and links. */
 static gb_fit detect_hidden_manifest(const gb_listing *listing, gb_bytes *ret_root)
 {
@@ -38,7 +56,8 @@ static gb_fit detect_hidden_manifest(const gb_listing *listing, gb_bytes *ret_ro
     }
     gb_bytes first = listing->count > 0 ? listing->records[0].entry.path : GB_NO_TEXT;
     *ret_root = gb_bytes_slice(first, 0, gb_bytes_index(first, '/') + 1);
-    return gb_links_lead_to(listing, *ret_root, "Cargo.toml") ? GB_FIT_INSTALLABLE : GB_FIT_NONE;
+    bool may_find_one = find_misread_member(listing) || gb_links_lead_to(listing, *ret_root, "Cargo.toml");
+    return may_find_one ? GB_FIT_INSTALLABLE : GB_FIT_NONE;
 }
 
 /* Nothing rejects a rival in which another member takes the manifest's place, on some system. */
@@ -52,15 +71,17 @@ static bool may_be_replaced(const gb_listing *part, const gb_record *manifest)
     return false;
 }
 
+static bool may_see_another_crate(const gb_package *package, const gb_listing *part,
+                                  const gb_record *manifest)
+{
+    return find_misread_member(part) ||
+           (manifest && may_be_folder_of_crate(package->root) && may_be_replaced(part, manifest));
+}
+
 /* Cargo prefers "package", but did not before 1.66. */
 static bool has_two_package_tables(const gb_toml *toml)
 {
     return gb_toml_get(toml->root, "package") && gb_toml_get(toml->root, "project");
-}
-
-static bool may_be_folder_of_crate(gb_bytes root)
-{
-    return gb_bytes_has(root, '-') && gb_bytes_has(root, '.');
 }
 
 /* A registry may serve a crate with no suffix. Cargo wants the folder to have the package's name, but trims
@@ -313,9 +334,10 @@ static bool read_crate(gb_package *package, const gb_listing *part, gb_layer_kin
     (void)kind;
     const gb_record *manifest = gb_listing_find(part, GB_LITERAL("Cargo.toml"));
     GB_AUTO(gb_toml) toml = {0};
-    if (package->is_rival && manifest && may_be_folder_of_crate(package->root) &&
-        may_be_replaced(part, manifest))
-        return gb_fail_manifest(part, manifest, "another member may replace it");
+    if (package->is_rival && may_see_another_crate(package, part, manifest)) {
+        gb_package_add_hook(package, "unknown", find_misread_member(part), GB_NO_TEXT);
+        return true;
+    }
     if (package->is_rival && !cargo_may_take(package, manifest))
         return true;
     if (!gb_require_manifest(part, manifest, "Cargo.toml"))

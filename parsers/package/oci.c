@@ -217,7 +217,8 @@ const gb_ecosystem gb_oci_ecosystem = {
     .containers = GB_IN_TAR,
     .rules = {.is_package = true,
               .is_system = true,
-              .forms = GB_FORMS_OF_PAX | GB_FORM_SPARSE | GB_FORM_BINARY_PAX_PATH | GB_FORM_TIMES_IN_PREFIX},
+              .forms = GB_FORMS_OF_PAX | GB_FORM_MISSED_EXTENSION | GB_FORM_SPARSE | GB_FORM_BINARY_PAX_PATH |
+                       GB_FORM_TIMES_IN_PREFIX},
     .takes_any_archive = true,
     .keeps = keeps,
     .detect = detect,

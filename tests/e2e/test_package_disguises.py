@@ -59,6 +59,14 @@ HOOKS = {
         rust("a-1.0.0", b'package.name = "b"\nproject.name = "a"'),
         ["build-script", "unknown"],
     ),
+    "crate: late rename": (
+        make.tar(make.pax(("comment", "a\n"), ("path", "a")), make.tar_entry("a-1.0.0/Cargo.toml")),
+        ["unknown"],
+    ),
+    "crate: Solaris's rename": (
+        make.tar(make.pax(("path", "a"), kind="X"), make.tar_entry("a-1.0.0/Cargo.toml")),
+        ["unknown"],
+    ),
     "crate: branch": (rust("a-main", b'[package]\nname = "a"'), []),
     "crate: workspace": (rust("a-1.0.0", b"[workspace]"), []),
     "npm: drive": (make.tar_of({"a/c:package.json": SCRIPT}), ["unknown"]),

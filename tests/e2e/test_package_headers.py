@@ -79,6 +79,26 @@ TARS = {
     "new line after a name": ([Header(b"package/a\0\n/b", b"1")], HEADER, HEADER),
     "rename": ([RENAME, file()], set(), set()),
     "rename with a line break": ([pax(record(b"path", b"package/a\nb")), file()], HEADER, HEADER),
+    "rename after an empty line": (
+        [pax(record(b"comment", b"a\n\nb"), record(b"path", b"package/c")), file()],
+        set(),
+        HEADER,
+    ),
+    "rename before an empty line": (
+        [pax(record(b"path", b"package/c"), record(b"comment", b"a\n")), file()],
+        set(),
+        set(),
+    ),
+    "rename in an old header": (
+        [Header(b"package/p", b"package/c\0", b"L", patches={257: bytes(8)}), file()],
+        set(),
+        HEADER,
+    ),
+    "rename by old Java tools": (
+        [Header(b"././@LongLink", b"package/c\0", b"L", patches={263: bytes(2)}), file()],
+        set(),
+        set(),
+    ),
     "rename after a zero": ([pax(record(b"path", b"package/c", lead=b"0")), file()], HEADER, HEADER),
     "rename after two spaces": ([pax(record(b"path", b"package/c", space=b"  ")), file()], HEADER, HEADER),
     "rename in a comment": (
