@@ -59,6 +59,7 @@ static bool take_part(gb_py_dtype *dtype, const gb_py_dtype *part)
     if (!part)
         return false;
     dtype->has_objects |= part->has_objects;
+    dtype->has_text |= part->has_text;
     dtype->parts += part->parts;
     dtype->depth = GB_MAX(dtype->depth, part->depth + 1 + dtype->rank);
     return dtype->parts <= MAX_PARTS;
@@ -126,8 +127,10 @@ static bool read_parts(gb_pickle *machine, gb_py_dtype *dtype, const gb_py *stat
 {
     bool has_subarray = state[SUBARRAY].kind != GB_PY_NONE;
     bool has_fields = state[NAMES].kind != GB_PY_NONE || state[FIELDS].kind != GB_PY_NONE;
-    if (!has_subarray && !has_fields)
+    if (!has_subarray && !has_fields) {
+        dtype->has_text = strchr("SUV", dtype->spelling[0]) != NULL;
         return true;
+    }
     if (dtype->spelling[0] != 'V' || (has_subarray && has_fields))
         return false;
     return has_subarray ? read_subarray(machine, dtype, state[SUBARRAY])

@@ -47,6 +47,19 @@ static const gb_py *array_state(const gb_py_object *object, gb_py state)
     return is_plain ? items : NULL;
 }
 
+/* The value for gaps takes the array's type. NumPy writes None, or an array that has that type already, but
+ * for the length of its text. */
+static bool may_become_text(gb_py gap, const gb_py_dtype *dtype)
+{
+    if (!dtype->has_text || gap.kind == GB_PY_NONE)
+        return false;
+    if (gap.kind != GB_PY_NDARRAY || !gap.object->array)
+        return true;
+    const gb_py_dtype *own = gap.object->array->dtype;
+    char letter = dtype->spelling[1];
+    return letter == 'V' ? own != dtype : own->spelling[1] != letter;
+}
+
 /* The state is (version, shape, dtype, whether in Fortran order, bytes or a list of objects). */
 bool gb_numpy_build_array(gb_pickle *machine, gb_py_object *object, gb_py state)
 {
@@ -61,15 +74,14 @@ bool gb_numpy_build_array(gb_pickle *machine, gb_py_object *object, gb_py state)
     if (!array)
         return false;
     if (!array->dtype->has_objects) {
-        /* The value for gaps takes the array's type. */
-        object->items_are_converted = object->is_masked && strchr("SUV", array->dtype->spelling[1]);
+        object->items_are_converted = object->is_masked && may_become_text(items[6], array->dtype);
         object->array = array;
         return fill(machine, array, items[4]);
     }
     const gb_py_object *list = gb_py_is_plain_list(items[4]) ? items[4].object : NULL;
     if (!list || list->count + list->left_out != count || !gb_pickle_spend(machine, count))
         return false;
-    object->items_are_converted = array->dtype->field_count > 0 || array->dtype->item;
+    object->items_are_converted = array->dtype->has_text;
     gb_py_add(gb_pickle_region(machine), object, list->items, list->count);
     return true;
 }

@@ -48,6 +48,7 @@ typedef struct gb_py_dtype {
     const char *spelling; /* NumPy's, such as "<f4", or else torch's name for it */
     uint64_t size;
     bool has_objects;
+    bool has_text;  /* or plain bytes, at any depth */
     bool is_record; /* numpy.record, whose size only its state gives */
     size_t parts;   /* how many types it is made of, at any depth */
     size_t depth;
@@ -103,7 +104,7 @@ typedef struct gb_py_object {
     bool is_shared;            /* a row takes it from the memo */
     bool is_subclass;          /* a call made this dict or list, and Python may find other items in it */
     bool items_are_attributes; /* as in Lightning's AttributeDict */
-    bool items_are_converted;  /* by NumPy, to the types of an array's fields */
+    bool items_are_converted;  /* by NumPy, to text of an array's type */
     bool is_frozen;            /* something that was checked depends on its items */
     bool is_among_settings;    /* of Lightning, and searched for classes */
     bool is_searched;          /* for classes, wherever it lies */

@@ -33,6 +33,10 @@ SOUND = {
     "record": pickle.dumps(np.rec.array([(1, "a")], names="n,s")[0], 0),
     "masked": pickle.dumps(np.ma.array([1.5, 2], mask=[0, 1], fill_value=-1), 0),
     "masked-objects": pickle.dumps(np.ma.array(["a", 2], object, mask=[0, 1]), 0),
+    "masked-text": pickle.dumps(np.ma.array(["a", "b"], mask=[0, 1]), 0),
+    "masked-text-filled": pickle.dumps(np.ma.array(["a", "b"], mask=[0, 1], fill_value="-"), 0),
+    "masked-fields": pickle.dumps(np.ma.array(np.zeros(2, "i4,U2"), fill_value=(1, "-")), 0),
+    "records-of-objects": pickle.dumps(np.rec.array([(1, "a")], "i8,O"), 0),
     "zone-name": pickle.dumps({"a": {"tz": "dateutil//usr/share/zoneinfo/UTC"}}, 0),
     "zone-file": ZONE_FILE + b"(NVUTC\ntR(dV_filename\nVUTC\nsb.",
     "timestamp": TIMESTAMP + b"(I1\nNcpytz\n_p\n(VAsia/Tokyo\ntRtR.",
@@ -110,19 +114,25 @@ def test_a_zone_that_leaves_counts_only_in_an_attribute(gb, zone, protocol):
     assert_noted(in_rows(gb, content))
 
 
-def test_a_zone_that_a_masked_array_would_spell(gb):
+@pytest.mark.parametrize(
+    "gap",
+    [pathlib.PosixPath(OUTSIDE), np.array(pathlib.PosixPath(OUTSIDE)), np.array(b"a")],
+    ids=["path", "objects", "bytes"],
+)
+def test_a_zone_that_a_masked_array_would_spell(gb, gap):
     class Masked:
         def __reduce__(self):
             maker, arguments, state = np.ma.zeros(1, "U20").__reduce__()
-            return maker, arguments, (*state[:6], pathlib.PosixPath(OUTSIDE))
+            return maker, arguments, (*state[:6], gap)
 
     assert_noted(in_attribute(gb, pickle.dumps(Masked(), 0)), "time zone")
 
 
-def test_a_zone_that_numpy_would_spell(gb):
+@pytest.mark.parametrize("field", ["U20", "(1,)U20", [("a", "U20")]], ids=["text", "axis", "nested"])
+def test_a_zone_that_numpy_would_spell(gb, field):
     class Pairs:
         def __reduce__(self):
-            maker, arguments, state = np.zeros(1, "O,U20").__reduce__()
+            maker, arguments, state = np.zeros(1, [("key", "O"), ("value", field)]).__reduce__()
             return maker, arguments, (*state[:4], [("tz", pathlib.PosixPath(OUTSIDE))])
 
     assert_noted(in_attribute(gb, pickle.dumps({"a": Pairs()}, 0)), "time zone")
