@@ -22,6 +22,7 @@ typedef struct {
     gb_region *region;
     gb_cursor rest;
     bool is_utf8;
+    size_t object_types; /* how many have been read */
 } header;
 
 static bool fail(const header *from, const char *problem)
@@ -149,6 +150,9 @@ static bool read_shaped_type(header *from, unsigned *depth, gb_element *ret_elem
             return false;
         take(from, ",");
     }
+    /* NumPy may take the number for the size of such a type, and then finds the next array elsewhere. */
+    if (rank == 1 && ret_element->size == 0)
+        return refuse_type(from, GB_LITERAL(""), "a type of no size has a length");
     *depth += rank;
     if (*depth > GB_MAX_ELEMENT_DEPTH || !gb_element_repeat(from->region, ret_element, shape, rank))
         return refuse_type(from, GB_LITERAL(""), "a field is too large, or is nested too deeply");
@@ -169,8 +173,14 @@ static bool read_field(header *from, unsigned *depth, gb_element *ret_member)
     gb_bytes name = {0};
     if (!take(from, "(") || !read_field_name(from, &name) || !close_with(from, ","))
         return fail(from, "a field is not a tuple of a name and a type");
+    size_t earlier_object_types = from->object_types;
     if (!read_shaped_type(from, depth, ret_member))
         return false;
+    /* NumPy may take it for a gap. It then reads plain values in place of a pickle, and goes on after them.
+     */
+    if (name.size == 0 && from->object_types > earlier_object_types)
+        gb_add_finding(from->stored->array.parse, GB_CODE_EXEC_OBJECT_ARRAY,
+                       GB_AT(.object = from->stored->array.path), "in a field with no name");
     bool is_gap = name.size == 0 && ret_member->kind == GB_ELEMENT_OPAQUE;
     ret_member->name = is_gap ? NULL : gb_table_name(from->region, name.size > 0 ? name : GB_LITERAL("_"));
     return true;
@@ -219,6 +229,7 @@ static bool read_type(header *from, unsigned *depth, gb_element *ret_element)
     if (!gb_npy_type_has_objects(descr))
         return gb_npy_plain_type(from->region, descr, ret_element) ||
                refuse_type(from, descr, "the type is unknown");
+    from->object_types++;
     from->stored->array.refusal = GB_CODE_EXEC_OBJECT_ARRAY;
     from->stored->array.reason = "its values are a pickle";
     *ret_element = (gb_element){.kind = GB_ELEMENT_OPAQUE, .size = sizeof(void *), .spelling = "object"};

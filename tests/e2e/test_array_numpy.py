@@ -128,6 +128,26 @@ def test_objects_however_they_are_spelled(gb, descr):
     assert gb.rejection(gb.file("a.npy", make.object_npy(descr)))["code"] == "code_exec.object_array"
 
 
+@pytest.mark.parametrize(
+    "descr",
+    ["[('', '|O', (1,))]", "[('', '(1,)O')]", "[('', [('a', 'O')], 1)]", "[('a', [('', ('O', 1))])]"],
+    ids=["shape", "spelled", "fields", "nested"],
+)
+def test_objects_that_numpy_takes_for_a_gap(gb, descr):
+    """It reads 8 bytes, and a second load finds the array that lies within the pickle's string."""
+    hidden = b"\0" + make.object_npy()
+    content = by_hand(descr, data=b"\x80\x03B" + len(hidden).to_bytes(4, "little") + hidden + b".")
+    assert gb.rejection(gb.file("a.npy", content), "--pickles", "data")["code"] == "code_exec.object_array"
+
+
+@pytest.mark.parametrize(
+    "descr", ["('S0', 4)", "[('a', 'U0', (1))]", "(('i1', (0,)), 4)"], ids=["bytes", "field", "empty"]
+)
+def test_a_length_that_numpy_takes_for_a_size(gb, descr):
+    content = by_hand(descr, data=bytes(4) + make.object_npy())
+    assert gb.rejection(gb.file("a.npy", content))["code"] == "unsupported.array"
+
+
 def test_objects_in_an_array_that_was_appended(gb):
     assert (
         gb.rejection(gb.file("a.npy", make.npy([1]) + make.object_npy()))["code"] == "code_exec.object_array"
