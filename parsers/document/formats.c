@@ -10,6 +10,7 @@
 #include "parsers/document/onnx_json.h"
 #include "parsers/document/reference_spec.h"
 #include "parsers/document/xml.h"
+#include "parsers/document/xml_encoding.h"
 #include "parsers/document/xml_vocabulary.h"
 #include "parsers/document/yaml.h"
 #include "parsers/template/embedded.h"
@@ -337,6 +338,12 @@ static bool starts_dtd_with_entity(const gb_parse *parse, gb_bytes start)
     return gb_bytes_starts(start, GB_LITERAL("%")) && gb_name_has_suffix(parse->name, GB_DTD_SUFFIXES);
 }
 
+static bool is_dtd_in_ebcdic(const gb_sample *sample)
+{
+    return gb_bytes_starts(sample->head, GB_XML_EBCDIC_START) &&
+           gb_name_has_suffix(sample->parse->name, GB_DTD_SUFFIXES);
+}
+
 static gb_match detect_xml(const gb_sample *sample)
 {
     GB_AUTO(gb_buffer) storage = {0};
@@ -348,7 +355,7 @@ static gb_match detect_xml(const gb_sample *sample)
     if (is_declared ||
         (is_markup && (points_outside(start) || gb_xml_root_lists_files(first_element(start)))))
         return GB_MATCH_WEAK_MAGIC;
-    if (gb_name_has_suffix(parse->name, XML_SUFFIXES))
+    if (gb_name_has_suffix(parse->name, XML_SUFFIXES) || is_dtd_in_ebcdic(sample))
         return GB_MATCH_NAME;
     /* HTML and text with tags in it are seldom well-formed. */
     if (gb_name_has_suffix(parse->name, ".html .htm .md"))

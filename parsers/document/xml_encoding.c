@@ -35,7 +35,7 @@ bool gb_xml_choose_encoding(gb_bytes head, gb_encoding *ret_encoding, gb_text_fa
     bool is_evident = *ret_encoding != GB_ENCODING_UTF8 || gb_encoding_mark_size(head, GB_ENCODING_UTF8) > 0;
     head = gb_encoding_sample(gb_bytes_slice(head, 0, GB_XML_HEAD_BYTES), &storage);
     head = gb_bytes_slice(head, 0, GB_XML_DECLARATION_BYTES);
-    if (gb_bytes_starts(head, GB_LITERAL("\x4C\x6F\xA7\x94")))
+    if (gb_bytes_starts(head, GB_XML_EBCDIC_START))
         return gb_text_fail(NULL, ret_fault, GB_UNSUPPORTED_ENCODING, GB_AT(.line = 1), "EBCDIC");
     if (head.size == GB_XML_DECLARATION_BYTES && gb_bytes_starts(head, GB_LITERAL("<?xml")) &&
         !gb_text_has(head, "?>"))

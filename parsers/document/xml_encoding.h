@@ -4,6 +4,8 @@
 #include "parsers/text/encoding.h"
 #include "parsers/text/fault.h"
 
+/* "<?xm", by which libxml2 knows that encoding. */
+#define GB_XML_EBCDIC_START GB_LITERAL("\x4C\x6F\xA7\x94")
 #define GB_XML_DECLARATION_BYTES GB_KIB
 /* As much in UTF-32, after a byte order mark. */
 #define GB_XML_HEAD_BYTES (4 * GB_XML_DECLARATION_BYTES + 4)

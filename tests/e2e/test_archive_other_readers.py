@@ -312,6 +312,13 @@ def test_a_numbered_copy_of_a_compressed_document(gb):
     assert gb.rejection(gb.file("a.yaml.1", hostile))["code"] == "code_exec.yaml_tag"
 
 
+@pytest.mark.parametrize("name", ["a.dtd", "a.ent", "a.mod"])
+def test_a_dtd_in_ebcdic(gb, name):
+    dtd = '<?xml version="1.0" encoding="IBM037"?><!ENTITY e SYSTEM "canary.txt">'.encode("cp037")
+    report = gb.scan(gb.file("a.zip", make.zip_of({name: dtd})))
+    assert (report["complete"], finding_codes(report)) == (False, ["unsupported.encoding"])
+
+
 def test_a_dtd_whose_suffix_unpacking_uncovers(gb):
     packed = make.gz(b'%x;<!ENTITY e SYSTEM "canary.txt">\n')
     assert is_doubted(gb, "c.dtd-gz", packed)
