@@ -114,20 +114,27 @@ static bool promises_more(const gb_disc *disc, gb_bytes path, gb_bytes other)
            (promised != gb_path_promise(other) || gb_path_asks_more(disc->trees.parse, path, other));
 }
 
-/* A member stands for the same bytes in other trees, if its names promise all that theirs do. It has room for
- * one other name. */
+static bool stands_for(const gb_disc *disc, gb_bytes path, const gb_disc_file *copy)
+{
+    return path.size > 0 && !promises_more(disc, copy->path, path) &&
+           !gb_path_shows_more(disc->trees.parse, copy->path, path, copy->content);
+}
+
+/* A member stands for the same bytes in other trees, if its names bring all the readings that theirs do. It
+ * has room for one other name. Any other copy becomes a member itself. */
 static void cover_copies(gb_disc *disc, gb_entry *entry, uint64_t place, bool is_packed)
 {
     for (size_t i = first_at(disc, place); i < disc->count && place_of(disc, disc->by_place[i]) == place;
          i++) {
         gb_disc_file *copy = disc->by_place[i];
-        if (!gb_disc_spend(&disc->trees, 1) || (copy->content.size != entry->size && !is_packed) ||
-            is_unsafe(copy->path))
+        if (!gb_disc_spend(&disc->trees, 1) || copy->is_listed ||
+            (copy->content.size != entry->size && !is_packed) || is_unsafe(copy->path))
             continue;
         bool is_new = !is_packed && promises_more(disc, copy->path, entry->path);
         if (is_new && entry->other_path.size == 0)
             entry->other_path = copy->path;
-        copy->is_listed |= !is_new || !promises_more(disc, copy->path, entry->other_path);
+        copy->is_listed =
+            is_packed || stands_for(disc, entry->path, copy) || stands_for(disc, entry->other_path, copy);
     }
 }
 

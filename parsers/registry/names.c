@@ -181,17 +181,34 @@ bool gb_other_names_find_disk(const gb_other_name *others, gb_source *source, bo
 }
 
 /* These promise no format of their own, but send a file to fsspec, torch, 7-Zip or a reader of tables. */
-static bool brings_a_reader(const gb_parse *parse, gb_bytes name)
+static bool brings_a_reader(gb_bytes name, gb_bytes own_name, const char *format)
 {
     if (gb_reference_spec_is_named(name))
-        return !gb_reference_spec_is_named(parse->name);
+        return !gb_reference_spec_is_named(own_name);
     if (gb_name_has_suffix(name, ".pt2"))
-        return !gb_name_has_suffix(parse->name, ".pt2");
+        return !gb_name_has_suffix(own_name, ".pt2");
     if (gb_name_has_suffix(name, ".b64"))
-        return !gb_name_has_suffix(parse->name, ".b64");
+        return !gb_name_has_suffix(own_name, ".b64");
     if (gb_zip_is_named_as_volume(name))
-        return strcmp(parse->format, "zip") == 0;
-    return gb_name_has_suffix(name, ".jsonl .ndjson .jsonlines") && strcmp(parse->format, "jsonl") != 0;
+        return strcmp(format, "zip") == 0;
+    return gb_name_has_suffix(name, ".jsonl .ndjson .jsonlines") && strcmp(format, "jsonl") != 0;
+}
+
+static bool names_another_format(gb_bytes name, gb_bytes own_name)
+{
+    return name.size > 0 && named_format(name) && named_format(name) != named_format(own_name);
+}
+
+bool gb_name_brings_more(gb_bytes name, gb_bytes own_name, const char *format, gb_bytes content)
+{
+    gb_bytes plain = gb_name_plain(name);
+    gb_bytes own_plain = gb_name_plain(own_name);
+    if (brings_a_reader(plain, own_plain, format))
+        return true;
+    if (!gb_codec_detect(content))
+        return fits_a_disk(content, plain) && !fits_a_disk(content, own_plain);
+    return names_another_format(name, own_name) || names_another_format(gb_name_unpacked(name), own_name) ||
+           (gb_disk_image_is_named(plain) && !gb_disk_image_is_named(own_plain));
 }
 
 static void doubt_name(gb_parse *parse, gb_bytes path, const char *reason)
@@ -209,7 +226,7 @@ void gb_other_names_check(gb_parse *parse, const gb_other_name *others, bool is_
         doubt_name(parse, GB_LITERAL(""), "under another name it is the image of a disk");
     for (; others; others = others->next) {
         gb_bytes name = gb_name_of_path(others->path);
-        if (brings_a_reader(parse, gb_name_plain(name)))
+        if (brings_a_reader(gb_name_plain(name), parse->name, parse->format))
             doubt_name(parse, others->path, "under another name it has another reading");
         if (parse->compression_count > 0)
             gb_check_unpacked_name(parse, gb_name_unpacked(name));

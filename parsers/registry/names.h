@@ -12,6 +12,8 @@ gb_bytes gb_name_plain(gb_bytes name);
 gb_bytes gb_name_unpacked(gb_bytes name);
 bool gb_names_a_volume(gb_bytes name);
 bool gb_names_a_copy_of_a_document(gb_bytes name);
+/* Whether `name` sends the content to a reader that `own_name` does not, where no detector would tell. */
+bool gb_name_brings_more(gb_bytes name, gb_bytes own_name, const char *format, gb_bytes content);
 
 /* Before the parse: whether 7-Zip may take the source for a disk, under one of these names. */
 GB_MUST_USE bool gb_other_names_find_disk(const gb_other_name *others, gb_source *source, bool *ret_is_disk);

@@ -235,17 +235,22 @@ static bool adopt_failure(gb_parse *parent, const gb_parse *member)
     return false;
 }
 
-bool gb_member_is_known(gb_parse *parent, gb_bytes name, uint64_t size, gb_source *source, bool *ret_is_known)
+static gb_parse probe_of(gb_parse *parent, gb_bytes path)
 {
-    gb_parse probe = {
+    return (gb_parse){
         .session = parent->session,
         .limits = parent->limits,
         .parent = parent,
-        .member = name,
-        .name = gb_name_of_path(name),
+        .member = path,
+        .name = gb_name_of_path(path),
         .nesting = parent->nesting + 1,
         .contained = true,
     };
+}
+
+bool gb_member_is_known(gb_parse *parent, gb_bytes name, uint64_t size, gb_source *source, bool *ret_is_known)
+{
+    gb_parse probe = probe_of(parent, name);
     gb_sample sample;
     if (!gb_sample_take(&probe, source, &sample))
         return false;
@@ -255,6 +260,32 @@ bool gb_member_is_known(gb_parse *parent, gb_bytes name, uint64_t size, gb_sourc
     *ret_is_known =
         gb_readings_are_known(&readings) || gb_codec_detect(sample.head) || gb_sample_is_lfs_pointer(&sample);
     return true;
+}
+
+static bool ask_under_name(gb_parse *probe, gb_source *source, gb_readings *ret_readings)
+{
+    gb_sample sample;
+    *ret_readings = readings_of(probe, source);
+    if (!gb_sample_take(probe, source, &sample))
+        return false;
+    gb_readings_ask(ret_readings, &sample);
+    return true;
+}
+
+bool gb_path_shows_more(gb_parse *parent, gb_bytes path, gb_bytes other, gb_bytes content)
+{
+    gb_parse probe = probe_of(parent, path);
+    gb_parse own_probe = probe_of(parent, other);
+    if (gb_bytes_equal(probe.name, own_probe.name))
+        return false;
+    GB_AUTO(gb_source) source = gb_source_of_bytes(parent, content);
+    gb_readings readings;
+    gb_readings own;
+    if (!ask_under_name(&probe, &source, &readings) || !ask_under_name(&own_probe, &source, &own))
+        return true;
+    const gb_format *best = gb_readings_best(&readings, GB_MATCH_NAME);
+    return gb_readings_show_more(&readings, &own) ||
+           gb_name_brings_more(probe.name, own_probe.name, best ? best->name : "", content);
 }
 
 bool gb_open_member(gb_parse *parent, const gb_member *member, gb_source *source, gb_tape *out)

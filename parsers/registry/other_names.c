@@ -37,6 +37,22 @@ static bool may_show_more(const gb_format *format, gb_match match, gb_match own_
     return match > own_match || match == GB_MATCH_REFINED;
 }
 
+/* A fault in a weak reading counts only if the name hints at it. A promise is the caller's to compare. */
+bool gb_readings_show_more(const gb_readings *other, const gb_readings *own)
+{
+    const gb_format *const *formats = gb_formats();
+    for (size_t i = 0; formats[i]; i++) {
+        const gb_format *format = formats[i];
+        gb_match match = other->matches[i];
+        bool is_there = match >= GB_MATCH_NAME || match == GB_MATCH_UNDECIDED;
+        bool is_hinted = gb_path_hint(other->name) == format && gb_path_hint(own->name) != format;
+        bool is_new = match >= GB_MATCH_NAME && own->matches[i] < GB_MATCH_NAME;
+        if ((is_there && is_hinted) || (is_new && !gb_format_is_promised(format, other->name)))
+            return true;
+    }
+    return false;
+}
+
 static void doubt(gb_parse *parse, gb_bytes name, const char *reason)
 {
     gb_add_finding(parse, GB_NOTE_SECOND_READING, GB_AT(.target = name), "%s, which was not checked", reason);

@@ -6,3 +6,5 @@
 
 /* `own` are the readings under the member's first name, which have been checked. */
 GB_MUST_USE bool gb_read_under_other_names(const gb_readings *own, const gb_format *main);
+/* Whether the detectors find more in the same content under the name of `other` than under that of `own`. */
+bool gb_readings_show_more(const gb_readings *other, const gb_readings *own);

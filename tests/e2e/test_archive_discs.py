@@ -5,6 +5,7 @@ import stat
 import struct
 import subprocess
 
+import archive_maker as make
 import pytest
 from support.archives import digests, digests_of, extracted
 from support.command import ROOT, finding_codes
@@ -273,3 +274,28 @@ def test_a_folder_that_has_a_target(gb):
     fields = name_field(b"folder") + b"SL\x0e\1\0\0\7/canary"
     disc = renamed(image(gb, {"a" * 20 + "/x": b"calm"}, "-R"), name_field(b"a" * 20), fields)
     assert gb.rejection(gb.file("a.iso", disc))["code"] == "ambiguous.member_header"
+
+
+NAMED_READINGS = {
+    "dtd": ("a.csv", "a.dtd", b'%x;<!ENTITY e SYSTEM "canary.txt">\n'),
+    "packed": ("aaaaaa.csv", "a.yaml.csv", gzip.compress(TAGGED)),
+    "spec": ("aaaaaa.csv", ".zmetadata", b'{"metadata":{"a":"b"},"record_size":10}'),
+    "program": ("a.zip", "a.pt2", make.zip_of({"a.json": b"{}"})),
+    "disk": ("a.tar", "a.vhd", make.tar_of({"a.json": b"{}"})),
+}
+
+
+@pytest.mark.parametrize("case", NAMED_READINGS)
+def test_a_name_in_another_tree_that_brings_a_reading_and_no_promise(gb, case):
+    name, other, content = NAMED_READINGS[case]
+    disc = image(gb, {name: content}, "-R", "-J")
+    assert gb.scan(gb.file("a.iso", disc))["complete"]
+    report = gb.scan(gb.file("a.iso", renamed(disc, wide(name), wide(other))))
+    alone = gb.scan(gb.file("a.tar", make.tar_of({other: content})))
+    assert (report["verdict"], report["complete"]) == (alone["verdict"], False)
+
+
+def test_names_that_the_plain_tree_cuts_to_another_suffix(gb):
+    files = {"a.entitlements": b'<?xml version="1.0"?><a/>', "b.module": b"<?php\n", "c.markdown": b"# c\n"}
+    report = gb.scan(gb.file("a.iso", image(gb, files, "-R", "-J", "-udf")))
+    assert (report["verdict"], report["complete"]) == ("accepted", True)
