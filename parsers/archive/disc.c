@@ -15,8 +15,14 @@
 #define BUDGET_PER_IMAGE_BYTE 8
 
 typedef struct {
+    uint64_t place;
+    uint64_t size; /* 0 for zisofs, whose size differs between the trees */
+} extent;
+
+typedef struct {
     gb_disc *disc;
     gb_walk *outer;
+    extent last; /* of the last file, which its hard links follow */
 } main_walk;
 
 gb_match gb_disc_detect(const gb_sample *sample)
@@ -47,6 +53,14 @@ static void note_unread(gb_parse *parse, const char *what)
     parse->session->incomplete = true;
 }
 
+static void remember_targets(gb_disc *disc)
+{
+    for (size_t i = 0; i < disc->count; i++) {
+        if (disc->by_place[i]->type == GB_ENTRY_SYMLINK)
+            gb_name_index_add(&disc->targets, gb_path_last_part(disc->by_place[i]->content), 0);
+    }
+}
+
 static bool read_trees(gb_disc *disc)
 {
     gb_disc_trees *trees = &disc->trees;
@@ -67,6 +81,7 @@ static bool read_trees(gb_disc *disc)
     for (size_t i = 0; i < disc->count; i++)
         disc->by_place[i] = (gb_disc_file *)trees->files.data + i;
     qsort_r(disc->by_place, disc->count, sizeof(gb_disc_file *), by_place, disc);
+    remember_targets(disc);
     return true;
 }
 
@@ -87,6 +102,8 @@ void gb_disc_clear(gb_disc *disc)
 {
     gb_buffer_clear(&disc->trees.files);
     gb_name_index_clear(&disc->links);
+    gb_name_index_clear(&disc->targets);
+    gb_name_index_clear(&disc->placed);
 }
 
 static size_t first_at(const gb_disc *disc, uint64_t place)
@@ -149,16 +166,42 @@ static bool remember_link(gb_disc *disc, gb_bytes path, gb_bytes target)
                              0);
 }
 
+static bool starts_zisofs(const gb_disc *disc, uint64_t place)
+{
+    return gb_bytes_starts(gb_bytes_from(disc->trees.image, place), ZISOFS_MAGIC);
+}
+
+static extent extent_of(const gb_disc *disc, uint64_t place, uint64_t size)
+{
+    return (extent){place, starts_zisofs(disc, place) ? 0 : size};
+}
+
+/* Returns whether a link may lead to that path, and these bytes were not yet listed under it. */
+static bool remember_target(gb_disc *disc, gb_bytes path, extent bytes)
+{
+    GB_AUTO(gb_buffer) key = {0};
+    if (gb_name_index_find(&disc->targets, gb_path_last_part(path)) == GB_NO_POSITION)
+        return false;
+    gb_buffer_add(&key, &bytes, sizeof bytes);
+    gb_buffer_add_bytes(&key, path);
+    return gb_name_index_add(&disc->placed, gb_bytes_keep(&disc->trees.parse->region, gb_buffer_bytes(&key)),
+                             0);
+}
+
 static bool visit_main(gb_walk *walk, const gb_visit *stored)
 {
-    const main_walk *state = walk->context;
+    main_walk *state = walk->context;
     gb_disc *disc = state->disc;
     gb_visit member = *stored;
-    bool is_packed = gb_bytes_starts(gb_bytes_from(disc->trees.image, member.offset), ZISOFS_MAGIC);
+    bool is_packed = starts_zisofs(disc, member.offset);
     if (!walk->is_repeat && member.content && member.entry.size > 0 && member.offset > 0)
         cover_copies(disc, &member.entry, member.offset, is_packed);
     if (!walk->is_repeat && member.entry.type == GB_ENTRY_SYMLINK)
         remember_link(disc, member.entry.path, member.entry.target);
+    if (member.content)
+        state->last = extent_of(disc, member.offset, member.entry.size);
+    if (!walk->is_repeat && (member.content || member.entry.type == GB_ENTRY_HARDLINK))
+        remember_target(disc, member.entry.path, state->last);
     /* The other trees give a zisofs file as it is stored. */
     if (!walk->is_repeat && is_packed && member.content)
         gb_count_unread(walk->parse, member.entry.path, member.entry.size, GB_UNREAD_UNKNOWN);
@@ -178,6 +221,10 @@ static bool is_wanted(gb_disc *disc, const gb_disc_file *file)
         return is_new && !file->is_copy;
     }
     bool has_content = file->type == GB_ENTRY_FILE && file->content.size > 0;
+    /* A link that the trees share must find in the listing what it finds in this tree. */
+    if (has_content && file->may_be_target &&
+        remember_target(disc, file->path, extent_of(disc, place_of(disc, file), file->content.size)))
+        return true;
     return !file->is_listed && (has_content || !disc->has_main_tree || is_unsafe(file->path));
 }
 

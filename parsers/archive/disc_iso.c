@@ -173,6 +173,7 @@ static bool add_file(const iso_tree *tree, gb_bytes record, gb_bytes folder, gb_
     gb_bytes field;
     if (file->type == GB_ENTRY_FILE)
         take_link(tree, record, file);
+    file->may_be_target = tree->has_fields;
     bool is_renamed = !tree->is_joliet && find_field(tree, record, "NM", &flags, &field);
     name = name_of(tree, is_renamed ? field : name, &storage);
     return gb_disc_add(tree->trees, folder, name, file);

@@ -12,9 +12,10 @@ typedef struct {
     gb_bytes path;
     gb_bytes content; /* within the image; for a link, its target */
     gb_entry_type type;
-    bool is_copy;   /* a link that the main tree should have as well */
-    bool is_listed; /* a member of the listing stands for it */
-    bool is_added;  /* it is such a member itself */
+    bool may_be_target; /* its tree can hold links */
+    bool is_copy;       /* a link that the main tree should have as well */
+    bool is_listed;     /* a member of the listing stands for it */
+    bool is_added;      /* it is such a member itself */
 } gb_disc_file;
 
 typedef struct {

@@ -212,6 +212,7 @@ static bool read_file(const udf_tree *tree, uint64_t block, gb_bytes folder, gb_
             return false;
         file.content = target_of(tree, file.content);
     }
+    file.may_be_target = true;
     add_name(&name, stored_name);
     return gb_disc_add(tree->trees, folder, gb_buffer_bytes(&name), &file) &&
            (file.type != GB_ENTRY_DIR || read_folder(tree, file.content, file.path, depth + 1));

@@ -299,3 +299,21 @@ def test_names_that_the_plain_tree_cuts_to_another_suffix(gb):
     files = {"a.entitlements": b'<?xml version="1.0"?><a/>', "b.module": b"<?php\n", "c.markdown": b"# c\n"}
     report = gb.scan(gb.file("a.iso", image(gb, files, "-R", "-J", "-udf")))
     assert (report["verdict"], report["complete"]) == ("accepted", True)
+
+
+def test_a_link_to_a_name_that_only_7_zip_gives(gb):
+    gb.file("disc/bbbbbbbb.csv", TAGGED)
+    (gb.folder / "disc/x.yaml").symlink_to("b")
+    fields = name_field(b"b", flags=1) + name_field(b"bb.csv")
+    disc = renamed(image(gb, {}, "-R"), name_field(b"bbbbbbbb.csv"), fields)
+    assert gb.rejection(gb.file("a.iso", disc))["code"] == "code_exec.yaml_tag"
+
+
+@pytest.mark.parametrize("options", [["-R"], ["-R", "-J", "-udf"]], ids=" ".join)
+def test_links_to_files_that_share_their_bytes(gb, options):
+    gb.file("disc/a", b"calm: 1\n")
+    (gb.folder / "disc/b").hardlink_to(gb.folder / "disc/a")
+    for name in "ab":
+        (gb.folder / f"disc/{name}.yaml").symlink_to(name)
+    report = gb.scan(gb.file("a.iso", image(gb, {}, *options)))
+    assert (report["complete"], report["findings"]) == (True, [])
