@@ -2,10 +2,13 @@
 
 #include <archive.h>
 #include <stdlib.h>
+#include <strings.h>
 
 #include "parsers/archive/library.h"
 #include "parsers/archive/path.h"
+#include "parsers/archive/tar_header.h"
 #include "parsers/archive/text.h"
+#include "parsers/codec/codec.h"
 #include "parsers/core/open.h"
 #include "parsers/core/unread.h"
 
@@ -124,16 +127,49 @@ static bool is_unsafe(gb_bytes path)
     return gb_path_is_absolute(path) || gb_path_escapes(path);
 }
 
-static bool promises_more(const gb_disc *disc, gb_bytes path, gb_bytes other)
+static gb_bytes suffix_of(gb_bytes path)
 {
-    const gb_format *promised = gb_path_promise(path);
-    return promised &&
-           (promised != gb_path_promise(other) || gb_path_asks_more(disc->trees.parse, path, other));
+    const uint8_t *dot = path.size > 0 ? memrchr(path.data, '.', path.size) : NULL;
+    return dot ? gb_bytes_from(path, (size_t)(dot - path.data)) : GB_LITERAL("");
 }
 
-static bool stands_for(const gb_disc *disc, gb_bytes path, const gb_disc_file *copy)
+static bool has_cut_suffix(gb_bytes path, gb_bytes other)
 {
-    return path.size > 0 && !promises_more(disc, copy->path, path) &&
+    gb_bytes cut = suffix_of(path);
+    gb_bytes whole = suffix_of(other);
+    return cut.size > 0 && cut.size < whole.size &&
+           strncasecmp((const char *)cut.data, (const char *)whole.data, cut.size) == 0;
+}
+
+static bool may_hold_tar(gb_disc *disc, gb_bytes content)
+{
+    if (gb_codec_detect(content) || !gb_disc_spend(&disc->trees, content.size))
+        return true;
+    while (content.size > 0 && !gb_tar_is_header(content))
+        content = gb_bytes_from(content, GB_TAR_BLOCK_BYTES);
+    return content.size > 0;
+}
+
+/* The plain tree cuts README.Debian to README.DEB, and a.gemspec to A.GEM. Such a promise adds no reading,
+ * since every archive is found under any name, except for a tar behind junk. */
+static bool promises_by_chance(gb_disc *disc, const gb_format *promised, const gb_disc_file *copy,
+                               gb_bytes path)
+{
+    return promised->gives & GB_GIVES_MEMBERS && has_cut_suffix(copy->path, path) &&
+           !may_hold_tar(disc, copy->content);
+}
+
+static bool promises_more(gb_disc *disc, const gb_disc_file *copy, gb_bytes path)
+{
+    const gb_format *promised = gb_path_promise(copy->path);
+    if (promised == gb_path_promise(path))
+        return promised && gb_path_asks_more(disc->trees.parse, copy->path, path);
+    return promised && !promises_by_chance(disc, promised, copy, path);
+}
+
+static bool stands_for(gb_disc *disc, gb_bytes path, const gb_disc_file *copy)
+{
+    return path.size > 0 && !promises_more(disc, copy, path) &&
            !gb_path_shows_more(disc->trees.parse, copy->path, path, copy->content);
 }
 
@@ -147,7 +183,7 @@ static void cover_copies(gb_disc *disc, gb_entry *entry, uint64_t place, bool is
         if (!gb_disc_spend(&disc->trees, 1) || copy->is_listed ||
             (copy->content.size != entry->size && !is_packed) || is_unsafe(copy->path))
             continue;
-        bool is_new = !is_packed && promises_more(disc, copy->path, entry->path);
+        bool is_new = !is_packed && promises_more(disc, copy, entry->path);
         if (is_new && entry->other_path.size == 0)
             entry->other_path = copy->path;
         copy->is_listed =

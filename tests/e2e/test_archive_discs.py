@@ -297,6 +297,7 @@ def test_a_name_in_another_tree_that_brings_a_reading_and_no_promise(gb, case):
 
 def test_names_that_the_plain_tree_cuts_to_another_suffix(gb):
     files = {"a.entitlements": b'<?xml version="1.0"?><a/>', "b.module": b"<?php\n", "c.markdown": b"# c\n"}
+    files |= {"README.Debian": b"calm\n", "d.cabal": b"name: d\n", "e.gemspec": b"# e\n"}
     report = gb.scan(gb.file("a.iso", image(gb, files, "-R", "-J", "-udf")))
     assert (report["verdict"], report["complete"]) == ("accepted", True)
 
@@ -317,3 +318,9 @@ def test_links_to_files_that_share_their_bytes(gb, options):
         (gb.folder / f"disc/{name}.yaml").symlink_to(name)
     report = gb.scan(gb.file("a.iso", image(gb, {}, *options)))
     assert (report["complete"], report["findings"]) == (True, [])
+
+
+def test_a_cut_suffix_that_names_a_tar_behind_junk(gb):
+    content = b"junk".ljust(512) + make.tar_of({"../a": b"calm"})
+    disc = image(gb, {"a.targets": content}, "-R")
+    assert gb.rejection(gb.file("a.iso", disc))["code"] == "unsafe_path.escape"
