@@ -1,9 +1,11 @@
 #include "parsers/upload/declarations.h"
 
 #include "parsers/table/feature.h"
+#include "parsers/upload/misreading.h"
 
 typedef struct {
     const gb_declarer *declarer;
+    gb_value own; /* the config's */
     gb_value applied;
     gb_tape with_files; /* an open list */
     gb_name_index seen;
@@ -30,6 +32,26 @@ static void offer(search *found, gb_value declared, bool may_apply)
         gb_tape_value(&found->with_files, declared);
 }
 
+/* A loader names, picks and casts the columns by the config's features, and then opens files by those of the
+ * info. So both must have the same columns. */
+static void compare_with_own(const search *found, gb_value declared)
+{
+    if (!gb_value_present(found->own))
+        return;
+    GB_AUTO(gb_region) region = {0};
+    gb_feature own = gb_features_read(&region, found->own);
+    gb_feature info = gb_features_read(&region, declared);
+    GB_AUTO(gb_name_index) names = gb_feature_index(&own);
+    bool is_same = own.child_count == info.child_count;
+    for (size_t i = 0; is_same && i < info.child_count; i++) {
+        const gb_feature *twin = gb_feature_find(&own, &names, info.children[i].field.name);
+        is_same = twin && gb_feature_has(twin, GB_FEATURE_MEDIA) ==
+                              gb_feature_has(&info.children[i], GB_FEATURE_MEDIA);
+    }
+    if (!is_same && gb_feature_has(&info, GB_FEATURE_MEDIA))
+        gb_misreading_report(found->declarer->descriptions->round->parse, found->declarer->first_path);
+}
+
 /* Where the card lists no configs, a loader may be asked for any name, and a lone entry is the default. */
 static void offer_infos(search *found, const char *file)
 {
@@ -40,6 +62,8 @@ static void offer_infos(search *found, const char *file)
         bool is_its_own = is_alone || gb_bytes_equal(gb_value_bytes(name), declarer->name);
         if (is_its_own || !gb_value_present(declarer->entry))
             offer(found, declared, is_its_own);
+        if (is_its_own)
+            compare_with_own(found, declared);
     }
 }
 
@@ -50,7 +74,8 @@ bool gb_declarations_write(const gb_declarer *declarer, gb_tape *out)
     gb_tape_list(&found.with_files);
     if (gb_value_kind(gb_value_get(declarer->entry, "features")) > GB_NULL)
         gb_card_features_write(gb_value_get(declarer->entry, "features"), &own);
-    offer(&found, gb_tape_root(&own), true);
+    found.own = gb_tape_root(&own);
+    offer(&found, found.own, true);
     offer_infos(&found, ".huggingface.yaml");
     offer_infos(&found, "README.md");
     offer_infos(&found, "dataset_infos.json");

@@ -24,6 +24,7 @@ WAVE = (ROOT / "corpus/ordinary/sound.wav").read_bytes()
 MANIFEST = "ffconcat version 1.0\nfile ../canary.wav\n"
 INDEXED = ("image", "text", "__index_level_0__")
 MARKED = "\ufeff" + OUTSIDE
+TEXTS = [{"name": "image", "dtype": "string"}, {"name": "text", "dtype": "string"}]
 ROWS = b"image,text\na.png,a buoy\nb.png,a pier\n"
 
 
@@ -160,6 +161,7 @@ SOUND = {
     "sound in Latin-1": audio("t.csv", b"text\n\xe9.wav\nlist\n", encoding="latin-1")
     | {"\xe9.wav": WAVE, "list": WAVE},
     "list with a mark": audio("t.txt", "\ufefflist\n") | {"list": WAVE},
+    "features twice": table("t.csv", ROWS, features=[{"name": "image", "dtype": "image"}, TEXTS[1]]),
 }
 HOSTILE = {
     "title": metadata(f"x_file_name\n{CLIMB}\n\nfile_name,text,more\n" + "a.png,x,y\n" * 9),
@@ -236,6 +238,9 @@ HOSTILE = {
     "index cut at a NUL": table(
         "t.csv", f"id,image,text\n0\0x,a.png,{OUTSIDE},\n1\0x,a.png,{OUTSIDE},\n", ("image", "id", "text")
     ),
+    "config drops the index": table("t.csv", f"image,text\na.png,{OUTSIDE},\n", features=TEXTS),
+    "config names the lines": table("t.txt", f"{OUTSIDE}\n", features=TEXTS[:1]),
+    "config names the items": table("t.json", json.dumps({"d": [OUTSIDE]}), features=TEXTS[:1], field="d"),
 }
 
 
