@@ -3,6 +3,7 @@
 #include "parsers/core/decoders.h"
 #include "parsers/core/format.h"
 #include "parsers/core/path_rule.h"
+#include "parsers/document/yaml_schema.h"
 #include "parsers/text/text.h"
 #include "parsers/upload/config.h"
 #include "parsers/upload/offered.h"
@@ -82,6 +83,40 @@ bool gb_loading_misreads_split(const gb_loading *loading, const gb_choice *choic
     return (loading->loaders & GB_LOADERS_OF_CELLS & ~(choice->metadata.count > 0 ? 0 : ours)) != 0;
 }
 
+/* A cell that we take for null is not checked, and pandas may find another word in the card or the cell. So
+ * the word must be one that names no file, however its quotes are undone or its bytes are decoded. */
+static bool is_plain_null(const gb_loading *loading, gb_value entry, gb_value word)
+{
+    GB_AUTO(gb_buffer) spelling = {0};
+    gb_yaml_value_spell(word, &spelling);
+    if (spelling.size == 0)
+        return true;
+    gb_bytes text = gb_buffer_bytes(&spelling);
+    gb_bytes encoding = gb_value_bytes(gb_value_get(entry, "encoding"));
+    bool is_unicode = encoding.size == 0 || gb_bytes_starts(encoding, GB_LITERAL("utf")) ||
+                      gb_bytes_starts(encoding, GB_LITERAL("UTF"));
+    for (size_t i = 0; i < text.size; i++) {
+        if (text.data[i] < ' ' || text.data[i] == '"' || (text.data[i] >= 0x80 && !is_unicode))
+            return false;
+    }
+    if (gb_text_has(text, "/") && !gb_path_stays_inside(text))
+        return false;
+    const gb_listing *listing = &loading->descriptions->round->listing;
+    return gb_listing_find_beneath(listing, GB_LITERAL(""), text) == GB_NO_POSITION;
+}
+
+static bool has_plain_nulls(const gb_loading *loading, gb_value entry)
+{
+    gb_value words = gb_value_get(entry, "na_values");
+    if (gb_value_kind(words) != GB_LIST)
+        return gb_value_kind(words) <= GB_NULL || is_plain_null(loading, entry, words);
+    GB_EACH_ITEM (word, words) {
+        if (!is_plain_null(loading, entry, word))
+            return false;
+    }
+    return true;
+}
+
 /* Only pandas stops at nrows, and takes a null encoding for UTF-8 in every locale. */
 bool gb_loading_misreads_options(const gb_loading *loading, gb_value entry)
 {
@@ -90,7 +125,7 @@ bool gb_loading_misreads_options(const gb_loading *loading, gb_value entry)
     if (gb_value_kind(gb_value_get(entry, "encoding")) == GB_NULL &&
         loading->loaders & GB_LOADERS_OF_TEXT & ~GB_LOADERS_OF_CELLS)
         return true;
-    return gb_config_may_move_cells(entry);
+    return gb_config_may_move_cells(entry) || !has_plain_nulls(loading, entry);
 }
 
 /* It applies no options to metadata, and the file names in CSV are checked without them. Loose metadata is

@@ -162,6 +162,8 @@ SOUND = {
     | {"\xe9.wav": WAVE, "list": WAVE},
     "list with a mark": audio("t.txt", "\ufefflist\n") | {"list": WAVE},
     "features twice": table("t.csv", ROWS, features=[{"name": "image", "dtype": "image"}, TEXTS[1]]),
+    "null words": table("t.csv", ROWS + b"\\N,x\n", na_values=["\\N", "n/a", "?", "\u2014"]),
+    "null number": table("t.csv", ROWS, na_values=-999),
 }
 HOSTILE = {
     "title": metadata(f"x_file_name\n{CLIMB}\n\nfile_name,text,more\n" + "a.png,x,y\n" * 9),
@@ -241,6 +243,11 @@ HOSTILE = {
     "config drops the index": table("t.csv", f"image,text\na.png,{OUTSIDE},\n", features=TEXTS),
     "config names the lines": table("t.txt", f"{OUTSIDE}\n", features=TEXTS[:1]),
     "config names the items": table("t.json", json.dumps({"d": [OUTSIDE]}), features=TEXTS[:1], field="d"),
+    "null with quotes": table("t.csv", f'image\n"a""/../{OUTSIDE}"\n', na_values=[f'a""/../{OUTSIDE}']),
+    "null in Latin-1": table(
+        "t.csv", b"image\n\x80/../../canary.png\n", na_values=[f"\u20ac/../{OUTSIDE}"], encoding="latin-1"
+    ),
+    "null names a file": audio("t.csv", "text\nyes\n", na_values=["yes"]) | {"yes": MANIFEST},
 }
 
 
