@@ -269,8 +269,20 @@ static bool is_harmless(zipped *state, size_t index, gb_file_kind kind)
            gb_plain_csv_lacks_declared(shard, start, '\t');
 }
 
-/* A loader of tables reads every member in one way. It stops at the first PNG or JPEG, unless its options
- * make sense of any bytes. The planner knows which loader it is. */
+/* The name is not enough, since the scan lets one kind of picture pass for another, and some are text. */
+static bool stops_loader(zipped *state, size_t index)
+{
+    if (!gb_name_has_suffix(state->listing.paths[index], ".png .jpg .jpeg"))
+        return false;
+    GB_AUTO(gb_source) content = gb_zip_content(&state->zip, state->members[index].entry);
+    if (!gb_source_fill(&content, DECODED_BYTES))
+        return false;
+    gb_bytes start = content.window;
+    return start.size == 0 || (is_no_text(start) && gb_starts_as_media(state->parse, start));
+}
+
+/* A loader of tables reads every member in one way. It stops at the first picture, unless its options make
+ * sense of any bytes. The planner knows which loader it is. */
 static void check_misreading(zipped *state, gb_file_kind kind)
 {
     bool takes_any_bytes = gb_value_present(gb_value_get(state->shard->job.options, "encoding"));
@@ -279,9 +291,9 @@ static void check_misreading(zipped *state, gb_file_kind kind)
         return;
     for (size_t i = 0; kind <= GB_FILE_TEXT && i < state->listing.count; i++) {
         gb_bytes path = state->listing.paths[i];
-        bool stops_it = !takes_any_bytes && gb_name_has_suffix(path, ".png .jpg .jpeg");
-        if (!has_strangers && !stops_it && gb_file_kind_of(path) != kind)
-            has_strangers = !is_harmless(state, i, kind);
+        if (has_strangers || gb_file_kind_of(path) == kind)
+            continue;
+        has_strangers = (takes_any_bytes || !stops_loader(state, i)) && !is_harmless(state, i, kind);
     }
     /* pandas counts nrows in each member anew. */
     bool is_cut = gb_value_present(gb_value_get(gb_value_get(state->shard->shared, "loader"), "nrows"));

@@ -164,6 +164,7 @@ SOUND = {
     "features twice": table("t.csv", ROWS, features=[{"name": "image", "dtype": "image"}, TEXTS[1]]),
     "null words": table("t.csv", ROWS + b"\\N,x\n", na_values=["\\N", "n/a", "?", "\u2014"]),
     "null number": table("t.csv", ROWS, na_values=-999),
+    "picture among tables": table("t.zip", zipped({"t.csv": ROWS, "u.csv": ROWS, "c.png": PNG})),
 }
 HOSTILE = {
     "title": metadata(f"x_file_name\n{CLIMB}\n\nfile_name,text,more\n" + "a.png,x,y\n" * 9),
@@ -248,6 +249,11 @@ HOSTILE = {
         "t.csv", b"image\n\x80/../../canary.png\n", na_values=[f"\u20ac/../{OUTSIDE}"], encoding="latin-1"
     ),
     "null names a file": audio("t.csv", "text\nyes\n", na_values=["yes"]) | {"yes": MANIFEST},
+    "picture of text": table(
+        "t.zip",
+        zipped({"a.txt": "a.png\n", "b.txt": "a.png\n", "c.png": f"P1\n1 1\n0\n{OUTSIDE}\n"}),
+        ["text"],
+    ),
 }
 
 
