@@ -256,6 +256,15 @@ static bool is_plain(const void *context, const gb_feature *column, bool is_alon
     return key.size > 0 && isalpha(key.data[0]);
 }
 
+/* A loader writes values of several kinds as JSON, and takes that text, quotes and all, for the path. */
+static bool is_of_one_kind(const void *context, const gb_feature *column, bool is_alone)
+{
+    const gb_shape *row = context;
+    const gb_shape *member = member_named(row, column->field.name);
+    (void)is_alone;
+    return !gb_json_mixes_files(row->saw == GB_SAW_OBJECT ? member : row, column);
+}
+
 static bool infer(gb_table *table, gb_source *source, void *state, gb_field *ret_schema)
 {
     json_table *json = state;
@@ -278,6 +287,7 @@ static bool infer(gb_table *table, gb_source *source, void *state, gb_field *ret
     if (rows->lex.surrogate_line > 0 && gb_table_has_declared_paths(table))
         gb_table_doubt_paths(table, "pandas drops half a surrogate pair");
     gb_table_doubt_unless(table, is_plain, json, "a loader may arrange this JSON in other columns");
+    gb_table_doubt_unless(table, is_of_one_kind, &json->row, "a loader may spell these paths as JSON");
     return report(json, is_lone) && gb_table_resolve(table, arrange(json, is_lone), ret_schema);
 }
 

@@ -209,3 +209,38 @@ bool gb_json_evidence_absorb(gb_region *region, gb_shape *shape, gb_value eviden
     }
     return gb_shape_member_count(shape) <= MAX_SPARSE_FIELDS;
 }
+
+static bool is_mixed(const gb_shape *values)
+{
+    static const uint32_t kinds[] = {GB_SAW_BOOL, GB_SAW_INTEGER | GB_SAW_FLOAT, GB_SAW_TEXT, GB_SAW_LIST,
+                                     GB_SAW_OBJECT | GB_SAW_MAP};
+    if (!values)
+        return false;
+    size_t count = 0;
+    for (size_t i = 0; i < GB_COUNT(kinds); i++)
+        count += (values->saw & kinds[i]) != 0;
+    for (size_t i = 0; i < gb_shape_member_count(values); i++) {
+        if (is_mixed(gb_shape_member_at(values, i)))
+            return true;
+    }
+    return count > 1 || is_mixed(values->item) || is_mixed(values->entry);
+}
+
+/* Lists count on neither side, as in the check of the paths. Pillow follows nothing. */
+bool gb_json_mixes_files(const gb_shape *values, const gb_feature *feature)
+{
+    while (feature->kind == GB_FEATURE_LIST)
+        feature = feature->children;
+    if (!values)
+        return false;
+    if (feature->kind == GB_FEATURE_MEDIA)
+        return strcmp(feature->report_name, "image") != 0 && is_mixed(values);
+    for (size_t i = 0; i < feature->child_count; i++) {
+        const gb_feature *child = &feature->children[i];
+        size_t position = gb_name_index_find(&values->index, gb_bytes_of(child->field.name));
+        bool is_member = position < gb_shape_member_count(values);
+        if (gb_json_mixes_files(is_member ? gb_shape_member_at(values, position) : values->entry, child))
+            return true;
+    }
+    return gb_json_mixes_files(values->item, feature);
+}

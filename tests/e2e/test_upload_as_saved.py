@@ -254,6 +254,8 @@ HOSTILE = {
         zipped({"a.txt": "a.png\n", "b.txt": "a.png\n", "c.png": f"P1\n1 1\n0\n{OUTSIDE}\n"}),
         ["text"],
     ),
+    "paths of two kinds": audio("t.jsonl", uploads.lines({"text": "a.wav"}, {"text": {"path": "a.wav"}}))
+    | {"a.wav": WAVE, '"a.wav"': MANIFEST},
 }
 
 
