@@ -143,7 +143,25 @@ static void follow_json(const gb_cells *at, size_t index, const gb_feature *feat
     }
 }
 
-/* Text that only looks like JSON is a path as it stands, so both readings must stay inside. */
+/* To a loader, text that we read as JSON may be a path as it stands. Sound JSON breaks the path rule with its
+ * escapes and addresses, but after a quote or a bracket only a climb leads out. */
+static void check_as_it_stands(const gb_cells *at, size_t index, const gb_feature *feature)
+{
+    gb_bytes text = gb_cells_bytes(at, index);
+    if (gb_text_has(text, "::") || gb_path_stays_inside(text))
+        may_refer_to(at, index, feature, text);
+    else if (gb_text_has(text, "/../"))
+        doubt_cell(at, index);
+}
+
+static gb_bytes path_in(const gb_cells *at, size_t index, const gb_feature *feature, gb_tape *scratch)
+{
+    gb_bytes path = gb_cells_text(at, index, scratch);
+    if (path.size != gb_cells_bytes(at, index).size)
+        check_as_it_stands(at, index, feature);
+    return path;
+}
+
 static void follow_texts(const gb_cells *at, const gb_feature *feature)
 {
     GB_AUTO(gb_tape) scratch = {0};
@@ -153,10 +171,10 @@ static void follow_texts(const gb_cells *at, const gb_feature *feature)
             follow_json(at, i, feature, json);
         if (feature->kind != GB_FEATURE_MEDIA)
             continue;
-        if (!gb_value_present(json))
-            refer_to(at, i, feature, gb_cells_text(at, i, &scratch));
-        else if (gb_text_has(gb_cells_bytes(at, i), "::") || gb_path_stays_inside(gb_cells_bytes(at, i)))
-            may_refer_to(at, i, feature, gb_cells_bytes(at, i));
+        if (gb_value_present(json))
+            check_as_it_stands(at, i, feature);
+        else
+            refer_to(at, i, feature, path_in(at, i, feature, &scratch));
     }
 }
 
@@ -176,9 +194,9 @@ static void follow_structs(const gb_cells *cells, const gb_feature *feature)
         if (!gb_cells_hold_bytes(&paths))
             doubt_cell(cells, i);
         else if (content.size == 0)
-            refer_to(cells, i, feature, gb_cells_text(&paths, i, &scratch));
+            refer_to(cells, i, feature, path_in(&paths, i, feature, &scratch));
         else
-            may_refer_to(cells, i, feature, gb_cells_text(&paths, i, &scratch));
+            may_refer_to(cells, i, feature, path_in(&paths, i, feature, &scratch));
     }
 }
 
@@ -196,6 +214,9 @@ static void follow_maps(const gb_cells *cells, const gb_feature *feature)
         size_t position = gb_name_index_find(&names, key);
         if (position == GB_NO_POSITION && !(feature->kind == GB_FEATURE_MEDIA && gb_bytes_is(key, "path")))
             continue;
+        const gb_feature *inner = position == GB_NO_POSITION ? feature : &feature->children[position];
+        if (values.field->type == GB_TYPE_STRING && beneath_lists(inner)->kind == GB_FEATURE_MEDIA)
+            check_as_it_stands(&values, i, beneath_lists(inner));
         gb_value value =
             values.field->type == GB_TYPE_STRING ? gb_cells_container(&values, i, &cell) : (gb_value){0};
         if (!gb_value_present(value)) {
@@ -205,8 +226,7 @@ static void follow_maps(const gb_cells *cells, const gb_feature *feature)
             else
                 gb_cell_write(values.field, values.column, i, &cell);
         }
-        follow_json(&values, i, position == GB_NO_POSITION ? feature : &feature->children[position],
-                    gb_tape_root(&cell));
+        follow_json(&values, i, inner, gb_tape_root(&cell));
     }
 }
 

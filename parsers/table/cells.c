@@ -74,9 +74,11 @@ bool gb_cells_have_value(const gb_cells *at, size_t index)
 gb_bytes gb_cells_text(const gb_cells *at, size_t index, gb_tape *scratch)
 {
     gb_bytes text = gb_cells_bytes(at, index);
-    if (at->field->is_json && gb_bytes_starts(text, GB_LITERAL("\"")))
-        return gb_value_bytes(gb_json_read_quietly(at->check->parse, text, scratch));
-    return text;
+    if (!at->field->is_json || !gb_bytes_starts(text, GB_LITERAL("\"")))
+        return text;
+    /* A file can declare JSON and hold something else. */
+    gb_value json = gb_json_read_quietly(at->check->parse, text, scratch);
+    return gb_value_present(json) ? gb_value_bytes(json) : text;
 }
 
 void gb_cells_check_path(const gb_cells *at, size_t index, gb_bytes path, bool is_embedded)

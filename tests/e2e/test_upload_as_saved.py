@@ -88,6 +88,12 @@ def parquet(path):
     return pq.Writer().write_column(pq.Node("image", pq.BYTE_ARRAY, more=pq.STRING), [path.encode()])
 
 
+def said_to_be_json(path):
+    info = json.dumps({"info": {"features": {"text": {"_type": "Json"}}}})
+    column = pq.Node("text", pq.BYTE_ARRAY, more=pq.STRING)
+    return pq.Writer(properties=[("huggingface", info.encode())]).write_column(column, [path.encode()])
+
+
 def skipped(content):
     """A frame that zstd passes over."""
     return b"P*M\x18" + struct.pack("<I", len(content)) + content
@@ -256,6 +262,10 @@ HOSTILE = {
     ),
     "paths of two kinds": audio("t.jsonl", uploads.lines({"text": "a.wav"}, {"text": {"path": "a.wav"}}))
     | {"a.wav": WAVE, '"a.wav"': MANIFEST},
+    "broken JSON for a path": table("t.parquet", said_to_be_json(f'"/../{OUTSIDE}'), ["text"]),
+    "quoted JSON for a path": audio("t.parquet", said_to_be_json('"a.wav"'))
+    | {"a.wav": WAVE, '"a.wav"': MANIFEST},
+    "path like an object": table("t.txt", '{"x": "/../../canary"}\n', ["text"]),
 }
 
 
