@@ -226,6 +226,17 @@ static bool is_mixed(const gb_shape *values)
     return count > 1 || is_mixed(values->item) || is_mixed(values->entry);
 }
 
+/* Beside texts, we take NaN for bytes that excuse the path. A loader takes it for null. */
+static bool has_odd_bytes(const gb_shape *files)
+{
+    while (files->item)
+        files = files->item;
+    size_t position = gb_name_index_find(&files->index, GB_LITERAL("bytes"));
+    const gb_shape *contents =
+        position < gb_shape_member_count(files) ? gb_shape_member_at(files, position) : files->entry;
+    return contents && (contents->saw & GB_SAW_FLOAT);
+}
+
 /* Lists count on neither side, as in the check of the paths. Pillow follows nothing. */
 bool gb_json_mixes_files(const gb_shape *values, const gb_feature *feature)
 {
@@ -234,7 +245,7 @@ bool gb_json_mixes_files(const gb_shape *values, const gb_feature *feature)
     if (!values)
         return false;
     if (feature->kind == GB_FEATURE_MEDIA)
-        return strcmp(feature->report_name, "image") != 0 && is_mixed(values);
+        return has_odd_bytes(values) || (strcmp(feature->report_name, "image") != 0 && is_mixed(values));
     for (size_t i = 0; i < feature->child_count; i++) {
         const gb_feature *child = &feature->children[i];
         size_t position = gb_name_index_find(&values->index, gb_bytes_of(child->field.name));

@@ -10,7 +10,7 @@ const uint8_t *gb_json_observe(gb_json_lexer *lex, const uint8_t *at, gb_shape *
 void gb_json_settle_rows(gb_json_lexer *lex, gb_shape *rows);
 /* Sets `mixes_as_json` of a shape and of all beneath it. */
 void gb_json_mix_as_json(gb_shape *shape);
-/* Whether the values that a feature hands to a decoder are of several kinds. `values` may be NULL. */
+/* Whether values of several kinds could give a loader another file than us. `values` may be NULL. */
 bool gb_json_mixes_files(const gb_shape *values, const gb_feature *feature);
 /* Writes the evidence of some rows, and adds what was written to that of the rows before. Each is false for
  * objects with so many keys that they might be maps, which only one pass over all rows can decide. */

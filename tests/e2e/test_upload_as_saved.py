@@ -266,6 +266,9 @@ HOSTILE = {
     "quoted JSON for a path": audio("t.parquet", said_to_be_json('"a.wav"'))
     | {"a.wav": WAVE, '"a.wav"': MANIFEST},
     "path like an object": table("t.txt", '{"x": "/../../canary"}\n', ["text"]),
+    "NaN for bytes": member(
+        "t.json", '[{"image": {"bytes": NaN, "path": "../canary"}}, {"image": {"bytes": "x"}}]'
+    ),
 }
 
 
