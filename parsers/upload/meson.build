@@ -42,6 +42,7 @@ parser_sources += files(
   'splits.c',
   'stored.c',
   'totals.c',
+  'typed_paths.c',
   'vote.c',
   'webdataset.c',
   'zipped.c',

@@ -7,6 +7,7 @@
 #include "parsers/upload/listing.h"
 #include "parsers/upload/misreading.h"
 #include "parsers/upload/partitions.h"
+#include "parsers/upload/typed_paths.h"
 #include "worker/wire/families/table.h"
 #include "worker/wire/families/upload.h"
 
@@ -14,6 +15,7 @@ typedef struct gb_outlet {
     const char *name;
     gb_field given; /* under its name in the file; of the null type if the file has no such column */
     bool is_in_file;
+    bool is_untyped;          /* it is read as text only to find the files that it may name */
     size_t source;            /* among the columns of `read_as` */
     gb_bytes constant;        /* the value of a partition's column; it has no data if that is null */
     gb_feature feature;       /* what it is to become */
@@ -413,6 +415,19 @@ static bool choose_and_type(gb_reshape *reshape, gb_parse *parse, gb_value own_f
     return gb_value_kind(picked) != GB_TEXT || pick_columns(reshape, parse, gb_value_text(picked));
 }
 
+static void check_typed_paths(gb_reshape *reshape, gb_parse *parse)
+{
+    for (outlet *out = reshape->outlets; out < reshape->outlets + reshape->outlet_count; out++) {
+        if (!gb_type_hides_paths(&out->given, out->files))
+            continue;
+        gb_field text = {.name = out->given.name, .type = GB_TYPE_STRING};
+        if (reshape->checks_only)
+            *out = (outlet){out->name, text, .is_in_file = true, .is_untyped = true, .feature.field = text};
+        else
+            gb_misreading_report(parse, (gb_bytes){0});
+    }
+}
+
 bool gb_reshape_plan(gb_reshape *reshape, gb_parse *parse, const gb_field *schema, bool is_text)
 {
     start_again(reshape, schema->child_count);
@@ -430,6 +445,8 @@ bool gb_reshape_plan(gb_reshape *reshape, gb_parse *parse, const gb_field *schem
         check_encoded_members(reshape, parse);
     if (!reshape->checks_only && !choose_and_type(reshape, parse, schema->features, is_text))
         return false;
+    if (is_text)
+        check_typed_paths(reshape, parse);
     connect_outlets(reshape);
     reshape->reads_all = reshape->read_as.child_count == schema->child_count;
     return true;
@@ -454,6 +471,8 @@ const gb_column *gb_reshape_batch(gb_reshape *reshape, gb_parse *parse, const gb
         outlet *out = &reshape->outlets[i];
         const gb_column *column =
             out->is_in_file ? &batch->children[out->source] : make_column(out, batch->length);
+        if (out->is_untyped)
+            gb_texts_name_files(column, reshape->references);
         for (const gb_feature **feature = out->files; feature && *feature; feature++)
             gb_declared_paths_check(&check, *feature, &out->given, column);
         if (out->converted.field) {
