@@ -1,6 +1,7 @@
 #include "parsers/archive/disc.h"
 
 #include <archive.h>
+#include <ctype.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -56,11 +57,24 @@ static void note_unread(gb_parse *parse, const char *what)
     parse->session->incomplete = true;
 }
 
+/* The last part in lower case, since a link finds a name in any case on macOS and Windows. */
+static gb_bytes target_key(gb_bytes path, gb_buffer *storage)
+{
+    gb_bytes name = gb_path_last_part(path);
+    storage->size = 0;
+    for (size_t i = 0; i < name.size; i++)
+        gb_buffer_add_byte(storage, (uint8_t)tolower(name.data[i]));
+    return gb_buffer_bytes(storage);
+}
+
 static void remember_targets(gb_disc *disc)
 {
+    GB_AUTO(gb_buffer) storage = {0};
     for (size_t i = 0; i < disc->count; i++) {
-        if (disc->by_place[i]->type == GB_ENTRY_SYMLINK)
-            gb_name_index_add(&disc->targets, gb_path_last_part(disc->by_place[i]->content), 0);
+        if (disc->by_place[i]->type != GB_ENTRY_SYMLINK)
+            continue;
+        gb_bytes key = target_key(disc->by_place[i]->content, &storage);
+        gb_name_index_add(&disc->targets, gb_bytes_keep(&disc->trees.parse->region, key), 0);
     }
 }
 
@@ -216,7 +230,8 @@ static extent extent_of(const gb_disc *disc, uint64_t place, uint64_t size)
 static bool remember_target(gb_disc *disc, gb_bytes path, extent bytes)
 {
     GB_AUTO(gb_buffer) key = {0};
-    if (gb_name_index_find(&disc->targets, gb_path_last_part(path)) == GB_NO_POSITION)
+    GB_AUTO(gb_buffer) storage = {0};
+    if (gb_name_index_find(&disc->targets, target_key(path, &storage)) == GB_NO_POSITION)
         return false;
     gb_buffer_add(&key, &bytes, sizeof bytes);
     gb_buffer_add_bytes(&key, path);

@@ -13,7 +13,7 @@ typedef struct {
     size_t count;
     bool has_main_tree;
     gb_name_index links;   /* of those that were listed: the path, a NUL and the target */
-    gb_name_index targets; /* the last part of each target in the other trees */
+    gb_name_index targets; /* the last part of each target in the other trees, in lower case */
     gb_name_index placed;  /* of the main tree's files with such a name: the extent and the path */
 } gb_disc;
 

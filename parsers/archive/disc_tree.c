@@ -26,11 +26,18 @@ void gb_disc_decode_name(gb_bytes stored, gb_encoding encoding, gb_buffer *out)
     }
 }
 
+/* 7-Zip respells any other name, and gives a file that is left with none the name of the disc. */
+static bool is_one_part(gb_bytes name)
+{
+    return name.size > 0 && !gb_bytes_has(name, '/') && !gb_bytes_is(name, ".") && !gb_bytes_is(name, "..");
+}
+
 bool gb_disc_add(gb_disc_trees *trees, gb_bytes folder, gb_bytes name, gb_disc_file *file)
 {
     GB_AUTO(gb_buffer) path = {0};
     if (!gb_disc_spend(trees, folder.size + name.size))
         return false;
+    trees->is_unusual |= !is_one_part(name);
     gb_buffer_add_bytes(&path, folder);
     if (folder.size > 0)
         gb_buffer_add_byte(&path, '/');

@@ -302,9 +302,10 @@ def test_names_that_the_plain_tree_cuts_to_another_suffix(gb):
     assert (report["verdict"], report["complete"]) == ("accepted", True)
 
 
-def test_a_link_to_a_name_that_only_7_zip_gives(gb):
+@pytest.mark.parametrize("target", ["b", "B"], ids=["exact", "twin"])
+def test_a_link_to_a_name_that_only_7_zip_gives(gb, target):
     gb.file("disc/bbbbbbbb.csv", TAGGED)
-    (gb.folder / "disc/x.yaml").symlink_to("b")
+    (gb.folder / "disc/x.yaml").symlink_to(target)
     fields = name_field(b"b", flags=1) + name_field(b"bb.csv")
     disc = renamed(image(gb, {}, "-R"), name_field(b"bbbbbbbb.csv"), fields)
     assert gb.rejection(gb.file("a.iso", disc))["code"] == "code_exec.yaml_tag"
@@ -324,3 +325,18 @@ def test_a_cut_suffix_that_names_a_tar_behind_junk(gb):
     content = b"junk".ljust(512) + make.tar_of({"../a": b"calm"})
     disc = image(gb, {"a.targets": content}, "-R")
     assert gb.rejection(gb.file("a.iso", disc))["code"] == "unsafe_path.escape"
+
+
+ODD_NAMES = {"empty": "", "dot": ".", "slash": "b/", "slash-dot": "b/.", "parent": ".."}
+
+
+@pytest.mark.parametrize("tree", ["Joliet", "RockRidge"])
+@pytest.mark.parametrize("case", ODD_NAMES)
+def test_a_name_that_7_zip_respells(gb, tree, case):
+    name, odd = "bbbbbbbbbb.csv", ODD_NAMES[case]
+    if tree == "Joliet":
+        disc = renamed(image(gb, {name: TAGGED}, "-R", "-J"), wide(name), wide(odd.ljust(len(name), "\0")))
+    else:
+        fields = name_field(odd.encode(), flags=1) + name_field(name[len(odd) + 5 :].encode())
+        disc = renamed(image(gb, {name: TAGGED}, "-R"), name_field(name.encode()), fields)
+    assert not gb.scan(gb.file("a.yaml.iso", disc))["complete"]
