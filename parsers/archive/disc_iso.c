@@ -50,16 +50,27 @@ static bool content_of(const iso_tree *tree, gb_bytes record, gb_bytes *ret_cont
     return ret_content->size == size;
 }
 
-/* Readers end a name at a NUL. They drop the version, and a dot that has nothing after it. */
+/* Readers end a name at a NUL. */
 static gb_bytes name_of(const iso_tree *tree, gb_bytes stored, gb_buffer *storage)
 {
     storage->size = 0;
     if (tree->is_joliet)
         gb_disc_decode_name(stored, GB_ENCODING_UTF16BE, storage);
     gb_bytes name = tree->is_joliet ? gb_buffer_bytes(storage) : stored;
-    name = gb_bytes_slice(name, 0, gb_bytes_index(name, 0));
+    return gb_bytes_before(name, 0);
+}
+
+/* Readers drop the version, and a dot that has nothing after it. A link needs the very name, so the tree of
+ * links follows 7-Zip: it leaves a folder's name alone, and takes one dot from any file's. */
+static gb_bytes trimmed(const iso_tree *tree, gb_bytes name, gb_entry_type type)
+{
+    if (tree->has_fields && type == GB_ENTRY_DIR)
+        return name;
     name.size -= gb_bytes_ends(name, GB_LITERAL(";1")) ? 2 : 0;
-    name.size -= gb_bytes_ends(name, GB_LITERAL(".")) && !gb_bytes_ends(name, GB_LITERAL("..")) ? 1 : 0;
+    if (tree->has_fields && gb_bytes_is(name, "..."))
+        return GB_LITERAL("_");
+    bool keeps_dot = !tree->has_fields && gb_bytes_ends(name, GB_LITERAL(".."));
+    name.size -= gb_bytes_ends(name, GB_LITERAL(".")) && !keeps_dot ? 1 : 0;
     return name;
 }
 
@@ -176,7 +187,7 @@ static bool add_file(const iso_tree *tree, gb_bytes record, gb_bytes folder, gb_
     file->may_be_target = tree->has_fields;
     bool is_renamed = !tree->is_joliet && find_field(tree, record, "NM", &flags, &field);
     name = name_of(tree, is_renamed ? field : name, &storage);
-    return gb_disc_add(tree->trees, folder, name, file);
+    return gb_disc_add(tree->trees, folder, trimmed(tree, name, file->type), file);
 }
 
 static bool read_folder(const iso_tree *tree, gb_bytes records, gb_bytes folder, size_t depth)

@@ -340,3 +340,18 @@ def test_a_name_that_7_zip_respells(gb, tree, case):
         fields = name_field(odd.encode(), flags=1) + name_field(name[len(odd) + 5 :].encode())
         disc = renamed(image(gb, {name: TAGGED}, "-R"), name_field(name.encode()), fields)
     assert not gb.scan(gb.file("a.yaml.iso", disc))["complete"]
+
+
+@pytest.mark.parametrize(("name", "target"), [("b..", "b."), ("b..;1", "b."), ("...", "_")])
+def test_a_link_to_a_name_that_7_zip_trims(gb, name, target):
+    assert gb.scan(gb.file("a.iso", image(gb, {name: TAGGED}, "-R")))["complete"]
+    (gb.folder / "disc/x.yaml").symlink_to(target)
+    assert gb.rejection(gb.file("a.iso", image(gb, {}, "-R")))["code"] == "code_exec.yaml_tag"
+
+
+def test_a_link_through_a_folder_whose_dot_7_zip_keeps(gb):
+    gb.file("disc/dddddddd/b", TAGGED)
+    (gb.folder / "disc/x.yaml").symlink_to("d./b")
+    fields = name_field(b"d.", flags=1) + name_field(b"d")
+    disc = renamed(image(gb, {}, "-R"), name_field(b"dddddddd"), fields)
+    assert gb.rejection(gb.file("a.iso", disc))["code"] == "code_exec.yaml_tag"
