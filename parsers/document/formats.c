@@ -6,6 +6,7 @@
 #include "parsers/core/open.h"
 #include "parsers/document/json_cells.h"
 #include "parsers/document/json_comments.h"
+#include "parsers/document/keras.h"
 #include "parsers/document/model_config.h"
 #include "parsers/document/onnx_json.h"
 #include "parsers/document/reference_spec.h"
@@ -102,7 +103,8 @@ static bool is_checked_with_graphs(gb_bytes key, gb_bytes rest)
 gb_json_options gb_json_options_for_checks(const gb_parse *parse, gb_bytes text, bool non_finite)
 {
     gb_json_options options = {.non_finite = non_finite};
-    if (!gb_model_config_is_whole(parse))
+    bool may_be_keras = gb_keras_is_description(parse->name) && gb_keras_may_name_class(text);
+    if (!gb_model_config_is_whole(parse) && !may_be_keras)
         options.keeps = gb_onnx_json_may_name_file(text) ? is_checked_with_graphs : is_checked;
     return options;
 }
@@ -166,12 +168,23 @@ bool gb_starts_as_json(gb_bytes start)
            (strchr("\"[]{", inside.data[0]) || (number_size > 0 && gb_bytes_starts(after, GB_LITERAL(","))));
 }
 
+/* A lone object gets a document's checks even as a table, but a list does not. */
+static bool may_be_keras_list(const gb_sample *sample, gb_bytes start)
+{
+    if (sample->parse->action != GB_TASK_SCAN || !gb_keras_is_description(sample->parse->name))
+        return false;
+    bool is_in_sight = sample->is_whole && gb_encoding_detect(sample->head) == GB_ENCODING_UTF8;
+    if (is_in_sight && !gb_keras_may_name_class(sample->head))
+        return false;
+    return start.size == 0 || start.data[0] == '[';
+}
+
 static gb_match detect_json(const gb_sample *sample)
 {
     GB_AUTO(gb_buffer) storage = {0};
     const gb_parse *parse = sample->parse;
     gb_bytes start = start_of(sample, &storage);
-    if (gb_model_config_may_be_list(parse))
+    if (gb_model_config_may_be_list(parse) || may_be_keras_list(sample, start))
         return GB_MATCH_WEAK_MAGIC;
     if (gb_name_has_suffix(parse->name, JSON_SUFFIXES) || gb_reference_spec_is_named(parse->name)) {
         /* An array of objects is a table, unless the caller asks for the document itself. */

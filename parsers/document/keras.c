@@ -7,8 +7,10 @@
 #include "parsers/pickle/opcodes.h"
 #include "parsers/text/json.h"
 #include "parsers/text/text.h"
+#include "worker/base/suffix.h"
 #include "worker/wire/families/array.h"
 
+#define DESCRIPTION "config.json"
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 typedef struct {
@@ -140,6 +142,11 @@ static void report_unread(const description *model)
     model->parse->session->incomplete = true;
 }
 
+bool gb_keras_may_name_class(gb_bytes json)
+{
+    return gb_text_has(json, "class_name") || gb_text_has(json, "\\u");
+}
+
 void gb_keras_check(gb_parse *parse, gb_bytes json, const gb_where *where)
 {
     GB_AUTO(gb_tape) tape = {0};
@@ -147,14 +154,20 @@ void gb_keras_check(gb_parse *parse, gb_bytes json, const gb_where *where)
     description model = {parse, *where, true};
     if (gb_json_read(parse, json, &(gb_json_options){.fault = &fault, .non_finite = true}, &tape))
         check_value(&model, gb_tape_root(&tape), false);
-    else if (gb_text_has(json, "class_name") || gb_text_has(json, "\\u"))
+    else if (gb_keras_may_name_class(json))
         report_unread(&model);
+}
+
+/* A program that unpacks a file drops its suffix, whatever that is. */
+bool gb_keras_is_description(gb_bytes name)
+{
+    return gb_name_has_suffix(gb_bytes_slice(name, 0, strlen(DESCRIPTION)), DESCRIPTION);
 }
 
 void gb_keras_check_document(gb_parse *parse, gb_value root, bool is_of_model)
 {
     bool is_keras =
         gb_value_present(gb_value_get(root, "class_name")) && gb_value_present(gb_value_get(root, "config"));
-    if (is_keras || is_of_model)
+    if (is_keras || is_of_model || gb_keras_is_description(parse->name))
         check_value(&(description){parse, .is_keras = is_keras}, root, false);
 }

@@ -7,6 +7,7 @@ import struct
 import zipfile
 import zlib
 
+import archive_maker
 import h5py
 import model_maker as make
 import pytest
@@ -172,6 +173,46 @@ LAMBDA = json.dumps(layer("keras.layers", "Lambda")).encode()
 )
 def test_keras_builds_what_it_finds_anywhere_in_its_description(gb, config):
     assert code_of(repository(gb, {"a.keras": make.zipped({"config.json": config})})) == "code_exec.keras"
+
+
+LOOKUP = json.dumps(layer("keras.layers", "StringLookup", {"vocabulary": "../canary"})).encode()
+
+
+def keras_ways_in(config):
+    zipped = make.zipped({"config.json": config})
+    return {
+        "config.json": config,
+        "config.json-gz": gzip.compress(config),
+        "folder.tar": archive_maker.tar_of({"model/config.json": config}),
+        "link.tar": archive_maker.tar_of({"a.json": config}, archive_maker.symlink("config.json", "a.json")),
+        "zip-link.tar": archive_maker.tar_of({"a.zip": zipped}, archive_maker.symlink("a.keras", "a.zip")),
+        "tar.keras": archive_maker.tar_of({"a.zip": zipped}),
+    }
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        b"[%s]" % LOOKUP,
+        b" " * 100_000 + b"[%s]" % LOOKUP,
+        b'{"any": %s}' % LOOKUP,
+        b"[%s]" % LOOKUP.replace(b"class_", b"class\\u005f"),
+        f"[{LOOKUP.decode()}]".encode("utf-16"),
+    ],
+    ids=["list", "late", "map", "escape", "utf-16"],
+)
+def test_a_keras_description_outside_its_archive(gb, config):
+    for name, content in keras_ways_in(config).items():
+        assert code_of(gb.scan(gb.file(name, content))) == "external_ref.model_file", name
+
+
+@pytest.mark.parametrize(
+    "config", [b'[{"class_name": "cat"}]', b'{"a": {"class_name": "cat"}}'], ids=["list", "map"]
+)
+def test_a_configuration_that_is_no_keras_description(gb, config):
+    for name, content in keras_ways_in(config).items():
+        report = gb.scan(gb.file(name, content))
+        assert (report["verdict"], report["complete"]) == ("accepted", True), name
 
 
 CODE, FILE = "code_exec.custom_code", "external_ref.model_file"
