@@ -2,6 +2,7 @@
  * answers become the result. */
 #include "parsers/core/format.h"
 #include "parsers/upload/media/jobs.h"
+#include "parsers/upload/media/manifests.h"
 #include "parsers/upload/media/strangers.h"
 #include "parsers/upload/misreading.h"
 #include "parsers/upload/planner.h"
@@ -28,6 +29,8 @@ typedef struct {
     gb_value *faults;       /* for each file, the answer in this round that rejects it */
     size_t inspected;       /* the files before this one need no more inspecting */
     size_t looked_at;       /* files that only a loader would read, whose paths have been checked */
+    size_t searched;        /* the files before this one need no more search for manifests */
+    bool decodes;           /* `datasets` may hand files to a decoder of other media than pictures */
     bool has_paths;         /* the features of some split make cells paths */
     bool has_media;         /* some split is of media or of archives */
     bool loads_media;       /* `datasets` may choose a loader of media, whatever our splits are */
@@ -61,6 +64,9 @@ static void give_roles(dataset *upload, gb_value split)
     upload->has_paths |= gb_value_size(gb_value_get(gb_value_get(split, "shared"), "declarations")) > 0;
     upload->loads_media |= gb_value_bool(gb_value_get(gb_value_get(split, "shared"), "loads_media"));
     upload->has_media |= gb_value_uint(gb_value_get(split, "kind")) > GB_FILE_TEXT || !scans;
+    upload->decodes |= gb_value_bool(gb_value_get(split, "decodes"));
+    GB_EACH_ITEM (declared, gb_value_get(gb_value_get(split, "shared"), "declarations"))
+        upload->decodes = upload->decodes || gb_features_need_decoder(declared);
     GB_EACH_ITEM (index, gb_value_get(split, "files")) {
         upload->round->media[gb_value_uint(index)].is_decoded |= gb_value_is(reader, "media");
         upload->roles[gb_value_uint(index)] |= IS_USED;
@@ -101,6 +107,8 @@ static bool load(dataset *upload, gb_value layout)
     gb_round_load_media(round);
     upload->inspected = gb_value_uint(gb_value_get(round->state, "inspected"));
     upload->looked_at = gb_value_uint(gb_value_get(round->state, "looked_at"));
+    upload->searched = gb_value_uint(gb_value_get(round->state, "searched"));
+    upload->decodes = gb_value_bool(gb_value_get(round->state, "decodes"));
     for (size_t i = 0; i < round->listing.count; i++)
         upload->roles[i] = gb_path_is_card(round->listing.paths[i]) ? IS_USED | IS_SCANNED : 0;
     gb_iter rejections = gb_value_iter(gb_value_get(round->state, "rejections"));
@@ -136,6 +144,11 @@ static bool take_answer(dataset *upload, gb_value answer)
     if (gb_value_kind(tag) == GB_NULL) {
         gb_strangers_mark(upload->round, GB_LITERAL(""), gb_value_get(answer, "result"));
         upload->looked_at++;
+        return true;
+    }
+    if (gb_value_present(gb_value_get(tag, "searched"))) {
+        upload->searched = gb_value_uint(gb_value_get(tag, "searched")) + 1;
+        upload->round->parse->session->incomplete |= gb_value_present(gb_value_get(answer, "code"));
         return true;
     }
     if (gb_value_kind(tag) == GB_MAP) {
@@ -184,6 +197,7 @@ static bool take_answers(dataset *upload)
             return false;
     }
     for (size_t i = 0; i < upload->split_count; i++) {
+        upload->decodes = upload->decodes || gb_features_need_decoder(upload->splits[i].features);
         reject_for_files(upload, i);
         if (!is_rejected(upload->owners[i]) && !gb_progress_advance(&upload->splits[i]) &&
             !upload->round->keeps_going)
@@ -252,6 +266,25 @@ static void ask_for_paths_elsewhere(dataset *upload)
     }
 }
 
+/* This comes last, when all features are known and the scans have ruled most files out. */
+static void ask_for_manifests(dataset *upload)
+{
+    gb_round *round = upload->round;
+    for (size_t i = upload->searched; i < round->listing.count; i++) {
+        if (round->media[i].lacks_manifest || !gb_path_may_hold_manifest(round->listing.paths[i]))
+            continue;
+        gb_tape *out = gb_round_add_step(round, GB_STEP_INSPECT, i);
+        gb_put_bool(out, "optional", true);
+        gb_put_map(out, "tag");
+        gb_put_uint(out, "searched", i);
+        gb_tape_end(out);
+        gb_put_map(out, "request");
+        gb_put_bool(out, "manifests", true);
+        gb_tape_end(out);
+        gb_tape_end(out);
+    }
+}
+
 static bool delays_scans(const dataset *upload)
 {
     for (size_t i = 0; i < upload->split_count; i++) {
@@ -287,6 +320,8 @@ static void write_state(dataset *upload, gb_value layout, gb_tape *out)
     gb_put_value(out, "layout", layout);
     gb_put_uint(out, "inspected", upload->inspected);
     gb_put_uint(out, "looked_at", upload->looked_at);
+    gb_put_uint(out, "searched", upload->searched);
+    gb_put_bool(out, "decodes", upload->decodes);
     gb_round_put_media(upload->round, out);
     gb_put_list(out, "rejections");
     for (size_t i = 0; i < upload->config_count; i++) {
@@ -364,6 +399,8 @@ bool gb_dataset_round(gb_round *round, gb_value layout)
         !has_sound_data(&upload))
         return false;
     ask(&upload);
+    if (upload.decodes && !gb_round_has_steps(round))
+        ask_for_manifests(&upload);
     if (gb_round_has_steps(round)) {
         write_state(&upload, layout, &out);
         gb_round_go_on(round, &out);

@@ -4,6 +4,7 @@
 #include "parsers/text/fault.h"
 #include "parsers/text/text.h"
 #include "parsers/upload/file.h"
+#include "parsers/upload/media/manifests.h"
 #include "parsers/upload/media/strangers.h"
 #include "parsers/upload/round.h"
 #include "parsers/upload/shard.h"
@@ -78,6 +79,8 @@ bool gb_inspect_step(gb_parse *parse, gb_source *source)
     GB_AUTO(gb_tape) nested = {0};
     GB_AUTO(gb_tape) content = {0};
     gb_member member = {.essential = gb_value_bool(gb_value_get(gb_step_shared(parse), "essential"))};
+    if (gb_value_bool(gb_value_get(gb_step_request(parse), "manifests")))
+        return gb_manifests_check(parse, source);
     gb_name_config(parse, gb_step_shared(parse));
     if (gb_value_bool(gb_value_get(gb_step_shared(parse), "gathers")))
         member.context.references = &references;

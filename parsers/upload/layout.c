@@ -251,6 +251,7 @@ static void write_split(planner *plan, gb_declarer declarer, choices *all, const
     put_indices(out, "shards", shards);
     put_indices(out, "dropped", &choice->dropped);
     gb_put_bool(out, "takes_texts", plan->loaders & 1U << GB_FILE_TEXT);
+    gb_put_bool(out, "decodes", plan->loaders & GB_LOADERS_OF_MEDIA & ~(1U << GB_FILE_IMAGE));
     gb_put_map(out, "shared");
     gb_put_string(out, "reader", gb_choice_reader(choice));
     gb_put_bool(out, "loads_media", plan->loaders & GB_LOADERS_OF_MEDIA);

@@ -19,6 +19,7 @@ parser_sources += files(
   'media/embed.c',
   'media/folder.c',
   'media/jobs.c',
+  'media/manifests.c',
   'media/measure.c',
   'media/plain_csv.c',
   'media/split.c',

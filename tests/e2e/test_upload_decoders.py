@@ -83,7 +83,6 @@ SOUND_UPLOADS = {
     "pdf": named("b", b"%PDF-1.4\n", "pdf"),
     "image": named("b.dat", b"anything", "image"),
     "numbers left out": named("b.mp4", MOVIE) | {"c.csv": "a\n1\n\\N\n2\n"},
-    "manifest beside": named("b.mp4", MOVIE) | {"b.mpd": DASH},
     "folder": {"a.wav": SOUND, "b.nut": NUT, "a.wav.md5": "00"},
     "rare picture": {"a.png": PNG, "b.xbm": b"#define b_width 1\n", "a.png.xml": "<annotation/>"},
     "metadata": listed("b", SOUND),
@@ -105,6 +104,39 @@ def test_what_goes_to_a_decoder_must_be_media(gb, case):
 @pytest.mark.parametrize("case", SOUND_UPLOADS)
 def test_media_stay_complete(gb, case):
     assert is_complete(gb, SOUND_UPLOADS[case])
+
+
+GIFTI = b'<GIFTI><DataArray ExternalFileName="%s"/></GIFTI>'
+BESIDE = {
+    "dash": ({"c.mpd": DASH}, False),
+    "late": ({"c": b"<!--" + b"x" * 200_000 + b"-->" + DASH.upper()}, False),
+    "tagged": ({".c": TAG + DASH}, False),
+    "hls": ({"c.md": "#EXTM3U\n#EXT-X-TARGETDURATION:1\nb.mp4\n"}, False),
+    "concat": ({"c.md": "ffconcat version 1.0\nfile b.mp4\n"}, False),
+    "imf": ({"c.md": "<CompositionPlaylist/>"}, False),
+    "zipped": ({".c.zip": zipped({".d/e": DASH})}, False),
+    "gifti": ({"c.gii": GIFTI % b"d.bin"}, False),
+    "packed gifti": ({"c.GII.gz": gzip.compress(GIFTI % b"d.bin")}, False),
+    "wide gifti": ({"c.gii": (GIFTI % b"d.bin").decode().encode("utf-16")}, False),
+    "whole gifti": ({"c.gii": GIFTI % b"", "d.gii.gz": gzip.compress(GIFTI % b"")}, True),
+    "annotation": ({"c.eaf": "<annotation/>", "c.md": "<div>Words</div>"}, True),
+    "zipped annotation": ({".c.zip": zipped({"d.eaf": "<annotation/>"})}, True),
+}
+
+
+@pytest.mark.parametrize("case", BESIDE)
+@pytest.mark.parametrize("base", ["declared", "folder"])
+def test_no_file_beside_a_decoder_is_a_manifest(gb, base, case):
+    files, complete = BESIDE[case]
+    assert is_complete(gb, (SOUNDS if base == "folder" else named("b.mp4", MOVIE)) | files) == complete
+
+
+def test_a_shard_may_be_a_manifest(gb):
+    assert not is_complete(gb, {"README.md": declared(a="video"), "train.csv": DASH.replace(b'"', b"'")})
+
+
+def test_a_manifest_is_harmless_beside_pictures(gb):
+    assert is_complete(gb, named("b.png", PNG, "image") | {"c.mpd": DASH})
 
 
 @pytest.mark.parametrize(("content", "complete"), [(SOUND, True), (LATE, False)], ids=["sound", "manifest"])

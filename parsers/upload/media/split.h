@@ -20,9 +20,10 @@
 typedef struct gb_file_media {
     gb_measure measure;
     bool is_scanned; /* by the step that made its thumbnail */
-    bool is_decoded; /* these three are for strangers.h */
+    bool is_decoded; /* these four are for strangers.h */
     bool suits_decoders;
     bool holds_stranger;
+    bool lacks_manifest;
 } gb_file_media;
 
 typedef enum {

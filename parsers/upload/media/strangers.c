@@ -2,6 +2,7 @@
 
 #include "parsers/core/decoders.h"
 #include "parsers/table/named_files.h"
+#include "parsers/upload/media/manifests.h"
 #include "parsers/upload/media/split.h"
 
 static gb_bytes last_suffix(gb_bytes name)
@@ -45,6 +46,7 @@ bool gb_strangers_put_start(gb_parse *parse, gb_source *source, gb_tape *out)
     if (!gb_source_fill(source, GB_SAMPLE_BYTES))
         return false;
     gb_put_bool(out, "suits", gb_file_suits_decoders(parse, name, source->window));
+    gb_put_bool(out, "lacks_manifest", !gb_file_may_hold_manifest(name, source->window));
     return true;
 }
 
@@ -96,6 +98,7 @@ void gb_strangers_take(gb_round *round, size_t file, gb_value content)
     gb_file_media *media = &round->media[file];
     media->suits_decoders = gb_value_bool(gb_value_get(content, "suits"));
     media->holds_stranger = gb_value_bool(gb_value_get(content, "holds_stranger"));
+    media->lacks_manifest = gb_value_bool(gb_value_get(content, "lacks_manifest"));
 }
 
 /* A loader that reads media reads the archives beside them, whether or not we gave those a split. */

@@ -1,0 +1,14 @@
+/* A loader may read a cell otherwise than we do, and so hand a decoder any file of the upload. Where there is
+ * such a decoder, no file may be one that it would follow to others, whatever the cells say. */
+#pragma once
+
+#include "parsers/core/source.h"
+
+/* Whether these features, as `datasets` spells them, have media other than pictures. */
+bool gb_features_need_decoder(gb_value features);
+/* Whether its name leaves room for a manifest. */
+bool gb_path_may_hold_manifest(gb_bytes path);
+/* Whether its name and its first bytes do. */
+bool gb_file_may_hold_manifest(gb_bytes path, gb_bytes head);
+/* The step that makes the report incomplete if its file is a manifest, or a zip that has one. */
+GB_MUST_USE bool gb_manifests_check(gb_parse *parse, gb_source *source);
