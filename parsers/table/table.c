@@ -239,6 +239,8 @@ bool gb_table_parse(gb_parse *parse, gb_source *source, const gb_table_format *f
     if (has_mended_name(&inferred, &table.given))
         gb_table_doubt_paths(&table, "a loader may give a column another name");
     gb_declarations_apply(parse, &table.given);
+    if (table.job->own_features)
+        *table.job->own_features = table.given.features;
     gb_table_check_compression(&table);
     if (table.job->shape)
         gb_shape_write(&table.given, table.evidence, table.job->shape);

@@ -108,9 +108,10 @@ typedef struct gb_table_job {
     gb_bytes member_name;  /* if it lies in a zip */
     bool is_no_text;       /* as it lies there, it does not start as UTF-8 */
     gb_value declarations; /* a list of the upload's features that make cells paths */
-    bool is_our_own;  /* the supervisor wrote it from rows that were judged, so it makes no findings again */
-    bool scans_media; /* in the cells that its own file declares, as a table on its own does */
-    gb_row_range *range; /* in place of the option `rows` */
+    bool is_our_own; /* the supervisor wrote it from rows that were judged, so it makes no findings again */
+    gb_value *own_features; /* NULL, or receives those that its own file declares, while it is parsed */
+    bool scans_media;       /* in the cells that its own file declares, as a table on its own does */
+    gb_row_range *range;    /* in place of the option `rows` */
     void *context;
     bool schema_is_sent; /* by an earlier table of the same job */
 } gb_table_job;

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "parsers/table/cell_paths.h"
+#include "parsers/table/media_cells.h"
 #include "parsers/upload/convert.h"
 #include "parsers/upload/listing.h"
 #include "parsers/upload/misreading.h"
@@ -462,6 +463,19 @@ static const gb_column *make_column(outlet *out, size_t length)
     return gb_builder_column(&out->made);
 }
 
+/* A table that is in no split has no survey, which would scan its media. */
+static bool scan_media(const gb_cell_check *check, outlet *out, gb_column column)
+{
+    gb_field schema = {.type = GB_TYPE_STRUCT, .children = &out->given, .child_count = 1};
+    gb_column batch = {.length = column.length, .children = &column};
+    for (const gb_feature **feature = out->files; feature && *feature; feature++) {
+        gb_media_columns columns = {&schema, &(gb_media_column){0, *feature}, 1};
+        if (!gb_media_cells_scan(check->parse, &columns, &batch, check->first_row))
+            return false;
+    }
+    return true;
+}
+
 const gb_column *gb_reshape_batch(gb_reshape *reshape, gb_parse *parse, const gb_column *batch,
                                   uint64_t first_row)
 {
@@ -475,6 +489,8 @@ const gb_column *gb_reshape_batch(gb_reshape *reshape, gb_parse *parse, const gb
             gb_texts_name_files(column, reshape->references);
         for (const gb_feature **feature = out->files; feature && *feature; feature++)
             gb_declared_paths_check(&check, *feature, &out->given, column);
+        if (reshape->checks_only && !scan_media(&check, out, *column))
+            return NULL;
         if (out->converted.field) {
             gb_builder_reset(&out->converted);
             if (!gb_convert_column(

@@ -12,6 +12,15 @@
 #include "worker/wire/families/table.h"
 #include "worker/wire/families/upload.h"
 
+/* A cell of a tar is one of its members. The scan of a zip knows only the features that each table has. */
+static bool archive_scans_cells(const gb_shard *shard)
+{
+    gb_value reader = gb_value_get(shard->shared, "reader");
+    if (!gb_value_is(reader, "zip"))
+        return gb_value_is(reader, "webdataset");
+    return gb_bytes_equal(gb_value_encoding(shard->own_features), gb_value_encoding(shard->reshape.features));
+}
+
 static bool count_rows(void *context, const gb_field *schema, const gb_column *batch, uint64_t first_row)
 {
     gb_shard *shard = context;
@@ -19,16 +28,14 @@ static bool count_rows(void *context, const gb_field *schema, const gb_column *b
     gb_totals_add(&shard->totals, batch);
     gb_tape_uint(&shard->sizes, batch->length);
     gb_tape_uint(&shard->sizes, gb_batch_size(schema, batch));
+    shard->media.scans = !archive_scans_cells(shard);
     return gb_media_survey_add(&shard->media, &place, batch);
 }
 
-/* What lies in a tar or a zip is scanned with that archive. */
 static void begin_survey(gb_shard *shard)
 {
     gb_media_wishes wishes = gb_media_wishes_of(shard->parse->session->task->options);
-    gb_value reader = gb_value_get(shard->shared, "reader");
     gb_media_survey_begin(&shard->media, shard->job.leaving, shard->reshape.features);
-    shard->media.scans = !gb_value_is(reader, "webdataset") && !gb_value_is(reader, "zip");
     shard->media.listed_rows = wishes.embeds ? UINT64_MAX : wishes.thumbnail_side > 0 ? GB_PREVIEW_ROWS : 0;
 }
 
@@ -77,6 +84,7 @@ void gb_shard_init(gb_shard *shard, gb_value request, gb_value shared)
         .options = gb_value_get(shared, "options"),
         .infer_only = gb_shard_is_asked(shard, "infer_only"),
         .references = &shard->cells,
+        .own_features = &shard->own_features,
         .declarations = gb_value_get(shared, "declarations"),
         .is_our_own = gb_value_bool(gb_value_get(shared, "is_output")),
         .is_renamed = gb_value_present(gb_value_get(gb_value_get(shared, "loader"), "names")),

@@ -16,13 +16,14 @@ typedef struct gb_shard {
     bool is_misfit;
     gb_row_range range;
     gb_tape shape;
-    gb_bytes path;      /* in the upload */
-    gb_listing files;   /* media, by their paths in the upload */
-    bool lists_media;   /* it is metadata, and `files` has what it may name */
-    bool has_file_name; /* a column that names media was seen */
-    gb_parse *parse;    /* of the table in hand */
-    gb_region batch;    /* the columns that were rewritten */
-    gb_region schemas;  /* copies that outlast the parse of one table */
+    gb_bytes path;         /* in the upload */
+    gb_listing files;      /* media, by their paths in the upload */
+    bool lists_media;      /* it is metadata, and `files` has what it may name */
+    bool has_file_name;    /* a column that names media was seen */
+    gb_parse *parse;       /* of the table in hand */
+    gb_value own_features; /* likewise */
+    gb_region batch;       /* the columns that were rewritten */
+    gb_region schemas;     /* copies that outlast the parse of one table */
     gb_tape schema;
     gb_tape cells;  /* an open list: the paths that the planner is to look for */
     gb_tape sizes;  /* an open list: the rows and the bytes of each batch */

@@ -153,3 +153,18 @@ def test_a_path_of_fixed_size_is_a_path(gb):
     files = named("b.mp4", MOVIE) | {"b.parquet.bak": content}
     rejection = gb.report("dataset", uploads.write(gb, files))["rejection"]
     assert (rejection["code"], rejection["target"]) == ("external_ref.cell_path", "../canary.png")
+
+
+def with_bytes(content):
+    return pq.Writer().write_column(pq.Node("a", [pq.Node("bytes", pq.BYTE_ARRAY)]), [{"bytes": content}])
+
+
+@pytest.mark.parametrize("place", ["loose", "zipped", "left out"])
+@pytest.mark.parametrize("content", [PNG, b"%!PS-Adobe-3.0 EPSF-3.0\n"], ids=["png", "postscript"])
+def test_embedded_pictures_are_scanned_wherever_their_table_is(gb, place, content):
+    files = {
+        "loose": {"train.parquet": with_bytes(content)},
+        "zipped": {"train.zip": zipped({"a.parquet": with_bytes(content)})},
+        "left out": {"train.parquet": with_bytes(PNG), "train.parquet.md5": with_bytes(content)},
+    }[place]
+    assert is_complete(gb, {"README.md": declared(a="image")} | files) == (content == PNG)
