@@ -21,6 +21,7 @@ parser_sources += files(
   'media/jobs.c',
   'media/manifests.c',
   'media/measure.c',
+  'media/mesh_paths.c',
   'media/plain_csv.c',
   'media/split.c',
   'media/strangers.c',

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import struct
 
 import media_maker as make
 import parquet_maker as pq
@@ -107,7 +108,19 @@ def test_media_stay_complete(gb, case):
 
 
 GIFTI = b'<GIFTI><DataArray ExternalFileName="%s"/></GIFTI>'
+PLY = "ply\nformat ascii 1.0\ncomment TextureFile %s\nend_header\n"
+
+
+def glb(uri):
+    text = json.dumps({"buffers": [{"uri": uri}]}).encode()
+    return b"glTF\2\0\0\0" + struct.pack("<II", 20 + len(text), len(text)) + b"JSON" + text
+
+
 BESIDE = {
+    "ply": ({".c.ply": PLY % "../canary.png"}, False),
+    "glb": ({".c.glb": glb("../canary.bin")}, False),
+    "zipped glb": ({".c.zip": zipped({"c.glb": glb(" ../canary.bin")})}, False),
+    "meshes": ({".c.ply": PLY % "d/e.png", ".c.glb": glb("data:application/x;base64,AA==")}, True),
     "dash": ({"c.mpd": DASH}, False),
     "late": ({"c": b"<!--" + b"x" * 200_000 + b"-->" + DASH.upper()}, False),
     "tagged": ({".c": TAG + DASH}, False),

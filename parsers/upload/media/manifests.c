@@ -5,6 +5,7 @@
 #include "parsers/core/open.h"
 #include "parsers/table/feature.h"
 #include "parsers/text/text.h"
+#include "parsers/upload/media/mesh_paths.h"
 
 /* FFmpeg looks at no more than this to choose a format. */
 #define PROBED_BYTES GB_MIB
@@ -33,10 +34,15 @@ static bool is_named_gifti(gb_bytes path)
     return gb_name_has_suffix(path, ".gii .gii.gz .gii.bz2 .gii.zst");
 }
 
+static bool is_named_mesh(gb_bytes path)
+{
+    return gb_name_has_suffix(path, ".glb .ply");
+}
+
 /* The scan holds a file that is named as media to be so. */
 bool gb_path_may_hold_manifest(gb_bytes path)
 {
-    return !gb_path_promises_media(path);
+    return !gb_path_promises_media(path) || is_named_mesh(path);
 }
 
 bool gb_file_may_hold_manifest(gb_bytes path, gb_bytes head)
@@ -93,12 +99,24 @@ static bool read_gifti(gb_parse *parse, gb_source *source)
     return true;
 }
 
+static bool check_mesh(gb_parse *parse, gb_source *source, gb_bytes path, gb_bytes member)
+{
+    gb_bytes whole;
+    if (!gb_source_view(source, &whole))
+        return false;
+    if (gb_name_has_suffix(path, ".ply") ? gb_ply_leads_out(whole) : gb_glb_leads_out(parse, whole))
+        doubt(parse, member);
+    return true;
+}
+
 /* `member` is empty for a loose file. */
 static bool check_file(gb_parse *parse, gb_source *source, gb_bytes member)
 {
     static const gb_format gifti = {.name = "xml", .internal = true, .parse = read_gifti};
     GB_AUTO(gb_tape) nested = {0};
     gb_bytes path = member.size > 0 ? member : gb_bytes_of(parse->session->task->name);
+    if (is_named_mesh(path))
+        return check_mesh(parse, source, path, member);
     if (!gb_source_fill(source, GB_SAMPLE_BYTES))
         return false;
     if (gb_starts_as_manifest(source->window)) {
