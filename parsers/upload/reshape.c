@@ -3,27 +3,13 @@
 #include <stdio.h>
 
 #include "parsers/table/cell_paths.h"
-#include "parsers/table/media_cells.h"
 #include "parsers/upload/convert.h"
 #include "parsers/upload/listing.h"
-#include "parsers/upload/misreading.h"
+#include "parsers/upload/outlet.h"
 #include "parsers/upload/partitions.h"
 #include "parsers/upload/typed_paths.h"
 #include "worker/wire/families/table.h"
 #include "worker/wire/families/upload.h"
-
-typedef struct gb_outlet {
-    const char *name;
-    gb_field given; /* under its name in the file; of the null type if the file has no such column */
-    bool is_in_file;
-    bool is_untyped;          /* it is read as text only to find the files that it may name */
-    size_t source;            /* among the columns of `read_as` */
-    gb_bytes constant;        /* the value of a partition's column; it has no data if that is null */
-    gb_feature feature;       /* what it is to become */
-    const gb_feature **files; /* by each declaration that makes it files; ends in NULL */
-    gb_builder made;          /* for a column that is not in the file */
-    gb_builder converted;
-} outlet;
 
 void gb_reshape_clear(gb_reshape *reshape)
 {
@@ -37,14 +23,6 @@ void gb_reshape_clear(gb_reshape *reshape)
 static gb_value setting(const gb_reshape *reshape, const char *key)
 {
     return gb_value_get(reshape->shared, key);
-}
-
-static gb_name_index index_outlets(const gb_reshape *reshape)
-{
-    gb_name_index names = {0};
-    for (size_t i = 0; i < reshape->outlet_count; i++)
-        gb_name_index_add(&names, gb_bytes_of(reshape->outlets[i].name), i);
-    return names;
 }
 
 /* Gives the outlets as they were, and leaves room for as many again and `more`. */
@@ -85,7 +63,7 @@ static bool rename_columns(gb_reshape *reshape, gb_parse *parse)
 /* `wanted` lists names or positions. Gives the one that no column has, or an absent value. */
 static gb_value choose_columns(gb_reshape *reshape, gb_value wanted, bool keeps_order)
 {
-    GB_AUTO(gb_name_index) names = index_outlets(reshape);
+    GB_AUTO(gb_name_index) names = gb_outlets_index(reshape);
     size_t count = reshape->outlet_count;
     bool *is_chosen = gb_region_alloc(&reshape->region, count, sizeof *is_chosen);
     const outlet *before = start_again(reshape, 0);
@@ -129,7 +107,7 @@ static bool pick_columns(gb_reshape *reshape, gb_parse *parse, const char *list)
 /* A column that the file has itself stays the file's. */
 static void add_partitions(gb_reshape *reshape)
 {
-    GB_AUTO(gb_name_index) names = index_outlets(reshape);
+    GB_AUTO(gb_name_index) names = gb_outlets_index(reshape);
     gb_bytes path = gb_value_bytes(gb_value_get(reshape->request, "path"));
     size_t count = reshape->outlet_count;
     const outlet *before = start_again(reshape, gb_value_size(setting(reshape, "partitions")));
@@ -151,97 +129,9 @@ static void add_partitions(gb_reshape *reshape)
 
 /* ---- Features ---- */
 
-/* Loaders give the lines of a text, or the items of a JSON list, to the only feature, whatever its name. */
-static bool stands_alone(const gb_reshape *reshape, const gb_feature *columns)
-{
-    const char *name = reshape->outlet_count == 1 ? reshape->outlets[0].name : "";
-    return columns->child_count == 1 && (strcmp(name, "text") == 0 || strcmp(name, "value") == 0);
-}
-
-/* pandas names a column that has no name by its place, and a loader gives a lone column 0 to the only
- * feature. */
-static const gb_feature *feature_by_other_name(const gb_reshape *reshape, const gb_feature *columns,
-                                               const gb_name_index *names, size_t index)
-{
-    char unnamed[32];
-    const char *name = reshape->outlets[index].name;
-    if (reshape->outlet_count == 1 && columns->child_count == 1 && strchr(name, '0') &&
-        name[strspn(name, "0123456789+-._eE \t")] == 0)
-        return columns->children;
-    snprintf(unnamed, sizeof unnamed, "Unnamed: %zu", index);
-    return gb_feature_find(columns, names, unnamed);
-}
-
-/* Python may take a name in the card for another value, and spell that in its own way. */
-static void check_given_names(const gb_reshape *reshape, gb_parse *parse, const gb_feature *columns)
-{
-    if (gb_value_size(gb_value_get(setting(reshape, "loader"), "names")) == 0 || reshape->outlet_count == 0)
-        return;
-    GB_AUTO(gb_name_index) names = index_outlets(reshape);
-    for (size_t i = 0; i < columns->child_count; i++) {
-        const gb_feature *column = &columns->children[i];
-        if (gb_feature_has(column, GB_FEATURE_MEDIA) &&
-            gb_name_index_find(&names, gb_bytes_of(column->field.name)) == GB_NO_POSITION) {
-            gb_misreading_report(parse, (gb_bytes){0});
-            return;
-        }
-    }
-}
-
-static void find_files(gb_reshape *reshape, gb_parse *parse)
-{
-    gb_value all = setting(reshape, "declarations");
-    size_t count = gb_value_size(all);
-    size_t *found = gb_region_alloc(&reshape->region, reshape->outlet_count, sizeof *found);
-    for (size_t i = 0; i < reshape->outlet_count; i++)
-        reshape->outlets[i].files = gb_region_alloc(&reshape->region, count + 1, sizeof(gb_feature *));
-    GB_EACH_ITEM (declared, all) {
-        gb_feature columns = gb_features_read(&reshape->region, declared);
-        GB_AUTO(gb_name_index) names = gb_feature_index(&columns);
-        check_given_names(reshape, parse, &columns);
-        for (size_t i = 0; i < reshape->outlet_count; i++) {
-            outlet *out = &reshape->outlets[i];
-            const gb_feature *feature = stands_alone(reshape, &columns)
-                                            ? columns.children
-                                            : gb_feature_find(&columns, &names, out->name);
-            if (!feature || !gb_feature_has(feature, GB_FEATURE_MEDIA))
-                feature = feature_by_other_name(reshape, &columns, &names, i);
-            if (feature && gb_feature_has(feature, GB_FEATURE_MEDIA))
-                out->files[found[i]++] = feature;
-        }
-    }
-}
-
-/* A loader also decodes MessagePack, CBOR, arrays and compressed text in a tar, which we leave as bytes. */
-static void check_encoded_members(const gb_reshape *reshape, gb_parse *parse)
-{
-    for (const outlet *out = reshape->outlets; out < reshape->outlets + reshape->outlet_count; out++) {
-        GB_AUTO(gb_buffer) name = {0};
-        gb_buffer_printf(&name, "a.%s", out->name);
-        if (out->files[0] && out->given.type == GB_TYPE_BINARY &&
-            gb_file_kind_of(gb_buffer_bytes(&name)) < GB_FILE_IMAGE)
-            gb_misreading_report(parse, (gb_bytes){0});
-    }
-}
-
 static void note_difference(gb_parse *parse, const char *column, const char *difference)
 {
     gb_add_finding(parse, GB_NOTE_FEATURES, GB_AT(.object = gb_bytes_of(column)), "%s", difference);
-}
-
-/* A partition, or a column that stands alone only once others are left out, gets its feature late. */
-static void check_as_files(gb_reshape *reshape, outlet *out, const gb_feature *declared)
-{
-    size_t count = 0;
-    for (; out->files && out->files[count]; count++) {
-        if (strcmp(out->files[count]->field.name, declared->field.name) == 0)
-            return;
-    }
-    const gb_feature **files = gb_region_alloc(&reshape->region, count + 2, sizeof(gb_feature *));
-    for (size_t i = 0; i < count; i++)
-        files[i] = out->files[i];
-    files[count] = declared;
-    out->files = files;
 }
 
 static void add_declared(gb_reshape *reshape, gb_parse *parse, const gb_feature *declared, outlet out,
@@ -250,7 +140,7 @@ static void add_declared(gb_reshape *reshape, gb_parse *parse, const gb_feature 
     out.name = declared->field.name;
     bool is_late = out.is_in_file ? strcmp(out.given.name, out.name) != 0 : out.constant.data != NULL;
     if (is_late && gb_feature_has(declared, GB_FEATURE_MEDIA))
-        check_as_files(reshape, &out, declared);
+        gb_outlet_add_files(reshape, &out, declared);
     out.feature = gb_feature_fit(&reshape->region, declared, &out.given, is_text && out.is_in_file);
     if (out.feature.kind == GB_FEATURE_AS_IS)
         note_difference(parse, out.name,
@@ -265,9 +155,9 @@ static void apply_features(gb_reshape *reshape, gb_parse *parse, gb_value declar
     gb_feature columns = gb_features_read(&reshape->region, declared);
     if (columns.child_count == 0)
         return;
-    if (is_all && stands_alone(reshape, &columns))
+    if (is_all && gb_outlet_stands_alone(reshape, &columns))
         reshape->outlets[0].name = columns.children->field.name;
-    GB_AUTO(gb_name_index) names = index_outlets(reshape);
+    GB_AUTO(gb_name_index) names = gb_outlets_index(reshape);
     GB_AUTO(gb_name_index) features = gb_feature_index(&columns);
     size_t count = reshape->outlet_count;
     const outlet *before = start_again(reshape, columns.child_count);
@@ -338,7 +228,7 @@ static const gb_feature *mark_of(gb_reshape *reshape, const outlet *out)
 /* Loaders call the column `image` for file_name, and `mask` for mask_file_name. */
 static void name_as_loaders_do(gb_reshape *reshape)
 {
-    GB_AUTO(gb_name_index) taken = index_outlets(reshape);
+    GB_AUTO(gb_name_index) taken = gb_outlets_index(reshape);
     for (outlet *out = reshape->outlets; out < reshape->outlets + reshape->outlet_count; out++) {
         const gb_feature *media =
             out->feature.kind == GB_FEATURE_LIST ? out->feature.children : &out->feature;
@@ -392,7 +282,7 @@ static void connect_outlets(gb_reshape *reshape)
 
 static bool names_are_distinct(const gb_reshape *reshape)
 {
-    GB_AUTO(gb_name_index) names = index_outlets(reshape);
+    GB_AUTO(gb_name_index) names = gb_outlets_index(reshape);
     for (size_t i = 0; i < reshape->outlet_count; i++) {
         if (gb_name_index_find(&names, gb_bytes_of(reshape->outlets[i].name)) != i)
             return false;
@@ -416,19 +306,6 @@ static bool choose_and_type(gb_reshape *reshape, gb_parse *parse, gb_value own_f
     return gb_value_kind(picked) != GB_TEXT || pick_columns(reshape, parse, gb_value_text(picked));
 }
 
-static void check_typed_paths(gb_reshape *reshape, gb_parse *parse)
-{
-    for (outlet *out = reshape->outlets; out < reshape->outlets + reshape->outlet_count; out++) {
-        if (!gb_type_hides_paths(&out->given, out->files))
-            continue;
-        gb_field text = {.name = out->given.name, .type = GB_TYPE_STRING};
-        if (reshape->checks_only)
-            *out = (outlet){out->name, text, .is_in_file = true, .is_untyped = true, .feature.field = text};
-        else
-            gb_misreading_report(parse, (gb_bytes){0});
-    }
-}
-
 bool gb_reshape_plan(gb_reshape *reshape, gb_parse *parse, const gb_field *schema, bool is_text)
 {
     start_again(reshape, schema->child_count);
@@ -441,13 +318,13 @@ bool gb_reshape_plan(gb_reshape *reshape, gb_parse *parse, const gb_field *schem
         return false;
     if (!names_are_distinct(reshape))
         return refuse_option(parse, "names", "two columns would have one name");
-    find_files(reshape, parse);
+    gb_outlets_find_files(reshape, parse);
     if (gb_value_is(setting(reshape, "reader"), "webdataset"))
-        check_encoded_members(reshape, parse);
+        gb_outlets_check_encoded(reshape, parse);
     if (!reshape->checks_only && !choose_and_type(reshape, parse, schema->features, is_text))
         return false;
     if (is_text)
-        check_typed_paths(reshape, parse);
+        gb_outlets_check_typed_paths(reshape, parse);
     connect_outlets(reshape);
     reshape->reads_all = reshape->read_as.child_count == schema->child_count;
     return true;
@@ -463,19 +340,6 @@ static const gb_column *make_column(outlet *out, size_t length)
     return gb_builder_column(&out->made);
 }
 
-/* A table that is in no split has no survey, which would scan its media. */
-static bool scan_media(const gb_cell_check *check, outlet *out, gb_column column)
-{
-    gb_field schema = {.type = GB_TYPE_STRUCT, .children = &out->given, .child_count = 1};
-    gb_column batch = {.length = column.length, .children = &column};
-    for (const gb_feature **feature = out->files; feature && *feature; feature++) {
-        gb_media_columns columns = {&schema, &(gb_media_column){0, *feature}, 1};
-        if (!gb_media_cells_scan(check->parse, &columns, &batch, check->first_row))
-            return false;
-    }
-    return true;
-}
-
 const gb_column *gb_reshape_batch(gb_reshape *reshape, gb_parse *parse, const gb_column *batch,
                                   uint64_t first_row)
 {
@@ -489,7 +353,7 @@ const gb_column *gb_reshape_batch(gb_reshape *reshape, gb_parse *parse, const gb
             gb_texts_name_files(column, reshape->references);
         for (const gb_feature **feature = out->files; feature && *feature; feature++)
             gb_declared_paths_check(&check, *feature, &out->given, column);
-        if (reshape->checks_only && !scan_media(&check, out, *column))
+        if (reshape->checks_only && !gb_outlet_scan_media(&check, out, *column))
             return NULL;
         if (out->converted.field) {
             gb_builder_reset(&out->converted);
