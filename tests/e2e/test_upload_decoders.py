@@ -107,6 +107,7 @@ def test_media_stay_complete(gb, case):
     assert is_complete(gb, SOUND_UPLOADS[case])
 
 
+APPLE_DOUBLE = b"\0\5\x16\7\0\2\0\0Mac OS X        " + bytes(60)
 GIFTI = b'<GIFTI><DataArray ExternalFileName="%s"/></GIFTI>'
 PLY = "ply\nformat ascii 1.0\ncomment TextureFile %s\nend_header\n"
 
@@ -132,6 +133,7 @@ BESIDE = {
     "packed gifti": ({"c.GII.gz": gzip.compress(GIFTI % b"d.bin")}, False),
     "wide gifti": ({"c.gii": (GIFTI % b"d.bin").decode().encode("utf-16")}, False),
     "whole gifti": ({"c.gii": GIFTI % b"", "d.gii.gz": gzip.compress(GIFTI % b"")}, True),
+    "attributes": ({f"._c.{suffix}": APPLE_DOUBLE for suffix in ["zip", "gii", "glb", "ply"]}, True),
     "annotation": ({"c.eaf": "<annotation/>", "c.md": "<div>Words</div>"}, True),
     "zipped annotation": ({".c.zip": zipped({"d.eaf": "<annotation/>"})}, True),
 }

@@ -1,6 +1,7 @@
 #include "parsers/upload/media/manifests.h"
 
 #include "parsers/archive/zip.h"
+#include "parsers/archive/zip_records.h"
 #include "parsers/core/decoders.h"
 #include "parsers/core/open.h"
 #include "parsers/table/feature.h"
@@ -94,7 +95,8 @@ static bool read_gifti(gb_parse *parse, gb_source *source)
     gb_bytes text;
     if (!gb_source_view(source, &text))
         return false;
-    if (gifti_names_files(text))
+    /* No XML starts as macOS's ._NAME does. */
+    if (!gb_bytes_starts(text, GB_LITERAL("\0\x05")) && gifti_names_files(text))
         doubt(parse, (gb_bytes){0});
     return true;
 }
@@ -134,7 +136,12 @@ static bool read_zip(gb_parse *parse, gb_source *source)
 {
     GB_AUTO(gb_zip) zip = {0};
     gb_bytes whole;
-    if (!gb_source_view(source, &whole) || !gb_zip_open(&zip, parse, whole))
+    gb_zip_end end;
+    if (!gb_source_view(source, &whole))
+        return false;
+    if (!gb_zip_find_end(whole, &end))
+        return true;
+    if (!gb_zip_open(&zip, parse, whole))
         return false;
     for (const gb_zip_entry *each = zip.entries; each < zip.entries + zip.count; each++) {
         if (each->is_skipped || each->entry.size == 0 || !gb_path_may_hold_manifest(each->entry.path))

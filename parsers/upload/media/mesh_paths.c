@@ -37,7 +37,7 @@ static bool texture_leads_out(gb_bytes line)
 /* trimesh takes the first two lines for the signature and the format, whatever they say. */
 bool gb_ply_leads_out(gb_bytes whole)
 {
-    for (size_t number = 0; whole.size > 0; number++) {
+    for (size_t number = 0; whole.data && whole.size > 0; number++) {
         gb_bytes line = gb_bytes_slice(whole, 0, gb_text_find(whole, "\n"));
         if (number >= 2 && gb_bytes_is(gb_text_trim(line), "end_header"))
             return false;
