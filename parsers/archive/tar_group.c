@@ -190,7 +190,7 @@ bool gb_tar_read_extension(gb_tar_group *group)
     gb_source *source = group->source;
     if (group->size + group->raw.size > MAX_EXTENSION_BYTES)
         return gb_tar_group_fail(group, GB_MALFORMED_ARCHIVE, "more than 16 MiB of extension headers");
-    if (!gb_source_fill(source, GB_MAX(group->size + 1, GB_TAR_BLOCK_BYTES)))
+    if (!gb_source_fill(source, group->size + GB_TAR_BLOCK_BYTES))
         return false;
     gb_bytes body = gb_bytes_slice(source->window, 0, group->size);
     if (body.size < group->size)
@@ -199,6 +199,9 @@ bool gb_tar_read_extension(gb_tar_group *group)
         group->extensions.conflict = "a PAX size comes before another extension header";
     if (runs_into_padding(body, gb_bytes_slice(source->window, body.size, 1)))
         group->extensions.conflict = "an extension header goes on in its padding";
+    if (gb_tar_strays_into_extension(group->strays, group->offset, source->window, body.size))
+        gb_tar_group_find(group, GB_AMBIGUOUS_HIDDEN_MEMBER, GB_LITERAL(""),
+                          "after an old form of header, some readers find a member in this extension");
     judge_extension(group);
     check_repeated_target(group);
     if (!apply_extension(group, body))

@@ -99,6 +99,18 @@ static void check_spare_target(gb_tar_strays *strays, const gb_tar_member *membe
     strays->has_spare_target = may_be_passed && (has_long_target || strays->has_spare_target);
 }
 
+bool gb_tar_strays_into_extension(const gb_tar_strays *strays, uint64_t offset, gb_bytes window,
+                                  uint64_t size)
+{
+    bool is_skipped = false;
+    bool is_found = false;
+    for (size_t believer = 0; believer < GB_TAR_BELIEVERS; believer++)
+        is_skipped |= strays->offsets[believer] > offset;
+    for (uint64_t at = 0; is_skipped && at < size; at += GB_TAR_BLOCK_BYTES)
+        is_found |= gb_tar_may_be_header(gb_bytes_from(window, at));
+    return is_found;
+}
+
 bool gb_tar_follow_strays(gb_tar_strays *strays, const gb_tar_member *member)
 {
     if (!check_strays(strays, member) || !check_stand_in(member))

@@ -31,5 +31,9 @@ typedef struct {
     uint64_t stored_size;
 } gb_tar_member;
 
+/* Whether a reader that has skipped the extension header at `offset` may find a header in its body, which is
+ * the first `size` bytes of `window`. */
+bool gb_tar_strays_into_extension(const gb_tar_strays *strays, uint64_t offset, gb_bytes window,
+                                  uint64_t size);
 /* Takes each member once, in order. It may move the source's window, and consumes nothing. */
 GB_MUST_USE bool gb_tar_follow_strays(gb_tar_strays *strays, const gb_tar_member *member);

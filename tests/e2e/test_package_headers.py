@@ -34,6 +34,10 @@ def sparse(name, stored, **more):
     return [pax(*records), Header(stored, make.padded(b"1\n8\n1\n", 512) + b"1")]
 
 
+def comment_with_bait(kind):
+    return Header(b"p", b"1025 comment=".ljust(512, b"a") + Header(b"package/b").pack() + b"\n", kind)
+
+
 # The headers, and the outcome for a plain archive and for an npm package.
 TARS = {
     "long checksum": ([file(checksum="long")], set(), set()),
@@ -56,6 +60,14 @@ TARS = {
         [idle(b"5", 4096), idle(b"1", 512), file(BAIT.pack())],
         HIDDEN,
         HIDDEN,
+    ),
+    "header in a comment": ([comment_with_bait(b"x"), file()], set(), set()),
+    "idle size into a comment": ([idle(b"1", 1024), comment_with_bait(b"x"), file()], HIDDEN, HIDDEN),
+    "idle size into a last comment": ([idle(b"5", 1024), comment_with_bait(b"g")], HIDDEN, HIDDEN),
+    "idle size over a plain comment": (
+        [idle(b"5", 1024), pax(record(b"comment", b"a")), file()],
+        NOTED,
+        NOTED,
     ),
     "large owner": ([file(patches={108: b"\x80\0\0\0\x40\0\0\0"})], set(), set()),
     "owner of minus one": ([file(patches={108: b"\xff" * 8})], set(), set()),
