@@ -152,17 +152,21 @@ static void check_label(const gb_tar_group *group)
         gb_tar_group_doubt(group, name, detail);
 }
 
-/* Rust's tar takes such a header for a member, as Go does with Solaris's. Old Java tools wrote an odd
- * version, but in a header called "././@LongLink", at which Cargo stops. */
-static bool may_pass_for_member(const gb_tar_block *block)
+static bool has_known_version(const gb_tar_block *block)
 {
     gb_bytes magic = GB_TAR_FIELD(block->magic);
-    bool is_known = gb_bytes_equal(magic, GB_LITERAL("ustar  \0")) ||
-                    (gb_tar_is_ustar(block) && gb_bytes_ends(magic, GB_LITERAL("00")));
-    if (block->type == 'X')
-        return true;
-    return strchr("LKx", block->type) && !is_known &&
-           !gb_bytes_starts(GB_TAR_FIELD(block->name), GB_LITERAL("./"));
+    return gb_bytes_equal(magic, GB_LITERAL("ustar  \0")) ||
+           (gb_tar_is_ustar(block) && gb_bytes_ends(magic, GB_LITERAL("00")));
+}
+
+/* Rust's tar takes such a header for a member, as Go does with Solaris's. Old Java tools wrote an odd
+ * version, but in a header called "././@LongLink", at which Cargo stops unless an earlier one renames it. */
+static bool may_pass_for_member(const gb_tar_group *group)
+{
+    const gb_tar_block *block = &group->block;
+    bool stops_cargo =
+        gb_bytes_starts(GB_TAR_FIELD(block->name), GB_LITERAL("./")) && !group->extensions.has_heeded_header;
+    return block->type == 'X' || (strchr("LKx", block->type) && !has_known_version(block) && !stops_cargo);
 }
 
 static void judge_extension(gb_tar_group *group)
@@ -174,7 +178,8 @@ static void judge_extension(gb_tar_group *group)
         gb_tar_group_find(group, GB_AMBIGUOUS_MEMBER_HEADER, GB_LITERAL(""), fault);
     else if (group->block.type == 'V')
         check_label(group);
-    forms |= may_pass_for_member(&group->block) ? GB_FORM_MISSED_EXTENSION : 0;
+    forms |= may_pass_for_member(group) ? GB_FORM_MISSED_EXTENSION : 0;
+    extensions->has_heeded_header |= strchr("Lx", group->block.type) && has_known_version(&group->block);
     extensions->is_huge |= group->size > USUAL_EXTENSION_BYTES;
     extensions->forms |= forms | GB_FORM_BEYOND_USTAR | (extensions->is_huge ? GB_FORM_RARE_RECORD : 0);
 }

@@ -111,6 +111,11 @@ TARS = {
         set(),
         set(),
     ),
+    "the same after another rename": (
+        [RENAME, Header(b"././@LongLink", b"package/c\0", b"L", patches={263: bytes(2)}), file()],
+        set(),
+        HEADER,
+    ),
     "rename after a zero": ([pax(record(b"path", b"package/c", lead=b"0")), file()], HEADER, HEADER),
     "rename after two spaces": ([pax(record(b"path", b"package/c", space=b"  ")), file()], HEADER, HEADER),
     "rename in a comment": (
