@@ -16,6 +16,7 @@ enum {
     GB_FORM_FOLDER_BY_MODE = 1 << 10,
     GB_FORM_LOST_NAME = 1 << 11,        /* 7-Zip always takes that stand-in */
     GB_FORM_MISSED_EXTENSION = 1 << 12, /* Rust's tar goes by the plain header */
+    GB_FORM_OPEN_NAME = 1 << 13,        /* a long name or target has no NUL at its end */
 };
 
 /* What every packer of tars but that of RubyGems writes. */

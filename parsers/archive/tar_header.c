@@ -136,6 +136,7 @@ bool gb_tar_text_resumes(gb_bytes field)
 void gb_tar_read_long_name(gb_tar_extensions *extensions, gb_buffer *field, gb_bytes body)
 {
     gb_tar_extend(extensions, field, gb_bytes_before(body, 0));
+    extensions->forms |= gb_bytes_has(body, 0) ? 0 : GB_FORM_OPEN_NAME;
     extensions->are_lost |= field->size >= LONGEST_NAME_FOR_7_ZIP;
     if (gb_tar_text_resumes(body))
         extensions->conflict = "a name goes on in a new line after its end";

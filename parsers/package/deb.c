@@ -236,6 +236,16 @@ static bool is_working_name(gb_bytes part)
     return gb_name_has_suffix(part, ".dpkg-new .dpkg-tmp");
 }
 
+/* dpkg reads such a name on into its own memory, where the end of an earlier name lies. */
+static void refuse_open_names(const gb_listing *payload)
+{
+    GB_EACH_RECORD (record, payload) {
+        if (record->entry.forms & GB_FORM_OPEN_NAME)
+            gb_add_finding(payload->parse, GB_AMBIGUOUS_MEMBER_HEADER, GB_AT(.member = record->entry.path),
+                           "its long name or target has no NUL, so dpkg makes it longer");
+    }
+}
+
 /* dpkg goes by a layer's suffix and we by its content, and one stream can be both LZMA and zstd. */
 static void check_compression(gb_parse *layer)
 {
@@ -263,6 +273,7 @@ static bool read_deb(gb_package *package, const gb_listing *part, gb_layer_kind 
     check_compression(part->parse);
     if (kind == GB_LAYER_MANIFEST)
         return read_control(package, part);
+    refuse_open_names(part);
     gb_refuse_working_names(part, "dpkg", is_working_name);
     gb_refuse_foreign_hard_links(part, "dpkg");
     add_planted_scripts(package, part);

@@ -255,3 +255,12 @@ def test_a_tar_amid_compression_is_found_whatever_is_expected(gb):
     packed = make.padded(lzma.compress(gzip.decompress(package.sdist())) + b"\1", 512)
     content = packed + make.tar_of({"package/package.json": b"{}"})
     assert outcome(gb, "a.tar.xz", content, "--ecosystem", "sdist") == SECOND
+
+
+@pytest.mark.parametrize("name", ["demo.deb", "download"])
+@pytest.mark.parametrize("kind", ["L", "K"])
+@pytest.mark.parametrize("is_ended", [True, False])
+def test_long_name_for_dpkg(gb, name, kind, is_ended):
+    extension = tar_entry("././@LongLink", b"c\0" if is_ended else b"c", kind, magic=make.GNU)
+    content = package.deb(tar_entry("b"), extension, symlink("a", "b"))
+    assert (outcome(gb, name, content) == HEADER) != is_ended
