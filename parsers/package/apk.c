@@ -105,12 +105,64 @@ static bool is_meant_for_apk(const gb_listing *listing)
     return false;
 }
 
+static bool is_extension(uint8_t type)
+{
+    return type == 'x' || type == 'g' || type == 'L';
+}
+
+/* apk takes a header without a name for an end mark, skips one of a type that it does not know, and believes
+ * any size. A prefix replaces a long name, and PAX records last for one header. */
+static bool is_read_alike(const gb_tar_block *block, uint64_t size, uint8_t previous_type)
+{
+    bool is_member = block->type == '0' || (block->type >= '1' && block->type <= '6' && size == 0);
+    if (block->name[0] == 0 || (size > 0 && !isdigit(block->size[0])))
+        return false;
+    if (block->prefix[0] != 0 && block->type != 'x' && (!is_member || previous_type == 'L'))
+        return false;
+    return is_member || (is_extension(block->type) && previous_type != 'x' && previous_type != 'L');
+}
+
+/* apk reads on after one end block, and checks no header's sum. */
+static bool goes_on_after_end(gb_bytes window)
+{
+    return window.size > GB_TAR_BLOCK_BYTES && window.data[GB_TAR_BLOCK_BYTES] != 0;
+}
+
+/* apk has a tar reader of its own, and the listing does not say how its headers were written. This leaves the
+ * source at the header that it finds. */
+static bool find_misread_header(gb_source *source, bool stops_at_member, bool *ret_is_found)
+{
+    gb_tar_block block = {0};
+    if (!gb_source_rewind(source))
+        return false;
+    while (gb_source_fill(source, 2 * sizeof block)) {
+        uint8_t previous_type = block.type;
+        uint64_t size;
+        if (!gb_tar_is_header(source->window)) {
+            *ret_is_found = goes_on_after_end(source->window);
+            return true;
+        }
+        memcpy(&block, source->window.data, sizeof block);
+        *ret_is_found = !gb_tar_number(GB_TAR_FIELD(block.size), &size) || size > UINT32_MAX ||
+                        !is_read_alike(&block, size, previous_type);
+        if (*ret_is_found || (stops_at_member && !is_extension(block.type)))
+            return true;
+        if (!gb_source_seek(source, source->position + sizeof block + size + -size % sizeof block))
+            return false;
+    }
+    return false;
+}
+
 /* A repository's index stands in for the manifest, if some control file comes first, in a gzip member that
- * is not the last. */
+ * is not the last. After a header that apk misreads, any may come first. */
 static bool needs_no_manifest(const gb_parse *parse, const gb_listing *listing)
 {
     gb_bytes first = listing->count > 0 ? listing->records[0].entry.path : GB_NO_TEXT;
-    return parse->has_second_frame && gb_bytes_starts(first, GB_LITERAL(".")) && !gb_bytes_has(first, '/');
+    bool is_misread = false;
+    if (!parse->has_second_frame)
+        return false;
+    return (gb_bytes_starts(first, GB_LITERAL(".")) && !gb_bytes_has(first, '/')) ||
+           (find_misread_header(listing->source, true, &is_misread) && is_misread);
 }
 
 static bool is_in_gzip(const gb_parse *parse)
@@ -130,46 +182,19 @@ static gb_fit detect(const gb_listing *listing, gb_bytes *ret_root)
     return is_gzip && !is_for_arch ? GB_FIT_SURE : GB_FIT_IF_CLAIMED;
 }
 
-/* apk takes a header without a name for an end mark, and skips one of a type that it does not know. A prefix
- * replaces a long name, and PAX records last for one header. */
-static bool is_read_alike(const gb_tar_block *block, uint64_t size, uint8_t previous_type)
-{
-    bool is_member = block->type >= '0' && block->type <= '6';
-    bool is_extension = block->type == 'x' || block->type == 'g' || block->type == 'L';
-    if (block->name[0] == 0 || (size > 0 && !isdigit(block->size[0])))
-        return false;
-    if (block->prefix[0] != 0 && block->type != 'x' && (!is_member || previous_type == 'L'))
-        return false;
-    return is_member || (is_extension && previous_type != 'x' && previous_type != 'L');
-}
-
 static void refuse_header(const gb_listing *part, const gb_where *where)
 {
     gb_add_finding(part->parse, GB_AMBIGUOUS_MEMBER_HEADER, where, "apk reads this header in its own way");
 }
 
-/* apk has a tar reader of its own, and the listing does not say how its headers were written. */
 static bool check_headers(const gb_listing *part)
 {
-    gb_source *source = part->source;
-    gb_tar_block block = {0};
-    if (!gb_source_rewind(source))
+    bool is_misread = false;
+    if (!find_misread_header(part->source, false, &is_misread))
         return false;
-    while (gb_source_fill(source, sizeof block)) {
-        uint8_t previous_type = block.type;
-        uint64_t size;
-        if (!gb_tar_is_header(source->window))
-            return true;
-        memcpy(&block, source->window.data, sizeof block);
-        if (!gb_tar_number(GB_TAR_FIELD(block.size), &size) || size > UINT32_MAX ||
-            !is_read_alike(&block, size, previous_type)) {
-            refuse_header(part, GB_AT_OFFSET(source->position));
-            return true;
-        }
-        if (!gb_source_seek(source, source->position + sizeof block + size + -size % sizeof block))
-            return false;
-    }
-    return false;
+    if (is_misread)
+        refuse_header(part, GB_AT_OFFSET(part->source->position));
+    return true;
 }
 
 /* apk keeps 32 bits of a size, and knows none in a PAX record. */

@@ -39,6 +39,16 @@ HOOKS = {
         ["unknown"],
     ),
     "apk: no manifest": (make.gz(CONTROL) + make.gz(make.tar_of({"a": b""})), ["post-install"]),
+    "apk: after a skipped member": (
+        make.gz(make.tar_entry("a", kind="\0") + CONTROL) + make.gz(make.tar()),
+        ["post-install", "unknown"],
+    ),
+    "apk: after a plain member": (make.gz(make.tar_entry("a") + CONTROL) + make.gz(make.tar()), []),
+    "apk: a folder's size": (
+        make.gz(make.tar_entry(".a") + make.tar_entry("b", kind="5", size=512))
+        + make.gz(make.tar_of({"c": b"c"})),
+        ["unknown"],
+    ),
     "apk: one gzip member": (make.gz(make.tar(CONTROL)), []),
     "apk: Arch's own": (make.tar_of({".PKGINFO": b"", ".MTREE": b"", "etc/apk/a": b""}), []),
     "conda: other info": (make.tar_of({"a/b": b""}, make.symlink("info", "a")), []),

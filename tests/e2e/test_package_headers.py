@@ -184,6 +184,10 @@ METADATA = ZipEntry("demo-1.0.dist-info/METADATA", package.METADATA)
 PACKAGES = {
     "npm: compressed twice": (make.gz(package.npm()), SECOND),
     "npm: compressed with xz": (lzma.compress(gzip.decompress(package.npm()), preset=0), SECOND),
+    "apk: a header after one end block": (
+        make.gz(tar_entry(".PKGINFO")) + make.gz(bytes(512) + make.flipped(tar_entry("a"), 149)),
+        HEADER,
+    ),
     "gem: the mark of the oldest format": (tar_entry("MD5SUM =") + package.gem(), SECOND),
     "gem: an extension header": (package.gem(make.pax(("path", "a")), tar_entry("b")), HEADER),
     "gem: a space after a name": (package.gem()[:-1024] + make.tar(tar_entry("metadata.gz ")), HEADER),
