@@ -113,18 +113,17 @@ static gb_fit detect(const gb_listing *listing, gb_bytes *ret_root)
     return gb_bytes_equal(gb_buffer_bytes(&folder), *ret_root) ? GB_FIT_SURE : GB_FIT_IF_CLAIMED;
 }
 
-static void note_source(const gb_listing *part, const gb_record *manifest, gb_bytes name,
+static void note_source(const gb_package *package, const gb_record *manifest, gb_bytes name,
                         const gb_toml_node *dependency)
 {
     static const char *const keys[] = {"git", "path", "registry-index", "workspace"};
     for (size_t i = 0; i < GB_COUNT(keys); i++) {
         if (gb_toml_get(dependency, keys[i]))
-            gb_package_note_url(part, manifest, name, gb_toml_text(dependency, keys[i]));
+            gb_package_note_url(package, manifest, name, gb_toml_text(dependency, keys[i]));
     }
 }
 
-static void add_dependencies(gb_package *package, const gb_listing *part, const gb_record *manifest,
-                             const gb_toml_node *table)
+static void add_dependencies(gb_package *package, const gb_record *manifest, const gb_toml_node *table)
 {
     static const char *const sections[][2] = {
         {"dependencies", "runtime"}, {"build-dependencies", "build"}, {"build_dependencies", "build"},
@@ -138,20 +137,20 @@ static void add_dependencies(gb_package *package, const gb_listing *part, const 
             gb_package_add_dependency(
                 package, name, item->kind == GB_TOML_TABLE ? gb_toml_text(item, "version") : item->text,
                 is_optional ? "optional" : sections[i][1]);
-            note_source(part, manifest, name, item);
+            note_source(package, manifest, name, item);
         }
     }
 }
 
 /* `cargo install` heeds these tables of the crate that it installs. */
-static void note_replacements(const gb_listing *part, const gb_record *manifest, const gb_toml *toml)
+static void note_replacements(const gb_package *package, const gb_record *manifest, const gb_toml *toml)
 {
     GB_EACH_TOML (registry, gb_toml_get(toml->root, "patch")) {
         GB_EACH_TOML (item, registry)
-            note_source(part, manifest, item->key, item);
+            note_source(package, manifest, item->key, item);
     }
     GB_EACH_TOML (item, gb_toml_get(toml->root, "replace"))
-        note_source(part, manifest, item->key, item);
+        note_source(package, manifest, item->key, item);
 }
 
 /* `build` is a path, or a boolean. Without it, build.rs is used if it is there. */
@@ -349,10 +348,10 @@ static bool read_crate(gb_package *package, const gb_listing *part, gb_layer_kin
     gb_package_identify(package, gb_toml_text(table, "name"), gb_toml_text(table, "version"));
     gb_package_add_license(package, gb_toml_text(table, "license"));
     package->knows_dependencies = true;
-    add_dependencies(package, part, manifest, toml.root);
+    add_dependencies(package, manifest, toml.root);
     GB_EACH_TOML (target, gb_toml_get(toml.root, "target"))
-        add_dependencies(package, part, manifest, target);
-    note_replacements(part, manifest, &toml);
+        add_dependencies(package, manifest, target);
+    note_replacements(package, manifest, &toml);
     add_build_script(package, part, manifest, gb_toml_get(table, "build"));
     if (is_proc_macro(gb_toml_get(toml.root, "lib")))
         gb_package_add_hook(package, "proc-macro", manifest, GB_NO_TEXT);

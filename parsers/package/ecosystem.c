@@ -34,9 +34,15 @@ gb_layer_kind gb_package_layer(const gb_package *package, const gb_record *recor
     const gb_ecosystem *ecosystem = package->ecosystem;
     return ecosystem->layer ? ecosystem->layer(package, record->name) : GB_LAYER_NONE;
 }
-void gb_package_note_url(const gb_listing *part, const gb_record *manifest, gb_bytes name, gb_bytes url)
+
+gb_parse *gb_package_host(const gb_package *package)
 {
-    gb_add_finding(part->parse, GB_NOTE_URL_DEPENDENCY,
+    return package->is_rival ? package->host : package->parse;
+}
+
+void gb_package_note_url(const gb_package *package, const gb_record *manifest, gb_bytes name, gb_bytes url)
+{
+    gb_add_finding(gb_package_host(package), GB_NOTE_URL_DEPENDENCY,
                    GB_AT(.member = manifest->entry.path, .object = name, .target = url), NULL);
 }
 

@@ -29,12 +29,15 @@ gb_tape *gb_package_list(gb_tape *list);
 gb_value gb_package_finish_list(gb_tape *list);
 void gb_put_text_or_null(gb_tape *out, const char *key, gb_bytes text);
 
+/* The parse that takes its notes on URLs, which a rival makes too. */
+gb_parse *gb_package_host(const gb_package *package);
+
 /* These copy their texts, and write an empty one as null. */
 void gb_package_identify(gb_package *package, gb_bytes name, gb_bytes version);
 void gb_package_add_license(gb_package *package, gb_bytes license);
 void gb_package_add_dependency(gb_package *package, gb_bytes name, gb_bytes requirement, const char *scope);
 void gb_package_add_hook(gb_package *package, const char *kind, const gb_record *member, gb_bytes command);
-void gb_package_note_url(const gb_listing *part, const gb_record *manifest, gb_bytes name, gb_bytes url);
+void gb_package_note_url(const gb_package *package, const gb_record *manifest, gb_bytes name, gb_bytes url);
 
 /* A finding if a name, a version or the like would lead out of the folder that holds installed packages. */
 void gb_package_check_folder_name(const gb_package *package, gb_bytes text);

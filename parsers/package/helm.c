@@ -44,11 +44,16 @@ static bool is_searched(gb_bytes name)
            (may_hold_a_hook(name) && gb_name_has_suffix(name, ".yaml .yml .tpl .txt .json"));
 }
 
+static bool lists_dependencies(gb_bytes name)
+{
+    return gb_bytes_is(name, MANIFEST) || gb_bytes_is(name, "requirements.yaml");
+}
+
 /* A name has lost its first part already if that is a dot. */
 static bool keeps(gb_bytes name)
 {
     gb_bytes beneath = gb_text_after(name, "/");
-    return is_manifest(name) || gb_bytes_is(beneath, "requirements.yaml") || is_searched(beneath) ||
+    return lists_dependencies(beneath) || lists_dependencies(name) || is_searched(beneath) ||
            is_searched(name) || gb_bytes_is(name, PLUGIN_MANIFEST) || gb_bytes_is(beneath, PLUGIN_MANIFEST);
 }
 
@@ -134,7 +139,7 @@ static void add_dependencies(gb_package *package, const gb_listing *part, const 
                                   is_optional ? "optional" : "runtime");
         gb_bytes repository = gb_text_of(dependency, "repository");
         if (gb_bytes_starts(repository, GB_LITERAL("file://")))
-            gb_package_note_url(part, file, gb_text_of(dependency, "name"), repository);
+            gb_package_note_url(package, file, gb_text_of(dependency, "name"), repository);
     }
 }
 
@@ -165,40 +170,40 @@ static bool is_known_dialect(gb_bytes url)
     return is_official && gb_word_index(dialects, gb_bytes_before(gb_text_after(url, ".org/"), '#')) >= 0;
 }
 
-static void note_own_references(const gb_listing *part, const gb_record *schema, gb_value map)
+static void note_own_references(const gb_package *package, const gb_record *schema, gb_value map)
 {
     static const char *const keys[] = {"$ref", "$dynamicRef", "$recursiveRef"};
     for (size_t i = 0; i < GB_COUNT(keys); i++) {
         gb_bytes url = gb_text_of(map, keys[i]);
         if (url.size > 0 && url.data[0] != '#')
-            gb_package_note_url(part, schema, gb_bytes_of(keys[i]), url);
+            gb_package_note_url(package, schema, gb_bytes_of(keys[i]), url);
     }
     gb_bytes dialect = gb_text_of(map, "$schema");
     if (dialect.size > 0 && !is_known_dialect(dialect))
-        gb_package_note_url(part, schema, GB_LITERAL("$schema"), dialect);
+        gb_package_note_url(package, schema, GB_LITERAL("$schema"), dialect);
 }
 
 /* Helm fetches what a schema refers to, from a file or from the web. */
-static void note_references(const gb_listing *part, const gb_record *schema, gb_value value)
+static void note_references(const gb_package *package, const gb_record *schema, gb_value value)
 {
     if (gb_value_kind(value) == GB_LIST) {
         GB_EACH_ITEM (item, value)
-            note_references(part, schema, item);
+            note_references(package, schema, item);
     } else if (gb_value_kind(value) == GB_MAP) {
-        note_own_references(part, schema, value);
+        note_own_references(package, schema, value);
         GB_EACH_ENTRY (key, item, value)
-            note_references(part, schema, item);
+            note_references(package, schema, item);
     }
 }
 
-static bool read_schema(const gb_listing *part, const gb_record *schema)
+static bool read_schema(const gb_package *package, const gb_record *schema)
 {
     GB_AUTO(gb_quiet) quiet = {0};
     GB_AUTO(gb_tape) tape = {0};
-    gb_quiet_start(&quiet, part->parse);
+    gb_quiet_start(&quiet, package->parse);
     if (!schema->kept.data || !gb_json_read(&quiet.parse, schema->kept, NULL, &tape))
         return false;
-    note_references(part, schema, gb_tape_root(&tape));
+    note_references(package, schema, gb_tape_root(&tape));
     return true;
 }
 
@@ -210,7 +215,7 @@ static void add_hooks(gb_package *package, const gb_listing *part)
         if (record->entry.size == 0)
             continue;
         if (is_packed_chart || (may_hold_a_hook(record->name) && !record->kept.data) ||
-            (is_schema(record->name) && !read_schema(part, record)))
+            (is_schema(record->name) && !read_schema(package, record)))
             gb_package_add_hook(package, "unknown", record, GB_NO_TEXT);
         else if (may_hold_a_hook(record->name) && gb_text_has(record->kept, HOOK_ANNOTATION))
             gb_package_add_hook(package, "hook", record, events_of(record->kept));
@@ -219,7 +224,7 @@ static void add_hooks(gb_package *package, const gb_listing *part)
 
 static void add_plugins(gb_package *package, const gb_listing *part)
 {
-    if (!gb_helm_unpacks_plugin(package->is_rival ? package->host : part->parse))
+    if (!gb_helm_unpacks_plugin(gb_package_host(package)))
         return;
     bool can_complete = find_near_top(part, "plugin.complete") != NULL;
     GB_EACH_RECORD (record, part) {
@@ -232,15 +237,27 @@ static void add_plugins(gb_package *package, const gb_listing *part)
     }
 }
 
+/* A fault here hides no hook: a chart's source may be a template for one. */
+static void note_dependencies_of_rival(gb_package *package, const gb_listing *part, const gb_record *file)
+{
+    GB_AUTO(gb_quiet) quiet = {0};
+    GB_AUTO(gb_tape) tape = {0};
+    gb_quiet_start(&quiet, part->parse);
+    gb_listing trial = *part;
+    trial.parse = &quiet.parse;
+    if (read_yaml(&trial, file, &tape))
+        add_dependencies(package, &trial, file, gb_tape_root(&tape));
+}
+
 /* Nothing rejects a rival's odd names, under which Helm may find a template where we do not. */
 static void add_hooks_of_rival(gb_package *package, const gb_listing *part)
 {
     if (!find_near_top(part, MANIFEST))
         return;
-    gb_listing noted = *part;
-    noted.parse = package->host;
-    add_hooks(package, &noted);
+    add_hooks(package, part);
     GB_EACH_RECORD (record, part) {
+        if (lists_dependencies(record->name) && record->kept.data)
+            note_dependencies_of_rival(package, part, record);
         if (gb_bytes_has(record->entry.path, '\\') || gb_text_has(record->entry.other_path, "templates"))
             gb_package_add_hook(package, "unknown", record, GB_NO_TEXT);
     }

@@ -149,7 +149,7 @@ static void note_class_path(const gb_package *package, const gb_record *manifest
     while (urls.size > 0) {
         gb_bytes url = gb_bytes_split(&urls, ' ');
         if (gb_path_is_absolute(url) || gb_path_escapes(url) || gb_bytes_span_not(url, ":%\t\f") < url.size)
-            gb_add_finding(package->is_rival ? package->host : package->parse, GB_NOTE_URL_DEPENDENCY,
+            gb_add_finding(gb_package_host(package), GB_NOTE_URL_DEPENDENCY,
                            GB_AT(.member = manifest->entry.path, .object = key, .target = url), NULL);
     }
 }
@@ -158,8 +158,8 @@ static void note_class_path(const gb_package *package, const gb_record *manifest
 static void note_indexed_jars(const gb_package *package, const gb_record *index)
 {
     if (!index->kept.data && index->entry.size > 0)
-        gb_add_finding(package->is_rival ? package->host : package->parse, GB_NOTE_URL_DEPENDENCY,
-                       GB_AT(.member = index->entry.path), "the index is too large to read");
+        gb_add_finding(gb_package_host(package), GB_NOTE_URL_DEPENDENCY, GB_AT(.member = index->entry.path),
+                       "the index is too large to read");
     for (gb_bytes rest = index->kept; rest.size > 0;) {
         gb_bytes line = gb_take_line(&rest);
         if (gb_bytes_ends(line, GB_LITERAL(".jar")))

@@ -46,8 +46,7 @@ static gb_fit detect(const gb_listing *listing, gb_bytes *ret_root)
     return is_publishable && is_wrapped ? GB_FIT_LIKELY : GB_FIT_IF_CLAIMED;
 }
 
-static void add_dependencies(gb_package *package, const gb_listing *part, const gb_record *manifest,
-                             gb_value root)
+static void add_dependencies(gb_package *package, const gb_record *manifest, gb_value root)
 {
     static const char *const sections[][2] = {{"dependencies", "runtime"},
                                               {"optionalDependencies", "optional"},
@@ -61,7 +60,7 @@ static void add_dependencies(gb_package *package, const gb_listing *part, const 
             gb_package_add_dependency(package, gb_value_bytes(name), gb_value_bytes(requirement),
                                       sections[i][1]);
             if (gb_npm_is_outside_registry(gb_value_bytes(requirement)))
-                gb_package_note_url(part, manifest, gb_value_bytes(name), gb_value_bytes(requirement));
+                gb_package_note_url(package, manifest, gb_value_bytes(name), gb_value_bytes(requirement));
         }
     }
 }
@@ -81,7 +80,7 @@ static bool read_npm(gb_package *package, const gb_listing *part, gb_layer_kind 
     gb_package_identify(package, gb_text_of(root, "name"), gb_text_of(root, "version"));
     gb_node_add_licenses(package, root);
     package->knows_dependencies = true;
-    add_dependencies(package, part, manifest, root);
+    add_dependencies(package, manifest, root);
     return gb_npm_add_hooks(package, part, manifest, root);
 }
 

@@ -24,7 +24,7 @@ static void add_source(gb_package *package, const gb_record *file, gb_bytes name
     if (!gb_npm_is_plain_source(source))
         gb_package_add_hook(package, "unknown", file, source);
     if (gb_npm_is_outside_registry(source) && !is_registry && !is_noted)
-        gb_add_finding(package->is_rival ? package->host : package->parse, GB_NOTE_URL_DEPENDENCY,
+        gb_add_finding(gb_package_host(package), GB_NOTE_URL_DEPENDENCY,
                        GB_AT(.member = file->entry.path, .object = name, .target = source), NULL);
 }
 

@@ -213,7 +213,7 @@ static bool read_layer_descriptor(const image *whole, const document *manifest, 
     gb_oci_note_lazy_descriptor(whole->listing->parse, manifest->record,
                                 field(whole, manifest, descriptor, "annotations"));
     if (gb_value_present(url))
-        gb_package_note_url(whole->listing, manifest->record, gb_text_of(descriptor, "digest"),
+        gb_package_note_url(whole->package, manifest->record, gb_text_of(descriptor, "digest"),
                             gb_value_bytes(url));
     if (record)
         return add_layer(whole, record, diff_id, gb_text_has(type, ".tar"));

@@ -22,8 +22,8 @@ void gb_python_identify(gb_package *package, const gb_listing *part, const gb_re
 }
 
 /* PEP 508: a name, then extras, versions or "@ URL", and markers after a semicolon. */
-void gb_python_add_requirement(gb_package *package, const gb_listing *part, const gb_record *manifest,
-                               gb_bytes text, const char *scope)
+void gb_python_add_requirement(gb_package *package, const gb_record *manifest, gb_bytes text,
+                               const char *scope)
 {
     text = gb_text_trim(text);
     gb_bytes name = gb_bytes_slice(text, 0, gb_bytes_span_not(text, " \t\r\n[(<>=!~;@"));
@@ -32,7 +32,7 @@ void gb_python_add_requirement(gb_package *package, const gb_listing *part, cons
     bool is_extra = gb_text_has(gb_text_after(requirement, ";"), "extra");
     gb_package_add_dependency(package, name, requirement, is_extra ? "optional" : scope);
     if (url.size > 0)
-        gb_package_note_url(part, manifest, name, url);
+        gb_package_note_url(package, manifest, name, url);
 }
 
 /* uv ends a line only at LF, so it joins what a lone CR parts, and reads on where pip sees a blank line. */
@@ -50,23 +50,24 @@ static bool may_hide_requirement(gb_bytes text)
     return has_lone_cr && has_requirement;
 }
 
-static void note_hidden_url(const gb_listing *part, const gb_record *metadata, const char *detail)
+static void note_hidden_url(const gb_package *package, const gb_record *metadata, const char *detail)
 {
-    gb_add_finding(part->parse, GB_NOTE_URL_DEPENDENCY, GB_AT(.member = metadata->entry.path), "%s", detail);
+    gb_add_finding(gb_package_host(package), GB_NOTE_URL_DEPENDENCY, GB_AT(.member = metadata->entry.path),
+                   "%s", detail);
 }
 
-void gb_python_add_requirements(gb_package *package, const gb_listing *part, const gb_record *metadata)
+void gb_python_add_requirements(gb_package *package, const gb_record *metadata)
 {
     gb_bytes rest = metadata->kept;
     for (gb_bytes key, value; gb_fields_next(&rest, &key, &value);) {
         if (!gb_bytes_is_caseless(key, "Requires-Dist"))
             continue;
-        gb_python_add_requirement(package, part, metadata, value, "runtime");
+        gb_python_add_requirement(package, metadata, value, "runtime");
         if (gb_text_has(value, "=?"))
-            note_hidden_url(part, metadata, "uv decodes this requirement as a word of an email's header");
+            note_hidden_url(package, metadata, "uv decodes this requirement as a word of an email's header");
     }
     if (may_hide_requirement(metadata->kept))
-        note_hidden_url(part, metadata, "uv may find other requirements than pip, because of a lone CR");
+        note_hidden_url(package, metadata, "uv may find other requirements than pip, because of a lone CR");
 }
 
 /* pip finds the name by a search, which may start after a space or a bracket. */

@@ -6,9 +6,9 @@
 /* Takes the name, version and licences from Python's core metadata. */
 void gb_python_identify(gb_package *package, const gb_listing *part, const gb_record *metadata);
 /* Adds the Requires-Dist fields of that metadata, or one such requirement. */
-void gb_python_add_requirements(gb_package *package, const gb_listing *part, const gb_record *metadata);
-void gb_python_add_requirement(gb_package *package, const gb_listing *part, const gb_record *manifest,
-                               gb_bytes text, const char *scope);
+void gb_python_add_requirements(gb_package *package, const gb_record *metadata);
+void gb_python_add_requirement(gb_package *package, const gb_record *manifest, gb_bytes text,
+                               const char *scope);
 
 /* Where a package's members land. */
 typedef struct {

@@ -61,8 +61,7 @@ static bool lists_dependencies(const gb_listing *part, const gb_record *metadata
 
 /* A project that names no backend is built by setuptools, which runs setup.py if there is one. pip looks
  * even for that backend in the folders that the project names. */
-static void read_build_system(gb_package *package, const gb_listing *part, const gb_record *project,
-                              bool has_setup)
+static void read_build_system(gb_package *package, const gb_record *project, bool has_setup)
 {
     GB_AUTO(gb_toml) toml = {0};
     bool is_read = project->kept.data && gb_toml_read(&toml, project->kept);
@@ -71,7 +70,7 @@ static void read_build_system(gb_package *package, const gb_listing *part, const
     if (backend.size > 0 || gb_toml_get(system, "backend-path") || !is_read || !has_setup)
         gb_package_add_hook(package, "build-backend", project, backend);
     GB_EACH_TOML (requirement, gb_toml_get(system, "requires"))
-        gb_python_add_requirement(package, part, project, requirement->text, "build");
+        gb_python_add_requirement(package, project, requirement->text, "build");
 }
 
 /* On Windows, pip joins "c:setup.py" to a folder of that drive as if it were "setup.py". The name of
@@ -120,7 +119,7 @@ static void add_hooks(gb_package *package, const gb_listing *part)
     }
     GB_EACH_RECORD (record, part) {
         if (is_at_top(part, record, "pyproject.toml"))
-            read_build_system(package, part, record,
+            read_build_system(package, record,
                               setup && gb_bytes_equal(stored_folder(setup), stored_folder(record)));
     }
 }
@@ -152,18 +151,20 @@ static void doubt_links_of_rival(gb_package *package, const gb_listing *part)
 static bool read_sdist(gb_package *package, const gb_listing *part, gb_layer_kind kind)
 {
     (void)kind;
+    const gb_record *metadata = gb_listing_find(part, GB_LITERAL("PKG-INFO"));
     if (package->is_rival) {
+        if (metadata)
+            gb_python_add_requirements(package, metadata);
         add_hooks(package, part);
         doubt_links_of_rival(package, part);
         return true;
     }
-    const gb_record *metadata = gb_listing_find(part, GB_LITERAL("PKG-INFO"));
     if (!gb_require_manifest(part, metadata, "PKG-INFO"))
         return false;
     check_links(part);
     gb_python_identify(package, part, metadata);
     package->knows_dependencies = lists_dependencies(part, metadata);
-    gb_python_add_requirements(package, part, metadata);
+    gb_python_add_requirements(package, metadata);
     add_hooks(package, part);
     return true;
 }

@@ -138,7 +138,7 @@ static bool check_scripts(gb_package *package, const gb_listing *part)
 }
 
 /* pip takes an egg's list if the metadata has no requirements. A heading names an extra, a marker or both. */
-static void add_egg_list(gb_package *package, const gb_listing *part, const gb_record *list)
+static void add_egg_list(gb_package *package, const gb_record *list)
 {
     const char *scope = "runtime";
     for (gb_bytes rest = list->kept; rest.size > 0;) {
@@ -146,7 +146,7 @@ static void add_egg_list(gb_package *package, const gb_listing *part, const gb_r
         if (gb_bytes_starts(line, GB_LITERAL("[")))
             scope = gb_bytes_span(gb_bytes_from(line, 1), ":]") > 0 ? "runtime" : "optional";
         else if (!gb_bytes_starts(line, GB_LITERAL("#")))
-            gb_python_add_requirement(package, part, list, line, scope);
+            gb_python_add_requirement(package, list, line, scope);
     }
 }
 
@@ -157,7 +157,7 @@ static bool add_egg_requirements(gb_package *package, const gb_listing *part)
             continue;
         if (!gb_require_manifest(part, record, "requires.txt"))
             return false;
-        add_egg_list(package, part, record);
+        add_egg_list(package, record);
     }
     return true;
 }
@@ -228,7 +228,7 @@ static bool read_wheel(gb_package *package, const gb_listing *part, gb_layer_kin
         return gb_fail_manifest(part, metadata, "it is empty, so pip would read another file in its place");
     gb_python_identify(package, part, metadata);
     package->knows_dependencies = true;
-    gb_python_add_requirements(package, part, metadata);
+    gb_python_add_requirements(package, metadata);
     gb_python_add_startup_hooks(package, part, &layout);
     gb_python_add_pip_hooks(package, part, &layout);
     add_scripts(package, part);

@@ -175,6 +175,21 @@ def test_class_path_of_any_zip(gb, case):
     assert "note.url_dependency" in outcome(gb, "a.zip", CLASS_PATHS[case])
 
 
+ON_A_PATH = b"name: a\nversion: 1.0.0\ndependencies: [{name: b, repository: 'file://../b'}]"
+RIVAL_URLS = {
+    "crate": rust("a-0.0.0", b'package.name = "a"\ndependencies.b.path = "../b"'),
+    "chart at a dot": make.tar_of({"./Chart.yaml": ON_A_PATH}),
+    "chart in two folders": make.tar_of({"a/Chart.yaml": b"{}", "b/requirements.yaml": ON_A_PATH}),
+    "sdist": make.tar_of({"a/pyproject.toml": b'build-system.requires = ["b @ file:b"]'}),
+    "sdist in npm": package.npm(make.tar_entry("package/PKG-INFO", b"Requires-Dist: b @ file:b\n")),
+}
+
+
+@pytest.mark.parametrize("case", RIVAL_URLS)
+def test_url_of_a_rival(gb, case):
+    assert "note.url_dependency" in outcome(gb, "download", RIVAL_URLS[case])
+
+
 def test_short_text_is_no_apk(gb):
     assert outcome(gb, "a.csv", b"ADBd,b\n1,2\n") == set()
 
