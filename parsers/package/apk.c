@@ -111,13 +111,15 @@ static bool is_extension(uint8_t type)
 }
 
 /* apk takes a header without a name for an end mark, skips one of a type that it does not know, and believes
- * any size. A prefix replaces a long name, and PAX records last for one header. */
+ * any size. A prefix counts in any header and replaces a long name, and PAX records last for one header. */
 static bool is_read_alike(const gb_tar_block *block, uint64_t size, uint8_t previous_type)
 {
     bool is_member = block->type == '0' || (block->type >= '1' && block->type <= '6' && size == 0);
     if (block->name[0] == 0 || (size > 0 && !isdigit(block->size[0])))
         return false;
     if (block->prefix[0] != 0 && block->type != 'x' && (!is_member || previous_type == 'L'))
+        return false;
+    if (block->prefix[0] != 0 && is_member && !gb_tar_is_ustar(block))
         return false;
     return is_member || (is_extension(block->type) && previous_type != 'x' && previous_type != 'L');
 }
@@ -197,11 +199,11 @@ static bool check_headers(const gb_listing *part)
     return true;
 }
 
-/* apk keeps 32 bits of a size, and knows none in a PAX record. */
+/* apk keeps 32 bits of a size, and knows neither a size nor sparse files in PAX records. */
 static void check_sizes(const gb_listing *part)
 {
     GB_EACH_RECORD (record, part) {
-        if (record->entry.size > UINT32_MAX)
+        if (record->entry.size > UINT32_MAX || record->entry.forms & GB_FORM_SPARSE)
             refuse_header(part, GB_AT(.member = record->entry.path));
     }
 }

@@ -49,6 +49,14 @@ HOOKS = {
         + make.gz(make.tar_of({"c": b"c"})),
         ["unknown"],
     ),
+    "apk: prefix in GNU's header": (
+        make.gz(CONTROL) + make.gz(make.tar(make.tar_entry("a", magic=make.GNU, prefix=b"b"))),
+        ["post-install", "unknown"],
+    ),
+    "apk: sparse name": (
+        make.gz(CONTROL) + make.gz(make.tar(make.pax_sparse("a", 1, [(0, b"1")], "0.1"))),
+        ["post-install", "unknown"],
+    ),
     "apk: one gzip member": (make.gz(make.tar(CONTROL)), []),
     "apk: Arch's own": (make.tar_of({".PKGINFO": b"", ".MTREE": b"", "etc/apk/a": b""}), []),
     "conda: other info": (make.tar_of({"a/b": b""}, make.symlink("info", "a")), []),

@@ -185,7 +185,7 @@ PACKAGES = {
     "npm: compressed twice": (make.gz(package.npm()), SECOND),
     "npm: compressed with xz": (lzma.compress(gzip.decompress(package.npm()), preset=0), SECOND),
     "apk: a header after one end block": (
-        make.gz(tar_entry(".PKGINFO")) + make.gz(bytes(512) + make.flipped(tar_entry("a"), 149)),
+        make.gz(tar_entry(".PKGINFO")) + make.gz(bytes(512) + make.flipped(tar_entry("a"), 152)),
         HEADER,
     ),
     "gem: the mark of the oldest format": (tar_entry("MD5SUM =") + package.gem(), SECOND),
