@@ -78,6 +78,11 @@ static bool is_resolved_alike(const gb_archive_rules *rules, const gb_record *re
            !gb_bytes_has(record->entry.path, '\\');
 }
 
+static bool has_header_rules(const gb_archive_rules *rules)
+{
+    return rules->is_package || rules->keeps_header_rules;
+}
+
 static bool is_grave(const gb_archive_rules *rules, uint32_t anomaly, const gb_record *record)
 {
     switch (anomaly) {
@@ -95,7 +100,7 @@ static bool is_grave(const gb_archive_rules *rules, uint32_t anomaly, const gb_r
     case GB_ANOMALY_DEVICE:
         return rules->is_package && !rules->is_system;
     case GB_ANOMALY_TWO_NAMES:
-        return rules->is_package;
+        return has_header_rules(rules);
     case GB_ANOMALY_PARENT_PART:
     case GB_ANOMALY_BEHIND_LINK:
         return rules->is_package && !rules->is_system && !is_resolved_alike(rules, record);
@@ -108,7 +113,7 @@ static bool is_grave(const gb_archive_rules *rules, uint32_t anomaly, const gb_r
     case GB_ANOMALY_COLLIDES:
         return rules->forbids_twins;
     case GB_ANOMALY_IDLE_SIZE:
-        return record->entry.type == GB_ENTRY_DIR ? rules->skips_folder_size : rules->is_package;
+        return record->entry.type == GB_ENTRY_DIR ? rules->skips_folder_size : has_header_rules(rules);
     default:
         return true;
     }
@@ -118,6 +123,7 @@ gb_archive_rules gb_rules_without_leniency(const gb_archive_rules *rules)
 {
     gb_archive_rules strict = *rules;
     strict.is_package = rules->is_package && !rules->is_system;
+    strict.keeps_header_rules = rules->is_package;
     strict.is_system = false;
     strict.notes_outside_links = false;
     strict.drops_hard_links = false;
@@ -215,7 +221,7 @@ static void check_forms(const gb_archive_rules *rules, gb_parse *parse, const gb
 {
     unsigned found = record->entry.forms;
     for (size_t i = 0; found != 0 && i < GB_COUNT(forms); i++) {
-        bool is_grave = rules->is_package && !(rules->forms & forms[i].form);
+        bool is_grave = has_header_rules(rules) && !(rules->forms & forms[i].form);
         const gb_code *code = is_grave ? GB_AMBIGUOUS_MEMBER_HEADER : forms[i].mild;
         if (found & forms[i].form && code)
             gb_add_finding(parse, code, GB_AT(.member = record->entry.path), "%s", forms[i].detail);

@@ -5,6 +5,7 @@
 
 typedef struct {
     bool is_package;
+    bool keeps_header_rules;  /* those of a package, though its paths are judged as in a plain archive */
     bool is_system;           /* its root is /, so absolute paths, links and devices are its daily business */
     bool notes_outside_links; /* real packages have strays */
     bool drops_hard_links;    /* its installer makes none */

@@ -268,3 +268,16 @@ def test_long_name_for_dpkg(gb, name, kind, is_ended):
     extension = tar_entry("././@LongLink", b"c\0" if is_ended else b"c", kind, magic=make.GNU)
     content = package.deb(tar_entry("b"), extension, symlink("a", "b"))
     assert (outcome(gb, name, content) == HEADER) != is_ended
+
+
+SECOND_NAME = tar_entry("a", magic=make.GNU, prefix=b"b")
+SYSTEM_PACKAGES = {
+    "deb": (package.deb(tar_entry("a", kind="7")), HEADER),
+    "oci": (package.image(make.tar(SECOND_NAME)), NAME),
+}
+
+
+@pytest.mark.parametrize("case", SYSTEM_PACKAGES)
+def test_header_rules_hold_for_an_unexpected_package(gb, case):
+    content, expected = SYSTEM_PACKAGES[case]
+    assert outcome(gb, "download", content) == expected
