@@ -1,5 +1,7 @@
 #include "parsers/archive/tar_header.h"
 
+#include <ctype.h>
+
 #include "parsers/archive/text.h"
 #include "parsers/codec/trailer.h"
 #include "parsers/text/text.h"
@@ -20,6 +22,22 @@ static bool read_base_256(gb_bytes field, uint64_t *ret_value)
     return true;
 }
 
+static bool is_blank(uint8_t byte)
+{
+    return byte == 0 || isspace(byte);
+}
+
+/* These are the number to Go and RubyGems, and nothing to Python. */
+static bool has_digits_after_nul(gb_bytes field)
+{
+    size_t at = 0;
+    while (at < field.size && is_blank(field.data[at]))
+        at++;
+    gb_bytes rest = gb_bytes_from(field, at);
+    return gb_bytes_has(gb_bytes_slice(field, 0, at), 0) &&
+           gb_bytes_span(rest, "01234567") > gb_bytes_span(rest, "0");
+}
+
 bool gb_tar_number(gb_bytes field, uint64_t *ret_value)
 {
     if (!field.data)
@@ -30,9 +48,11 @@ bool gb_tar_number(gb_bytes field, uint64_t *ret_value)
     uint64_t value = 0;
     for (; at < field.size && field.data[at] >= '0' && field.data[at] <= '7'; at++)
         value = value << 3 | (field.data[at] - '0');
-    /* Digits after a leading NUL are the number to GNU tar, and nothing to Python. */
+    /* GNU tar passes over one NUL, and then over any kind of space. */
     gb_bytes second = gb_bytes_from(field, 1);
     if (field.data[0] == 0 && gb_bytes_span(second, " \t\n\v\f\r01234567") > gb_bytes_span(second, " 0"))
+        return false;
+    if (has_digits_after_nul(field))
         return false;
     at += gb_bytes_span(gb_bytes_from(field, at), " ");
     if (at < field.size && field.data[at] != 0)

@@ -81,6 +81,16 @@ TARS = {
         "malformed.archive",
         "malformed.archive",
     ),
+    "size after two NULs": (
+        [file(b"", patches={124: b"\0\x00000001000\0"})],
+        "malformed.archive",
+        "malformed.archive",
+    ),
+    "size after a space and a NUL": (
+        [file(b"", patches={124: b" \x00000001000\0"})],
+        "malformed.archive",
+        "malformed.archive",
+    ),
     "contiguous file": ([file(kind=b"7")], set(), HEADER),
     "type N": ([file(kind=b"N")], HEADER, HEADER),
     "label amid the members": ([file(b"", kind=b"V"), BAIT], HEADER, HEADER),
