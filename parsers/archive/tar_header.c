@@ -8,6 +8,7 @@
 #include "worker/base/digits.h"
 #include "worker/base/utf8.h"
 
+#define TIME_DIGITS 11
 #define LONGEST_NAME_FOR_7_ZIP (16 * GB_KIB)
 
 static bool read_base_256(gb_bytes field, uint64_t *ret_value)
@@ -106,6 +107,18 @@ static bool has_mark_of_star(const gb_tar_block *block)
     return gb_bytes_ends(GB_TAR_FIELD(block->padding), GB_LITERAL("tar\0"));
 }
 
+/* Python takes even GNU's access time for a prefix, but too many sound archives have one. So does Go, if the
+ * time after it is no number. */
+static bool has_times_for_prefix(const gb_tar_block *block)
+{
+    gb_bytes prefix = gb_bytes_before(GB_TAR_FIELD(block->prefix), 0);
+    gb_bytes second = gb_bytes_slice(GB_TAR_FIELD(block->prefix), TIME_DIGITS + 1, TIME_DIGITS + 1);
+    bool is_number = gb_bytes_span(second, "01234567") == TIME_DIGITS &&
+                     (second.data[TIME_DIGITS] == 0 || second.data[TIME_DIGITS] == ' ');
+    return gb_bytes_span(prefix, "01234567") == TIME_DIGITS &&
+           gb_bytes_span(prefix, "01234567 ") == prefix.size && (is_number || second.data[0] == 0);
+}
+
 void gb_tar_block_paths(const gb_tar_block *block, gb_buffer *path, gb_buffer *other_path)
 {
     gb_bytes name = gb_bytes_before(GB_TAR_FIELD(block->name), 0);
@@ -114,10 +127,7 @@ void gb_tar_block_paths(const gb_tar_block *block, gb_buffer *path, gb_buffer *o
     other_path->size = 0;
     bool is_ustar = gb_tar_is_ustar(block);
     join(path, is_ustar ? prefix : GB_LITERAL(""), name);
-    /* Python takes even GNU's access time for a prefix, but too many sound archives have one. */
-    bool is_access_time =
-        gb_bytes_span(prefix, "01234567") == 11 && gb_bytes_span(prefix, "01234567 ") == prefix.size;
-    if (!is_ustar && prefix.size > 0 && !is_access_time)
+    if (!is_ustar && prefix.size > 0 && !has_times_for_prefix(block))
         join(other_path, prefix, name);
     else if (is_ustar && prefix.size > 0 && memcmp(block->magic + sizeof "ustar", "00", 2) != 0)
         gb_buffer_add_bytes(other_path, name);

@@ -154,6 +154,12 @@ TARS = {
     "sparse file": (sparse(b"package/a", b"package/GNUSparseFile.0/a"), {"note.sparse_member"}, HEADER),
     "sparse name": (sparse(b"package/a", b"package/b"), HEADER, HEADER),
     "sparse file of no version": (sparse(b"package/a", b"GNUSparseFile.0/a", minor=None), HEADER, HEADER),
+    "two times": ([file(patches={257: make.GNU, 345: b"14524770400\0" * 2})], set(), set()),
+    "a time and no time": (
+        [file(patches={257: make.GNU, 345: b"14524770400\0x"})],
+        {"note.member_name"},
+        NAME,
+    ),
     "times that climb": (
         [file(patches={257: make.GNU, 345: b"14524770400/../../.."})],
         "unsafe_path.escape",
