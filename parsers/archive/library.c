@@ -307,11 +307,13 @@ static bool ask_second_opinion(library_walk *state, const gb_entry *entry)
 
 static bool visit_member(library_walk *state, struct archive_entry *header)
 {
+    bool is_nameless = bytes_or_empty(archive_entry_pathname(header)).size == 0;
     if (state->format->may_lack_names)
         mend_piped(state->walk->parse, header);
     gb_walk *walk = state->walk;
     gb_visit member = {.entry = gb_library_describe(header)};
     gb_entry *entry = &member.entry;
+    entry->has_frail_name = is_nameless || (state->format->respells && state->format->respells(entry));
     if (is_symbol_table(state, entry->path)) {
         /* 7-Zip writes out all but the table of names. */
         if (!walk->is_repeat && !gb_bytes_is(entry->path, "//"))
@@ -331,6 +333,8 @@ static bool visit_member(library_walk *state, struct archive_entry *header)
     if (!walk->is_repeat) {
         gb_check_header(&state->checks, state->reader, header, entry);
         check_lost_name(state, entry);
+        if (is_nameless && entry->type == GB_ENTRY_FILE)
+            gb_check_nameless(walk->parse, entry);
     }
     if (!ask_second_opinion(state, entry))
         return false;

@@ -22,6 +22,8 @@ typedef struct {
     gb_ar_table ar_table;
     /* Is asked once libarchive has failed, and fails the parse if it knows the cause better. May be NULL. */
     bool (*explain)(gb_parse *parse, gb_bytes whole);
+    /* Whether some reader spells the member's path or target otherwise. May be NULL. */
+    bool (*respells)(const gb_entry *entry);
     /* NULL if libarchive checks the content. It is called for each header, with a cursor over the whole file.
      */
     bool (*next_crc)(gb_cursor *file, uint32_t *ret_crc);

@@ -3,7 +3,10 @@
 #include <archive.h>
 #include <archive_entry.h>
 
+#include "parsers/archive/named_links.h"
+#include "parsers/archive/path.h"
 #include "parsers/archive/text.h"
+#include "parsers/core/open.h"
 
 typedef enum {
     INODE_IS_USED,
@@ -104,6 +107,30 @@ void gb_check_header(gb_header_checks *state, struct archive *reader, struct arc
     check_shared_inode(state, header, entry);
     check_filled_member(state, header, entry);
     check_link_size(state, header, entry);
+}
+
+/* Whether a member that is named after the archive's other name would be read otherwise than under `own`. */
+static bool names_it_otherwise(const gb_parse *parse, gb_bytes other, gb_bytes own)
+{
+    gb_bytes name = gb_path_last_part(other);
+    const uint8_t *dot = memrchr(name.data, '.', name.size);
+    gb_bytes stem = gb_bytes_slice(name, 0, dot ? (size_t)(dot - name.data) : 0);
+    if (!gb_link_name_asks(stem) || gb_bytes_equal(stem, own))
+        return false;
+    const gb_format *promised = gb_path_promise(stem);
+    return !promised || promised != gb_path_promise(own) || gb_path_asks_more(parse, stem, own);
+}
+
+void gb_check_nameless(gb_parse *parse, const gb_entry *entry)
+{
+    for (const gb_other_name *other = parse->other_names; other; other = other->next) {
+        if (!names_it_otherwise(parse, other->path, entry->path))
+            continue;
+        gb_add_finding(parse, GB_NOTE_SECOND_READING, GB_AT(.member = entry->path, .target = other->path),
+                       "7-Zip names it after a link to the archive, which was not checked");
+        parse->session->incomplete = true;
+        return;
+    }
 }
 
 void gb_header_checks_clear(gb_header_checks *state)

@@ -15,4 +15,6 @@ typedef struct {
 /* Call it once for each member, in their order. */
 void gb_check_header(gb_header_checks *state, struct archive *reader, struct archive_entry *header,
                      const gb_entry *entry);
+/* For a member that takes the name of its archive. */
+void gb_check_nameless(gb_parse *parse, const gb_entry *entry);
 void gb_header_checks_clear(gb_header_checks *state);

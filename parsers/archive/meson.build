@@ -15,6 +15,7 @@ parser_sources += files(
   'library.c',
   'library_checks.c',
   'listing.c',
+  'named_links.c',
   'node.c',
   'outline.c',
   'path.c',

@@ -87,6 +87,22 @@ gb_bytes gb_path_last_part(gb_bytes path)
     return slash ? gb_bytes_from(path, (size_t)(slash - path.data) + 1) : path;
 }
 
+bool gb_path_ends_in_dot(gb_bytes path)
+{
+    while (gb_bytes_ends(path, GB_LITERAL("/")))
+        path.size--;
+    return gb_bytes_is(gb_path_last_part(path), ".");
+}
+
+bool gb_path_has_byte_that_unzip_drops(gb_bytes path)
+{
+    for (size_t i = 0; i < path.size; i++) {
+        if (path.data[i] < ' ' || path.data[i] == 0x7F || path.data[i] == 0xFF)
+            return true;
+    }
+    return false;
+}
+
 gb_bytes gb_name_on_windows(gb_bytes name)
 {
     static const char main_stream[] = "::$DATA";

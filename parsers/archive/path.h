@@ -13,6 +13,9 @@ bool gb_path_is_absolute(gb_bytes path);
 bool gb_path_escapes(gb_bytes path);
 bool gb_path_has_parent_part(gb_bytes path);
 gb_bytes gb_path_last_part(gb_bytes path);
+/* Whether its last part is ".". Most readers make a folder of what comes before that. */
+bool gb_path_ends_in_dot(gb_bytes path);
+bool gb_path_has_byte_that_unzip_drops(gb_bytes path);
 /* Without what Windows drops from the end of a file's name: dots, spaces and the name of its main stream. */
 gb_bytes gb_name_on_windows(gb_bytes name);
 /* How many slashes it has. */

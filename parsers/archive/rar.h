@@ -16,6 +16,8 @@ static inline bool gb_rar_hides_link(uint64_t attributes)
 /* libarchive stops reading a member of RAR 4 just before it would check the CRC, so we look that up. Moves
  * past the next file header and its data, and gives the CRC in it. False if there is none. */
 bool gb_rar_next_crc(gb_cursor *blocks, uint32_t *ret_crc);
+/* The `respells` of both versions. */
+bool gb_rar_respells(const gb_entry *entry);
 /* These are the `check_next` of a gb_library_format. */
 gb_header_doubt gb_rar4_check_next(gb_cursor *blocks, gb_bytes whole, const gb_entry *entry, size_t offset);
 gb_header_doubt gb_rar5_check_next(gb_cursor *blocks, gb_bytes whole, const gb_entry *entry, size_t offset);

@@ -175,6 +175,19 @@ static bool asks_for_volumes(const rar_block *block)
 
 /* ---- Members ---- */
 
+/* unrar drops U+FFFE, which marks bytes that it has mapped, and has its own way with what is not UTF-8. */
+static bool is_decoded_otherwise(gb_bytes text)
+{
+    return !gb_utf8_valid(text) || gb_text_has(text, "\xEF\xBF\xBE");
+}
+
+/* unrar also writes "_" for a backslash in a name from Windows. */
+bool gb_rar_respells(const gb_entry *entry)
+{
+    return is_decoded_otherwise(entry->path) || is_decoded_otherwise(entry->target) ||
+           gb_bytes_has(entry->path, '\\');
+}
+
 /* libarchive gives a junction, or a copy of another file, as an empty file. */
 static bool redirection_agrees(gb_cursor record, const gb_entry *entry)
 {

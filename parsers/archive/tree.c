@@ -383,8 +383,29 @@ gb_record *gb_member_tree_open_case_blind(gb_member_tree *tree, gb_bytes text)
     return open_file((trail){tree, tree->nodes.root, .is_case_blind = true}, text);
 }
 
+static gb_member_tree tree_for(const gb_listing *listing, gb_bytes path)
+{
+    return (gb_member_tree){.nodes.root = listing->root, .steps_left = STEPS_PER_BYTE * path.size};
+}
+
 gb_record *gb_listing_open(const gb_listing *listing, gb_bytes path)
 {
-    gb_member_tree tree = {.nodes.root = listing->root, .steps_left = STEPS_PER_BYTE * path.size};
+    gb_member_tree tree = tree_for(listing, path);
     return gb_member_tree_open(&tree, path);
+}
+
+bool gb_listing_may_hold(const gb_listing *listing, gb_bytes text, const gb_record *except)
+{
+    gb_member_tree tree = tree_for(listing, text);
+    trail path = {&tree, listing->root};
+    walk(&path, text, false);
+    return path.fate == TANGLED || (path.missing == 0 && path.node->record && path.node->record != except);
+}
+
+bool gb_listing_may_reach_twin(const gb_listing *listing, gb_bytes text)
+{
+    gb_member_tree tree = tree_for(listing, text);
+    trail path = {&tree, listing->root, .is_case_blind = true};
+    walk(&path, text, true);
+    return path.fate == TANGLED || (path.missing == 0 && !path.node->is_folder && path.node->twin->variants);
 }

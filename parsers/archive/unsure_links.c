@@ -1,12 +1,11 @@
 #include "parsers/archive/unsure_links.h"
 
 #include "parsers/archive/anomaly.h"
+#include "parsers/archive/named_links.h"
 #include "parsers/archive/path.h"
 #include "parsers/archive/text.h"
 #include "parsers/archive/top_folder.h"
 #include "parsers/archive/tree.h"
-#include "parsers/core/open.h"
-#include "parsers/text/text.h"
 #include "worker/base/utf8.h"
 
 /* macOS and XFS make no link with so long a target, and Linux none with a target or path of 4 KiB. */
@@ -17,15 +16,6 @@ static const gb_entry *symlink_of(gb_record *record)
 {
     const gb_entry *entry = &gb_record_origin(record)->entry;
     return record->node && entry->type == GB_ENTRY_SYMLINK ? entry : NULL;
-}
-
-static bool has_byte_that_unzip_drops(gb_bytes path)
-{
-    for (size_t i = 0; i < path.size; i++) {
-        if (path.data[i] < ' ' || path.data[i] == 0x7F || path.data[i] == 0xFF)
-            return true;
-    }
-    return false;
 }
 
 static bool climbs_after_a_name(gb_bytes target)
@@ -49,7 +39,7 @@ static bool may_be_missed(const gb_record *record)
     gb_bytes path = record->entry.path;
     return record->origin || path.size >= REFUSED_PATH_BYTES || record->anomalies & GB_ANOMALY_BEHIND_LINK ||
            record->entry.forms & GB_FORM_TIMES_IN_PREFIX || gb_ascii_prefix(path) < path.size ||
-           gb_bytes_has(path, '\\') || has_byte_that_unzip_drops(path);
+           gb_bytes_has(path, '\\') || gb_path_has_byte_that_unzip_drops(path);
 }
 
 /* Whether some reader may make a folder where the archive has a link. node-tar leaves out a link that leads
@@ -58,7 +48,7 @@ static bool may_displace_link(const gb_record *record)
 {
     const gb_entry *entry = &record->entry;
     return record->leads_to_link || entry->other_path.size > 0 || entry->forms & GB_FORM_TIMES_IN_PREFIX ||
-           gb_path_has_parent_part(entry->path) || has_byte_that_unzip_drops(entry->path);
+           gb_path_has_parent_part(entry->path) || gb_path_has_byte_that_unzip_drops(entry->path);
 }
 
 /* A ".." from such a folder starts at another depth. */
@@ -69,22 +59,14 @@ static bool may_climb_from_folder(const gb_record *record, gb_bytes target, size
     return climbs && displacing_count > (may_displace_link(record) ? 1 : 0);
 }
 
-/* Most readers make a folder of what comes before the dot. */
-static bool ends_in_dot(gb_bytes path)
-{
-    while (gb_bytes_ends(path, GB_LITERAL("/")))
-        path.size--;
-    return gb_bytes_is(gb_path_last_part(path), ".");
-}
-
 /* Whether some reader may make the link in another folder. */
 static bool may_move(const gb_listing *listing, const gb_record *record, gb_bytes target)
 {
     const gb_entry *entry = &record->entry;
     bool is_stand_in = entry->forms & GB_FORM_STAND_IN && !(entry->forms & GB_FORM_SPARSE);
     bool has_second_name = entry->other_path.size > 0 && !is_stand_in;
-    bool may_lose_folder = listing->zip && has_byte_that_unzip_drops(entry->path);
-    return has_second_name || gb_path_has_parent_part(entry->path) || ends_in_dot(entry->path) ||
+    bool may_lose_folder = listing->zip && gb_path_has_byte_that_unzip_drops(entry->path);
+    return has_second_name || gb_path_has_parent_part(entry->path) || gb_path_ends_in_dot(entry->path) ||
            (may_lose_folder && gb_path_has_parent_part(target));
 }
 
@@ -113,56 +95,6 @@ static bool is_unsure(const gb_listing *listing, gb_record *record, size_t misse
 static bool may_lose_first_folder(const gb_entry *entry)
 {
     return !entry->uses_backslash && gb_bytes_has(gb_bytes_before(entry->path, '/'), '\\');
-}
-
-/* Whether some reader may write the member under a path that the tree does not give it. */
-static bool may_be_renamed(const gb_entry *entry)
-{
-    gb_bytes path = entry->path;
-    if (entry->type == GB_ENTRY_DIR)
-        return false;
-    return entry->other_path.size > 0 || entry->forms & GB_FORM_TIMES_IN_PREFIX ||
-           gb_ascii_prefix(path) < path.size || gb_bytes_has(path, '\\') || has_byte_that_unzip_drops(path) ||
-           gb_path_has_parent_part(path) || ends_in_dot(path);
-}
-
-/* Whether the link's name asks no more of a file than the name that it leads to. Only the checks of a
- * document look at more than the suffix. */
-static bool adds_no_name(const gb_record *record)
-{
-    gb_bytes name = gb_path_last_part(record->name);
-    gb_bytes target = gb_path_last_part(record->entry.target);
-    if (gb_bytes_equal(name, target))
-        return true;
-    const gb_format *promised = gb_path_promise(name);
-    if (!promised || promised->gives & GB_GIVES_DOCUMENT || gb_text_has(name, ".json"))
-        return false;
-    return gb_bytes_ends(target, gb_bytes_from(name, gb_bytes_before(name, '.').size)) &&
-           gb_path_promise(target) == promised;
-}
-
-/* Whether the link's name promises a format, and no file will be checked under it. */
-static bool promises_in_vain(const gb_listing *listing, const gb_record *record)
-{
-    bool is_link = record->entry.type == GB_ENTRY_SYMLINK || record->entry.type == GB_ENTRY_HARDLINK;
-    if (!is_link || !(gb_path_promise(record->name) || gb_path_hint(record->name)))
-        return false;
-    if (listing->container == GB_IN_TAR && record->entry.has_frail_target)
-        return true;
-    return !adds_no_name(record) && !gb_listing_open(listing, record->entry.path);
-}
-
-/* A link that dangles here may lead to a member that a reader has renamed. */
-static void mark_dangling_links(gb_listing *listing)
-{
-    size_t renamed_count = 0;
-    GB_EACH_RECORD (record, listing)
-        renamed_count += may_be_renamed(&record->entry);
-    GB_EACH_RECORD (record, listing) {
-        bool is_another_renamed = renamed_count > (may_be_renamed(&record->entry) ? 1 : 0);
-        if (is_another_renamed && promises_in_vain(listing, record))
-            record->anomalies |= GB_ANOMALY_LINK_UNSURE;
-    }
 }
 
 /* tar writes these for a tree that `cp -al` made, and for a path that it is given twice. The copy of a
@@ -214,6 +146,6 @@ void gb_mark_unsure_links(gb_listing *listing)
             (has_link && may_lose_first_folder(&record->entry)))
             record->anomalies |= GB_ANOMALY_LINK_UNSURE;
     }
-    mark_dangling_links(listing);
+    gb_mark_named_links(listing);
     mark_odd_hard_links(listing);
 }

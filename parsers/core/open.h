@@ -39,6 +39,8 @@ const gb_format *gb_path_promise(gb_bytes path);
 /* The format that a path promises only if the content starts as that, as a card's or a DTD's does, or NULL.
  */
 const gb_format *gb_path_hint(gb_bytes path);
+/* Whether it promises no format, but may send a file to some reader all the same. */
+bool gb_path_brings_a_reader(gb_bytes path);
 /* Whether a member with this content has a reading under `path` that it lacks under `other`. */
 bool gb_path_shows_more(gb_parse *parent, gb_bytes path, gb_bytes other, gb_bytes content);
 /* Whether `path` is a name, such as that of a shard index, that brings checks which `other` does not. */

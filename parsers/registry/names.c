@@ -194,6 +194,12 @@ static bool brings_a_reader(gb_bytes name, gb_bytes own_name, const char *format
     return gb_name_has_suffix(name, ".jsonl .ndjson .jsonlines") && strcmp(format, "jsonl") != 0;
 }
 
+bool gb_path_brings_a_reader(gb_bytes path)
+{
+    gb_bytes name = gb_name_plain(gb_name_of_path(path));
+    return brings_a_reader(name, GB_LITERAL(""), "zip") || gb_disk_image_is_named(name);
+}
+
 static bool names_another_format(gb_bytes name, gb_bytes own_name)
 {
     return name.size > 0 && named_format(name) && named_format(name) != named_format(own_name);

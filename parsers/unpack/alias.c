@@ -113,36 +113,6 @@ static void take_names(gb_listing *listing, gb_member_tree *tree, const gb_recor
     }
 }
 
-static bool is_link_with_format(const gb_record *record)
-{
-    bool is_link = record->entry.type == GB_ENTRY_SYMLINK || record->entry.type == GB_ENTRY_HARDLINK;
-    return is_link && (gb_path_promise(record->name) || gb_path_hint(record->name));
-}
-
-/* Whether 7-Zip writes a file under a stand-in that names another. */
-static bool has_displaced_file(const gb_listing *listing, gb_member_tree *tree)
-{
-    GB_EACH_RECORD (record, listing) {
-        if (record->entry.type != GB_ENTRY_FILE || !(record->entry.forms & GB_FORM_LOST_NAME))
-            continue;
-        const gb_record *there = gb_member_tree_open(tree, record->entry.other_path);
-        if (there && there != record)
-            return true;
-    }
-    return false;
-}
-
-static void doubt_links(const gb_listing *listing)
-{
-    GB_EACH_RECORD (record, listing) {
-        if (!is_link_with_format(record))
-            continue;
-        gb_add_finding(listing->parse, GB_NOTE_SECOND_READING, GB_AT(.member = record->entry.path),
-                       "7-Zip may put another member where it leads");
-        listing->parse->session->incomplete = true;
-    }
-}
-
 static const gb_format *mere_hint(gb_bytes path)
 {
     return gb_path_promise(path) ? NULL : gb_path_hint(path);
@@ -154,8 +124,6 @@ void gb_take_aliases(gb_listing *listing, gb_member_tree *tree, const gb_record 
         if (!only)
             check_target_as_content(listing, &record->entry);
     }
-    if (!only && has_displaced_file(listing, tree))
-        doubt_links(listing);
     take_names(listing, tree, only, (naming){gb_path_promise, add_alias});
     take_names(listing, tree, only, (naming){mere_hint, add_hint});
     take_names(listing, tree, only, (naming){NULL, add_other_name});

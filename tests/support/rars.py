@@ -1,0 +1,48 @@
+"""Blocks of rar 5 and rar 4, for archives that no packer at hand can write."""
+
+import stat
+import struct
+import zlib
+
+
+def number(value):
+    return bytes([value]) if value < 0x80 else bytes([value & 0x7F | 0x80]) + number(value >> 7)
+
+
+def sized(body):
+    return number(len(body)) + body
+
+
+def block(body):
+    return struct.pack("<I", zlib.crc32(sized(body))) + sized(body)
+
+
+END = block(b"\5\0\0")
+
+
+def header(name, data, kind=2, attributes=0x20, extra=b"", slack=b""):
+    sizes = number(len(extra)) + number(len(data)) + b"\4" + number(len(data))
+    fields = number(attributes) + struct.pack("<I", zlib.crc32(data)) + b"\0\0" + sized(name)
+    return block(bytes([kind, 3]) + sizes + fields + slack + extra)
+
+
+def member(name, data=b"inert", **options):
+    return header(name, data, **options) + data
+
+
+def rar5(*blocks, main=b"\1\0\0"):
+    return b"Rar!\x1a\7\1\0" + block(main) + b"".join(blocks) + END
+
+
+def old_block(kind, flags, body):
+    body = struct.pack("<BHH", kind, flags, 7 + len(body)) + body
+    return struct.pack("<H", zlib.crc32(body) & 0xFFFF) + body
+
+
+def old_member(name, data=b"inert", flags=0x8000, kind=0x74, mode=stat.S_IFREG, system=3):
+    fields = (len(data), len(data), system, zlib.crc32(data), 0x576E0000, 20, 0x30, len(name), mode | 0o644)
+    return old_block(kind, flags, struct.pack("<IIBIIBBHI", *fields) + name) + data
+
+
+def rar4(*blocks):
+    return b"Rar!\x1a\7\0" + old_block(0x73, 0, bytes(6)) + b"".join(blocks) + old_block(0x7B, 0x4000, b"")
