@@ -13,5 +13,10 @@ bool gb_path_promises_media(gb_bytes path);
 bool gb_starts_as_media(const gb_parse *parse, gb_bytes head);
 /* Whether they could be those of a manifest, which is XML or a playlist. */
 bool gb_starts_as_manifest(gb_bytes head);
+/* Whether Pillow could find PostScript in a file that starts so, under any name. It has Ghostscript run that.
+ */
+bool gb_starts_as_postscript(gb_bytes head);
+/* Whether the name is that of an ordinary figure in PostScript. */
+bool gb_path_names_postscript(gb_bytes path);
 /* Makes the report incomplete. */
 void gb_doubt_media(gb_parse *parse, const gb_where *where);

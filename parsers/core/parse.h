@@ -30,6 +30,7 @@ typedef struct {
     bool incomplete;     /* something that should have been read was not */
     bool is_page;        /* rows were left out because the caller asked for a range */
     bool has_stopped;    /* a fatal finding went out */
+    bool has_postscript; /* some of it starts so; see parsers/core/decoders.h */
     const char *advice;  /* while it is set, it ends the detail of each danger and each spent budget */
     bool has_sent_media; /* the header of a picture's or sound's values went out */
     const char *config;  /* of an upload; while it is set, the detail of each fault names it */

@@ -35,6 +35,40 @@ bool gb_starts_as_manifest(gb_bytes head)
            gb_bytes_starts(rest, GB_LITERAL("ID3"));
 }
 
+/* An IPTC file is a run of tagged fields, and Pillow opens those of the picture as a file of any format. A
+ * TGA or NIfTI file may start with the same byte. */
+static bool starts_as_iptc(gb_bytes head)
+{
+    const size_t field_bytes = 5;
+    const unsigned marker = 0x1C;
+    const unsigned picture = 0x080A;
+    const unsigned long_form = 0x8000;
+    size_t at = 0;
+    while (at + field_bytes <= head.size) {
+        size_t size = gb_bytes_be(head, at + 3, 2);
+        if (head.data[at] != marker)
+            return false;
+        if (gb_bytes_be(head, at + 1, 2) == picture || size >= long_form)
+            return true;
+        at += field_bytes + size;
+    }
+    return head.size >= GB_SAMPLE_BYTES;
+}
+
+bool gb_starts_as_postscript(gb_bytes head)
+{
+    return gb_bytes_starts(head, GB_LITERAL("%!PS")) ||
+           gb_bytes_starts(head, GB_LITERAL("\xC5\xD0\xD3\xC6")) || starts_as_iptc(head);
+}
+
+bool gb_path_names_postscript(gb_bytes path)
+{
+    /* Tidied, a.eps/. is a.eps. */
+    while (gb_bytes_ends(path, GB_LITERAL("/")) || gb_bytes_ends(path, GB_LITERAL("/.")))
+        path.size--;
+    return gb_name_has_suffix(path, ".eps .ps");
+}
+
 /* Short signatures count only under a name of their kind, and MP3 may need its own. */
 bool gb_starts_as_media(const gb_parse *parse, gb_bytes head)
 {

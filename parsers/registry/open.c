@@ -3,6 +3,7 @@
 #include "parsers/archive/text.h"
 #include "parsers/archive/zip_records.h"
 #include "parsers/codec/codec.h"
+#include "parsers/core/decoders.h"
 #include "parsers/core/ranges.h"
 #include "parsers/core/slices.h"
 #include "parsers/core/unread.h"
@@ -128,6 +129,7 @@ static bool open_plain(gb_parse *parse, gb_source *source, const gb_format *form
     parse->name = readings.name;
     if (!gb_sample_take(parse, source, &sample))
         return false;
+    parse->session->has_postscript |= gb_starts_as_postscript(sample.head);
     if (!format && gb_sample_is_lfs_pointer(&sample))
         return gb_fail(parse, GB_UNSUPPORTED_LFS_POINTER, NULL, NULL);
     gb_readings_ask(&readings, &sample);

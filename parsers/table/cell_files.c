@@ -70,21 +70,29 @@ static void name_file(const gb_cells *at, size_t index, gb_bytes path, unsigned 
     gb_named_file_write((gb_named_file){path, where.object, where.row, uses}, out);
 }
 
-/* Pillow follows nothing. */
-static unsigned use_by(const gb_feature *feature)
+static bool is_picture(const gb_feature *feature)
 {
-    return strcmp(feature->report_name, "image") == 0 ? 0 : GB_FILE_IS_DECODED;
+    return strcmp(feature->report_name, "image") == 0;
+}
+
+/* Pillow follows nothing, but has PostScript run. Under any other name, that is doubted whatever the cells
+ * say. */
+static void open_as(const gb_cells *at, size_t index, const gb_feature *feature, gb_bytes path, unsigned uses)
+{
+    if (is_picture(feature) && gb_path_names_postscript(path))
+        doubt_cell(at, index);
+    name_file(at, index, path, is_picture(feature) ? uses : uses | GB_FILE_IS_DECODED);
 }
 
 static void refer_to(const gb_cells *at, size_t index, const gb_feature *feature, gb_bytes path)
 {
-    name_file(at, index, path, GB_FILE_MUST_EXIST | use_by(feature));
+    open_as(at, index, feature, path, GB_FILE_MUST_EXIST);
 }
 
 /* For a path that is opened only under some reading, or only if there is such a file. */
 static void may_refer_to(const gb_cells *at, size_t index, const gb_feature *feature, gb_bytes path)
 {
-    name_file(at, index, path, use_by(feature));
+    open_as(at, index, feature, path, 0);
 }
 
 /* Only FFmpeg follows a manifest that it is given as bytes. */
@@ -92,6 +100,8 @@ static void check_content(const gb_cells *at, size_t index, const gb_feature *fe
 {
     bool is_played = strcmp(feature->report_name, "audio") == 0 || strcmp(feature->report_name, "video") == 0;
     if (is_played && content.size > 0 && !gb_starts_as_media(at->check->parse, content))
+        doubt_cell(at, index);
+    if (is_picture(feature) && gb_starts_as_postscript(content))
         doubt_cell(at, index);
 }
 

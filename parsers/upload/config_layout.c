@@ -7,6 +7,7 @@
 #include "parsers/core/open.h"
 #include "parsers/upload/choice.h"
 #include "parsers/upload/declarations.h"
+#include "parsers/upload/media/manifests.h"
 #include "parsers/upload/misreading.h"
 #include "parsers/upload/offered.h"
 #include "parsers/upload/partitions.h"
@@ -211,7 +212,7 @@ static void write_split(gb_layout *plan, gb_declarer declarer, choices *all, con
     put_indices(out, "shards", shards);
     put_indices(out, "dropped", &choice->dropped);
     gb_put_bool(out, "takes_texts", plan->loaders & 1U << GB_FILE_TEXT);
-    gb_put_bool(out, "decodes", plan->loaders & GB_LOADERS_OF_MEDIA & ~(1U << GB_FILE_IMAGE));
+    gb_put_uint(out, "decoders", gb_decoders_of_loaders(plan->loaders));
     gb_put_map(out, "shared");
     gb_put_string(out, "reader", gb_choice_reader(choice));
     gb_put_bool(out, "loads_media", plan->loaders & GB_LOADERS_OF_MEDIA);

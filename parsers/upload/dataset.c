@@ -30,7 +30,7 @@ typedef struct {
     size_t inspected;       /* the files before this one need no more inspecting */
     size_t looked_at;       /* files that only a loader would read, whose paths have been checked */
     size_t searched;        /* the files before this one need no more search for manifests */
-    bool decodes;           /* `datasets` may hand files to a decoder of other media than pictures */
+    unsigned decoders;      /* those that `datasets` may hand files to */
     bool has_paths;         /* the features of some split make cells paths */
     bool has_media;         /* some split is of media or of archives */
     bool loads_media;       /* `datasets` may choose a loader of media, whatever our splits are */
@@ -64,9 +64,9 @@ static void give_roles(dataset *upload, gb_value split)
     upload->has_paths |= gb_value_size(gb_value_get(gb_value_get(split, "shared"), "declarations")) > 0;
     upload->loads_media |= gb_value_bool(gb_value_get(gb_value_get(split, "shared"), "loads_media"));
     upload->has_media |= gb_value_uint(gb_value_get(split, "kind")) > GB_FILE_TEXT || !scans;
-    upload->decodes |= gb_value_bool(gb_value_get(split, "decodes"));
+    upload->decoders |= (unsigned)gb_value_uint(gb_value_get(split, "decoders"));
     GB_EACH_ITEM (declared, gb_value_get(gb_value_get(split, "shared"), "declarations"))
-        upload->decodes = upload->decodes || gb_features_need_decoder(declared);
+        upload->decoders |= gb_decoders_of_features(declared);
     GB_EACH_ITEM (index, gb_value_get(split, "files")) {
         upload->round->media[gb_value_uint(index)].is_decoded |= gb_value_is(reader, "media");
         upload->roles[gb_value_uint(index)] |= IS_USED;
@@ -108,7 +108,7 @@ static bool load(dataset *upload, gb_value layout)
     upload->inspected = gb_value_uint(gb_value_get(round->state, "inspected"));
     upload->looked_at = gb_value_uint(gb_value_get(round->state, "looked_at"));
     upload->searched = gb_value_uint(gb_value_get(round->state, "searched"));
-    upload->decodes = gb_value_bool(gb_value_get(round->state, "decodes"));
+    upload->decoders = (unsigned)gb_value_uint(gb_value_get(round->state, "decoders"));
     for (size_t i = 0; i < round->listing.count; i++)
         upload->roles[i] = gb_path_is_card(round->listing.paths[i]) ? IS_USED | IS_SCANNED : 0;
     gb_iter rejections = gb_value_iter(gb_value_get(round->state, "rejections"));
@@ -197,7 +197,7 @@ static bool take_answers(dataset *upload)
             return false;
     }
     for (size_t i = 0; i < upload->split_count; i++) {
-        upload->decodes = upload->decodes || gb_features_need_decoder(upload->splits[i].features);
+        upload->decoders |= gb_decoders_of_features(upload->splits[i].features);
         reject_for_files(upload, i);
         if (!is_rejected(upload->owners[i]) && !gb_progress_advance(&upload->splits[i]) &&
             !upload->round->keeps_going)
@@ -321,7 +321,7 @@ static void write_state(dataset *upload, gb_value layout, gb_tape *out)
     gb_put_uint(out, "inspected", upload->inspected);
     gb_put_uint(out, "looked_at", upload->looked_at);
     gb_put_uint(out, "searched", upload->searched);
-    gb_put_bool(out, "decodes", upload->decodes);
+    gb_put_uint(out, "decoders", upload->decoders);
     gb_round_put_media(upload->round, out);
     gb_put_list(out, "rejections");
     for (size_t i = 0; i < upload->config_count; i++) {
@@ -399,13 +399,15 @@ bool gb_dataset_round(gb_round *round, gb_value layout)
         !has_sound_data(&upload))
         return false;
     ask(&upload);
-    if (upload.decodes && !gb_round_has_steps(round))
+    if (upload.decoders & GB_DECODES_OTHERS && !gb_round_has_steps(round))
         ask_for_manifests(&upload);
     if (gb_round_has_steps(round)) {
         write_state(&upload, layout, &out);
         gb_round_go_on(round, &out);
     } else {
         gb_strangers_report(round, upload.has_media);
+        if (upload.decoders & GB_DECODES_PICTURES)
+            gb_strangers_report_postscript(round, upload.decoders & GB_DECODES_UNNAMED);
         write_result(&upload, &out);
         gb_round_conclude(round, &out);
     }

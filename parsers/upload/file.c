@@ -1,5 +1,6 @@
 #include "parsers/upload/file.h"
 
+#include "parsers/core/decoders.h"
 #include "parsers/upload/media/strangers.h"
 #include "parsers/upload/round.h"
 #include "worker/wire/families/upload.h"
@@ -13,7 +14,12 @@ bool gb_step_open(gb_parse *parse, gb_source *source, gb_member member, gb_tape 
         return gb_fail(parse, GB_UNSUPPORTED_LFS_POINTER, NULL, NULL);
     gb_strangers_check_name(parse, sample.head);
     member.path = parse->name;
-    return gb_open_member(parse, &member, source, nested);
+    if (!gb_open_member(parse, &member, source, nested))
+        return false;
+    /* A cell may name a card or a shard too, and no other step looks at those. */
+    if (member.format && parse->session->has_postscript)
+        gb_doubt_media(parse, NULL);
+    return true;
 }
 
 /* A package inside a plain archive counts too. */

@@ -183,3 +183,55 @@ def test_embedded_pictures_are_scanned_wherever_their_table_is(gb, place, conten
         "left out": {"train.parquet": with_bytes(PNG), "train.parquet.md5": with_bytes(content)},
     }[place]
     assert is_complete(gb, {"README.md": declared(a="image")} | files) == (content == PNG)
+
+
+EPS = b"%!PS-Adobe-3.0 EPSF-3.0\n%%BoundingBox: 0 0 1 1\n%%EndComments\n%%Page: 1 1\n%%EOF\n"
+DOS_EPS = b"\xc5\xd0\xd3\xc6" + struct.pack("<II", 30, len(EPS)) + bytes(18) + EPS
+IPTC = b"".join(
+    struct.pack(">BBBH", 0x1C, record, tag, len(value)) + value
+    for record, tag, value in [
+        (3, 60, b"\1\0"),
+        (3, 20, b"\1"),
+        (3, 30, b"\1"),
+        (3, 120, b"\5"),
+        (8, 10, EPS),
+    ]
+)
+PICTURES = {"a.png": PNG, "b.png": PNG}
+POSTSCRIPT = {
+    "eps": named("a.eps", EPS, "image"),
+    "dot": named("a.eps", EPS, "image") | {"train.jsonl": lines({"a": "./a.eps/."})},
+    "dat": named("a.dat", EPS, "image"),
+    "dos": named("a.tga", DOS_EPS, "image"),
+    "pdf": named("a.pdf", EPS + b"%PDF-1.4\n", "image"),
+    "iptc": named("a.dat", IPTC, "image"),
+    "iptc as tga": named("a.tga", IPTC, "image"),
+    "card": {"README.md": EPS, ".huggingface.yaml": declared(a="image")[4:-4]}
+    | {"train.jsonl": lines({"a": "README.md"})},
+    "bytes": embedded(EPS.decode()) | {"README.md": declared(a="image")},
+    "folder": PICTURES | {"c.eps": EPS},
+    "packed": PICTURES | {"c.eps.gz": gzip.compress(EPS)},
+    "metadata": PICTURES | {"metadata.jsonl": lines({"file_name": "c.ps"}), "c.ps": EPS},
+    "zip": {"all.zip": zipped(PICTURES | {"c": EPS})},
+    "webdataset": {"train.tar": tar({"a.eps": EPS})},
+    "packed member": {
+        "README.md": declared(**{"x.gz": "image"}),
+        "train.tar": tar({"a.x.gz": gzip.compress(EPS)}),
+    },
+}
+NO_POSTSCRIPT = {
+    "figure": named("b.png", PNG, "image") | {"figure.eps": EPS, ".paper.zip": zipped({"a.eps": EPS})},
+    "no pictures": {"a.csv": "n\n1\n", "b.csv": "n\n1\n", "a.dat": EPS},
+    "sounds": SOUNDS | {"figure.eps": EPS},
+    "tga": named("a.tga", b"\x1c\0\2" + bytes(60), "image"),
+}
+
+
+@pytest.mark.parametrize("case", POSTSCRIPT)
+def test_pillow_gets_no_postscript(gb, case):
+    assert not is_complete(gb, POSTSCRIPT[case])
+
+
+@pytest.mark.parametrize("case", NO_POSTSCRIPT)
+def test_postscript_that_pillow_does_not_get_is_harmless(gb, case):
+    assert is_complete(gb, NO_POSTSCRIPT[case])

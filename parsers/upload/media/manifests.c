@@ -7,26 +7,36 @@
 #include "parsers/table/feature.h"
 #include "parsers/text/text.h"
 #include "parsers/upload/media/mesh_paths.h"
+#include "parsers/upload/vote.h"
 
 /* FFmpeg looks at no more than this to choose a format. */
 #define PROBED_BYTES GB_MIB
 
-static bool needs_decoder(const gb_feature *feature)
+static unsigned decoders_of(const gb_feature *feature)
 {
     if (feature->kind == GB_FEATURE_MEDIA)
-        return strcmp(feature->report_name, "image") != 0;
-    for (size_t i = 0; i < feature->child_count; i++) {
-        if (needs_decoder(&feature->children[i]))
-            return true;
-    }
-    return false;
+        return strcmp(feature->report_name, "image") == 0 ? GB_DECODES_PICTURES : GB_DECODES_OTHERS;
+    unsigned decoders = 0;
+    for (size_t i = 0; i < feature->child_count; i++)
+        decoders |= decoders_of(&feature->children[i]);
+    return decoders;
 }
 
-bool gb_features_need_decoder(gb_value features)
+unsigned gb_decoders_of_features(gb_value features)
 {
     GB_AUTO(gb_region) region = {0};
     gb_feature columns = gb_features_read(&region, features);
-    return needs_decoder(&columns);
+    return decoders_of(&columns);
+}
+
+unsigned gb_decoders_of_loaders(unsigned loaders)
+{
+    unsigned decoders = 0;
+    if (loaders & (1U << GB_FILE_IMAGE | 1U << GB_FILE_TAR))
+        decoders |= GB_DECODES_PICTURES | GB_DECODES_UNNAMED;
+    if (loaders & GB_LOADERS_OF_MEDIA & ~(1U << GB_FILE_IMAGE))
+        decoders |= GB_DECODES_OTHERS | GB_DECODES_UNNAMED;
+    return decoders;
 }
 
 /* nibabel goes by the name, and undoes these kinds of compression. */

@@ -4,8 +4,16 @@
 
 #include "parsers/core/source.h"
 
-/* Whether these features, as `datasets` spells them, have media other than pictures. */
-bool gb_features_need_decoder(gb_value features);
+enum {
+    GB_DECODES_PICTURES = 1 << 0, /* Pillow, which follows no manifest */
+    GB_DECODES_OTHERS = 1 << 1,
+    GB_DECODES_UNNAMED = 1 << 2, /* files and members that no cell names */
+};
+
+/* Those that these features need, as `datasets` spells them. */
+unsigned gb_decoders_of_features(gb_value features);
+/* And those of these loaders, as parsers/upload/vote.h gives them. */
+unsigned gb_decoders_of_loaders(unsigned loaders);
 /* Whether its name leaves room for a manifest. */
 bool gb_path_may_hold_manifest(gb_bytes path);
 /* Whether its name and its first bytes do. */

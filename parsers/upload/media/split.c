@@ -35,7 +35,8 @@ void gb_round_load_media(gb_round *round)
 static bool is_blank(const gb_file_media *file)
 {
     return file->measure.kind == GB_MEDIA_UNKNOWN && !file->is_scanned && !file->is_decoded &&
-           !file->suits_decoders && !file->holds_stranger && !file->lacks_manifest;
+           !file->suits_decoders && !file->holds_stranger && !file->lacks_manifest && !file->is_postscript &&
+           !file->holds_postscript;
 }
 
 void gb_round_put_media(const gb_round *round, gb_tape *state)

@@ -20,10 +20,12 @@
 typedef struct gb_file_media {
     gb_measure measure;
     bool is_scanned; /* by the step that made its thumbnail */
-    bool is_decoded; /* these four are for strangers.h */
+    bool is_decoded; /* these six are for strangers.h */
     bool suits_decoders;
     bool holds_stranger;
     bool lacks_manifest;
+    bool is_postscript;
+    bool holds_postscript; /* at any depth */
 } gb_file_media;
 
 typedef enum {

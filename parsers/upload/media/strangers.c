@@ -41,10 +41,11 @@ void gb_strangers_check_name(gb_parse *parse, gb_bytes head)
 bool gb_strangers_put_start(gb_parse *parse, gb_source *source, gb_tape *out)
 {
     gb_bytes name = gb_bytes_of(parse->session->task->name);
-    if (gb_path_promises_media(name))
-        return true;
     if (!gb_source_fill(source, GB_SAMPLE_BYTES))
         return false;
+    gb_put_bool(out, "is_postscript", gb_starts_as_postscript(source->window));
+    if (gb_path_promises_media(name))
+        return true;
     gb_put_bool(out, "suits", gb_file_suits_decoders(parse, name, source->window));
     gb_put_bool(out, "lacks_manifest", !gb_file_may_hold_manifest(name, source->window));
     return true;
@@ -65,8 +66,19 @@ static bool is_stranger(gb_value member)
     return true;
 }
 
-void gb_strangers_put_member(gb_value nested, gb_tape *out)
+/* Python unpacks a zip's link as a file that holds its target. */
+static bool has_link_of_postscript(gb_value nested)
 {
+    GB_EACH_ITEM (member, gb_value_get(gb_value_get(nested, "result"), "members")) {
+        if (gb_starts_as_postscript(gb_value_bytes(gb_value_get(member, "target"))))
+            return true;
+    }
+    return false;
+}
+
+void gb_strangers_put_member(const gb_parse *parse, gb_value nested, gb_tape *out)
+{
+    gb_put_bool(out, "holds_postscript", parse->session->has_postscript || has_link_of_postscript(nested));
     GB_EACH_ITEM (member, gb_value_get(gb_value_get(nested, "result"), "members")) {
         if (is_stranger(member)) {
             gb_put_bool(out, "holds_stranger", true);
@@ -99,6 +111,21 @@ void gb_strangers_take(gb_round *round, size_t file, gb_value content)
     media->suits_decoders = gb_value_bool(gb_value_get(content, "suits"));
     media->holds_stranger = gb_value_bool(gb_value_get(content, "holds_stranger"));
     media->lacks_manifest = gb_value_bool(gb_value_get(content, "lacks_manifest"));
+    media->is_postscript = gb_value_bool(gb_value_get(content, "is_postscript"));
+    media->holds_postscript = gb_value_bool(gb_value_get(content, "holds_postscript"));
+}
+
+/* A figure may lie beside a table, since a cell that names one is doubted. Only the loaders of media unpack.
+ */
+void gb_strangers_report_postscript(gb_round *round, bool loads_media)
+{
+    for (size_t i = 0; i < round->listing.count; i++) {
+        const gb_file_media *media = &round->media[i];
+        gb_bytes path = round->listing.paths[i];
+        if ((media->is_postscript && !gb_path_names_postscript(path)) ||
+            (media->holds_postscript && loads_media))
+            gb_doubt_media(round->parse, GB_AT(.member = path));
+    }
 }
 
 /* A loader that reads media reads the archives beside them, whether or not we gave those a split. */

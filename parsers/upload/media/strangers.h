@@ -11,7 +11,7 @@ void gb_strangers_check_name(gb_parse *parse, gb_bytes head);
 /* For the step that scans a file: the first before it is opened, and the second with what that gave. They
  * add to the open map of its result's "content". */
 GB_MUST_USE bool gb_strangers_put_start(gb_parse *parse, gb_source *source, gb_tape *out);
-void gb_strangers_put_member(gb_value nested, gb_tape *out);
+void gb_strangers_put_member(const gb_parse *parse, gb_value nested, gb_tape *out);
 
 /* For the result of a step on the file `path`: marks the files that its cells send to a decoder. */
 void gb_strangers_mark(gb_round *round, gb_bytes path, gb_value result);
@@ -19,3 +19,5 @@ void gb_strangers_mark(gb_round *round, gb_bytes path, gb_value result);
 void gb_strangers_take(gb_round *round, size_t file, gb_value content);
 /* Once all files are scanned. `has_media_split` is whether any split is of archives or of media. */
 void gb_strangers_report(gb_round *round, bool has_media_split);
+/* Then too, if a loader may hand files to Pillow. */
+void gb_strangers_report_postscript(gb_round *round, bool loads_media);
