@@ -2,6 +2,7 @@
 
 #include "parsers/core/open.h"
 #include "parsers/core/quiet.h"
+#include "parsers/document/xml_encoding.h"
 #include "parsers/media/formats.h"
 #include "parsers/media/sound/id3.h"
 #include "parsers/text/text.h"
@@ -30,6 +31,9 @@ bool gb_starts_as_manifest(gb_bytes head)
         return head.size >= GB_SAMPLE_BYTES;
     if (rest.data[0] == '<')
         return !memchr(rest.data, 0, rest.size);
+    /* libxml2 reads a declaration in EBCDIC, and then goes on in the encoding that it names. */
+    if (gb_bytes_starts(rest, GB_XML_EBCDIC_START))
+        return true;
     /* A tag that is left is of an unknown version. */
     return gb_bytes_starts(rest, GB_LITERAL("#EXTM3U")) || gb_bytes_starts(rest, GB_LITERAL("ffconcat")) ||
            gb_bytes_starts(rest, GB_LITERAL("ID3"));

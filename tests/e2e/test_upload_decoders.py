@@ -123,6 +123,8 @@ BESIDE = {
     "zipped glb": ({".c.zip": zipped({"c.glb": glb(" ../canary.bin")})}, False),
     "meshes": ({".c.ply": PLY % "d/e.png", ".c.glb": glb("data:application/x;base64,AA==")}, True),
     "dash": ({"c.mpd": DASH}, False),
+    "3gpp": ({"c.mpd": '<MPD profiles="urn:3GPP:PSS:profile:DASH10"/>'}, False),
+    "ebcdic": ({"c.md": '<?xml version="1.0" encoding="ISO-8859-1"'.encode("cp037") + b"?>" + DASH}, False),
     "late": ({"c": b"<!--" + b"x" * 200_000 + b"-->" + DASH.upper()}, False),
     "tagged": ({".c": TAG + DASH}, False),
     "hls": ({"c.md": "#EXTM3U\n#EXT-X-TARGETDURATION:1\nb.mp4\n"}, False),

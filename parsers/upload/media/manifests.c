@@ -72,7 +72,8 @@ static void doubt(gb_parse *parse, gb_bytes member)
  * one of these words for DASH, IMF, HLS or a concatenation. */
 static bool has_word_of_manifest(gb_bytes start)
 {
-    static const char *const words[] = {"dash:profile", "<compositionplaylist", "#ext-x-", "ffconcat"};
+    static const char *const words[] = {"dash:profile", "3gpp:pss:profile:dash", "<compositionplaylist",
+                                        "#ext-x-", "ffconcat"};
     GB_AUTO(gb_buffer) lower = {0};
     gb_buffer_add_bytes(&lower, start);
     for (size_t i = 0; i < lower.size; i++) {
