@@ -18,5 +18,7 @@ bool gb_starts_as_manifest(gb_bytes head);
 bool gb_starts_as_postscript(gb_bytes head);
 /* Whether the name is that of an ordinary figure in PostScript. */
 bool gb_path_names_postscript(gb_bytes path);
+/* Makes the report incomplete if FFmpeg could take the folders of this path for a pattern. */
+void gb_check_decoded_path(gb_parse *parse, gb_bytes path);
 /* Makes the report incomplete. */
 void gb_doubt_media(gb_parse *parse, const gb_where *where);

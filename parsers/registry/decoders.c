@@ -31,7 +31,7 @@ bool gb_starts_as_manifest(gb_bytes head)
         return head.size >= GB_SAMPLE_BYTES;
     if (rest.data[0] == '<')
         return !memchr(rest.data, 0, rest.size);
-    /* libxml2 reads a declaration in EBCDIC, and then goes on in the encoding that it names. */
+    /* libxml2 reads EBCDIC too. */
     if (gb_bytes_starts(rest, GB_XML_EBCDIC_START))
         return true;
     /* A tag that is left is of an unknown version. */
@@ -88,6 +88,28 @@ bool gb_starts_as_media(const gb_parse *parse, gb_bytes head)
             return true;
     }
     return false;
+}
+
+/* In the path of a picture, FFmpeg 7 expands the characters of a glob that follow a percent sign. So %{..,a%}
+ * is the folder above. */
+static bool has_glob_of_folders(gb_bytes path)
+{
+    bool has_glob = false;
+    for (size_t i = 1; i < path.size; i++) {
+        if (has_glob && path.data[i] == '/')
+            return true;
+        has_glob |= path.data[i - 1] == '%' && path.data[i] != 0 && strchr("*?[]{}", path.data[i]);
+    }
+    return false;
+}
+
+void gb_check_decoded_path(gb_parse *parse, gb_bytes path)
+{
+    if (!has_glob_of_folders(path))
+        return;
+    gb_add_finding(parse, GB_NOTE_SECOND_READING, GB_AT(.target = path),
+                   "FFmpeg may take it for a pattern, because of a percent sign; rename it");
+    parse->session->incomplete = true;
 }
 
 void gb_doubt_media(gb_parse *parse, const gb_where *where)

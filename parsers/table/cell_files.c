@@ -62,8 +62,10 @@ static void name_file(const gb_cells *at, size_t index, gb_bytes path, unsigned 
     check_plainness(at, index, path);
     if (uses & GB_FILE_MUST_EXIST)
         check_indent(at, index, path, uses);
-    if (uses & GB_FILE_IS_DECODED)
+    if (uses & GB_FILE_IS_DECODED) {
         check_spelling(at, index, path);
+        gb_check_decoded_path(at->check->parse, path);
+    }
     if (!out)
         return;
     gb_where where = gb_cells_locate(at, index, path);

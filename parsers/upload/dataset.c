@@ -1,5 +1,6 @@
 /* The rounds of `dataset`, once the upload is laid out: every file is scanned, every split is read, and the
  * answers become the result. */
+#include "parsers/core/decoders.h"
 #include "parsers/core/format.h"
 #include "parsers/upload/media/jobs.h"
 #include "parsers/upload/media/manifests.h"
@@ -376,6 +377,16 @@ static void write_result(const dataset *upload, gb_tape *out)
     gb_tape_end(out);
 }
 
+static void report_for_decoders(const dataset *upload)
+{
+    gb_round *round = upload->round;
+    gb_strangers_report(round, upload->has_media);
+    if (upload->decoders & GB_DECODES_PICTURES)
+        gb_strangers_report_postscript(round, upload->decoders & GB_DECODES_UNNAMED);
+    for (size_t i = 0; upload->decoders & GB_DECODES_OTHERS && i < round->listing.count; i++)
+        gb_check_decoded_path(round->parse, round->listing.paths[i]);
+}
+
 static bool has_sound_data(dataset *upload)
 {
     const config *first_rejected = NULL;
@@ -405,9 +416,7 @@ bool gb_dataset_round(gb_round *round, gb_value layout)
         write_state(&upload, layout, &out);
         gb_round_go_on(round, &out);
     } else {
-        gb_strangers_report(round, upload.has_media);
-        if (upload.decoders & GB_DECODES_PICTURES)
-            gb_strangers_report_postscript(round, upload.decoders & GB_DECODES_UNNAMED);
+        report_for_decoders(&upload);
         write_result(&upload, &out);
         gb_round_conclude(round, &out);
     }

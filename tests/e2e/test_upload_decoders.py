@@ -73,11 +73,15 @@ DOUBTED = {
     "star in metadata": {"all.zip": zipped(SOUNDS | {"metadata.csv": "file_name\nc*\n", "c.md": LATE})},
     "star in a member": {"all.zip": zipped(SOUNDS | {"d/*[.]c": SOUND, "d/.c": LATE})},
     "zip hidden": {"all.zip": zipped(listed(".b", LATE))},
+    "glob": named("%{..,a%}/canary.png", PNG),
+    "glob in a folder": SOUNDS | {"%{..,a%}/canary.wav.png": PNG},
+    "glob in a zip": {"all.zip": zipped(SOUNDS | {"%{..,a%}/canary.png": PNG})},
     "webdataset": {"train.tar": tar({"a.nut": DASH})},
     "declared member": {"README.md": declared(xbm="video"), "train.tar": tar({"a.xbm": DASH})},
 }
 SOUND_UPLOADS = {
     "video": named("b.mp4", MOVIE),
+    "percent": named("50%/b%20c 5%[1].mp4", MOVIE),
     "no suffix": named("b", MOVIE),
     "stream": named("b.ts", STREAM),
     "scan": named("b.nii.gz", gzip.compress(SCAN), "nifti"),

@@ -1,4 +1,5 @@
 /* Folders of media, with metadata and without. Their rows name the files. */
+#include "parsers/core/decoders.h"
 #include "parsers/core/path_rule.h"
 #include "parsers/table/cells.h"
 #include "parsers/table/named_files.h"
@@ -64,6 +65,7 @@ static gb_bytes from_the_top(const gb_shard *shard, gb_bytes name, gb_buffer *st
 static void hand_to_decoder(gb_shard *shard, gb_bytes name)
 {
     gb_misreading_check_git(shard->parse, name);
+    gb_check_decoded_path(shard->parse, name);
     gb_named_file_write((gb_named_file){name, GB_LITERAL(""), .uses = GB_FILE_IS_DECODED}, &shard->cells);
 }
 

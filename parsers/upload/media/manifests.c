@@ -155,6 +155,8 @@ static bool read_zip(gb_parse *parse, gb_source *source)
     if (!gb_zip_open(&zip, parse, whole))
         return false;
     for (const gb_zip_entry *each = zip.entries; each < zip.entries + zip.count; each++) {
+        gb_check_decoded_path(parse, each->entry.path);
+        gb_check_decoded_path(parse, each->entry.other_path);
         if (each->is_skipped || each->entry.size == 0 || !gb_path_may_hold_manifest(each->entry.path))
             continue;
         GB_AUTO(gb_source) content = gb_zip_content(&zip, each);
