@@ -124,6 +124,8 @@ def glb(uri):
 BESIDE = {
     "ply": ({".c.ply": PLY % "../canary.png"}, False),
     "glb": ({".c.glb": glb("../canary.bin")}, False),
+    "ply with a query": ({".c.ply?.stl": PLY % "../canary.png"}, False),
+    "glb with a query": ({".c.glb?/d": glb("../canary.bin")}, False),
     "zipped glb": ({".c.zip": zipped({"c.glb": glb(" ../canary.bin")})}, False),
     "meshes": ({".c.ply": PLY % "d/e.png", ".c.glb": glb("data:application/x;base64,AA==")}, True),
     "dash": ({"c.mpd": DASH}, False),

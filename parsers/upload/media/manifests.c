@@ -45,20 +45,22 @@ static bool is_named_gifti(gb_bytes path)
     return gb_name_has_suffix(path, ".gii .gii.gz .gii.bz2 .gii.zst");
 }
 
-static bool is_named_mesh(gb_bytes path)
+/* `datasets` cuts a path at a question mark before it tells trimesh the format. */
+static bool is_named_mesh(gb_bytes path, const char *suffixes)
 {
-    return gb_name_has_suffix(path, ".glb .ply");
+    return gb_name_has_suffix(path, suffixes) || gb_name_has_suffix(gb_text_before(path, "?"), suffixes);
 }
 
 /* The scan holds a file that is named as media to be so. */
 bool gb_path_may_hold_manifest(gb_bytes path)
 {
-    return !gb_path_promises_media(path) || is_named_mesh(path);
+    return !gb_path_promises_media(path) || is_named_mesh(path, ".glb .ply");
 }
 
 bool gb_file_may_hold_manifest(gb_bytes path, gb_bytes head)
 {
-    return is_named_gifti(path) || gb_name_has_suffix(path, ".zip") || gb_starts_as_manifest(head);
+    return is_named_gifti(path) || is_named_mesh(path, ".glb .ply") || gb_name_has_suffix(path, ".zip") ||
+           gb_starts_as_manifest(head);
 }
 
 static void doubt(gb_parse *parse, gb_bytes member)
@@ -117,7 +119,8 @@ static bool check_mesh(gb_parse *parse, gb_source *source, gb_bytes path, gb_byt
     gb_bytes whole;
     if (!gb_source_view(source, &whole))
         return false;
-    if (gb_name_has_suffix(path, ".ply") ? gb_ply_leads_out(whole) : gb_glb_leads_out(parse, whole))
+    if ((is_named_mesh(path, ".ply") && gb_ply_leads_out(whole)) ||
+        (is_named_mesh(path, ".glb") && gb_glb_leads_out(parse, whole)))
         doubt(parse, member);
     return true;
 }
@@ -128,8 +131,8 @@ static bool check_file(gb_parse *parse, gb_source *source, gb_bytes member)
     static const gb_format gifti = {.name = "xml", .internal = true, .parse = read_gifti};
     GB_AUTO(gb_tape) nested = {0};
     gb_bytes path = member.size > 0 ? member : gb_bytes_of(parse->session->task->name);
-    if (is_named_mesh(path))
-        return check_mesh(parse, source, path, member);
+    if (is_named_mesh(path, ".glb .ply") && !check_mesh(parse, source, path, member))
+        return false;
     if (!gb_source_fill(source, GB_SAMPLE_BYTES))
         return false;
     if (gb_starts_as_manifest(source->window)) {
