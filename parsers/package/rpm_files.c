@@ -14,6 +14,8 @@ enum {
     TAG_SIZES = 1028,
     TAG_SOURCE_RPM = 1044,
     TAG_IS_SOURCE = 1106,
+    TAG_FOLDER_INDEXES = 1116,
+    TAG_NAMES = 1117,
     TAG_FOLDERS = 1118,
     TAG_ORIGINAL_NAMES = 1120,
     TAG_LONG_SIZES = 5008,
@@ -126,6 +128,15 @@ static void check_types(const gb_listing *payload)
     }
 }
 
+/* Without folders, rpm splits the whole paths and appends them to any names that are there. */
+static void check_split_paths(const gb_listing *payload)
+{
+    if (gb_rpm_find(&payload->rpm->header, TAG_FOLDERS).left == 0 &&
+        (has_tag(payload, TAG_NAMES) || has_tag(payload, TAG_FOLDER_INDEXES)))
+        gb_add_finding(payload->parse, GB_AMBIGUOUS_MEMBER_NAME, NULL,
+                       "the rpm's header has names without their folders");
+}
+
 static bool is_folder_path(gb_bytes path)
 {
     return gb_bytes_starts(path, GB_LITERAL("/")) && gb_bytes_ends(path, GB_LITERAL("/"));
@@ -192,6 +203,7 @@ bool gb_rpm_check_files(const gb_listing *payload)
         gb_add_finding(payload->parse, GB_AMBIGUOUS_MEMBER_HEADER, NULL,
                        "the rpm's header has two lists of sizes");
     check_types(payload);
+    check_split_paths(payload);
     check_places(payload, &list);
     check_source_names(payload, &list);
     for (size_t i = 0; i < payload->count; i++) {

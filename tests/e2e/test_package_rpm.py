@@ -24,6 +24,8 @@ CASES = {
     "folder without its slash": (one_file("/et", "c"), NAME),
     "relative folder": (one_file("opt/", "a"), NAME),
     "absolute name": (one_file("/opt/", "/a"), NAME),
+    "names beside whole paths": (one_file("/opt/", "a", {1027: ["/opt/a"], 1118: None}), NAME),
+    "whole paths": (one_file("/opt/", "a", {1027: ["/opt/a"], 1116: None, 1117: None, 1118: None}), set()),
     "source": (one_file("", "a", {1106: [1]}), set()),
     "source in a folder": (one_file("/opt/", "a", {1106: [1]}), NAME),
     "source with a path for a name": (one_file("", "a/b", {1106: [1]}), NAME),
