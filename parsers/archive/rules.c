@@ -165,6 +165,42 @@ static bool could_be_transcribed(gb_bytes path, gb_bytes other)
            gb_bytes_equal(extension_of(path), extension_of(other));
 }
 
+static bool is_foreign(uint8_t byte)
+{
+    return byte >= 0x80 || byte == '?';
+}
+
+/* In the code pages of East Asia, a letter's second byte may be one of ASCII from "@" on. */
+static size_t foreign_span(gb_bytes text, bool has_pairs)
+{
+    size_t size = 0;
+    while (size < text.size && is_foreign(text.data[size])) {
+        bool is_pair =
+            has_pairs && text.data[size] >= 0x80 && size + 1 < text.size && text.data[size + 1] >= '@';
+        size += is_pair ? 2 : 1;
+    }
+    return size;
+}
+
+static bool differs_in_foreign_letters(gb_bytes path, gb_bytes other, bool has_pairs)
+{
+    while (path.size > 0 && other.size > 0) {
+        size_t ours = foreign_span(path, false);
+        size_t theirs = foreign_span(other, has_pairs);
+        if ((ours > 0) != (theirs > 0) || (ours == 0 && path.data[0] != other.data[0]))
+            return false;
+        path = gb_bytes_from(path, GB_MAX(ours, 1));
+        other = gb_bytes_from(other, GB_MAX(theirs, 1));
+    }
+    return path.size == other.size;
+}
+
+/* Most installers know no such field, and find hooks by the words in the header's own name. */
+static bool keeps_its_words(gb_bytes path, gb_bytes other)
+{
+    return differs_in_foreign_letters(path, other, false) || differs_in_foreign_letters(path, other, true);
+}
+
 /* A packer mangles a name as it likes to make a stand-in, and only node-tar falls back on one. */
 static uint32_t anomalies_of_other_path(const gb_archive_rules *rules, const gb_entry *entry)
 {
@@ -172,7 +208,8 @@ static uint32_t anomalies_of_other_path(const gb_archive_rules *rules, const gb_
     bool is_stand_in = entry->forms & GB_FORM_STAND_IN;
     if (other.size == 0 || (is_stand_in && !(entry->forms & GB_FORM_SPARSE)))
         return 0;
-    bool is_usual = is_stand_in || (!rules->needs_utf8 && could_be_transcribed(entry->path, other));
+    bool is_usual = is_stand_in || (!rules->needs_utf8 && could_be_transcribed(entry->path, other) &&
+                                    (!has_header_rules(rules) || keeps_its_words(entry->path, other)));
     return (is_usual ? 0 : GB_ANOMALY_TWO_NAMES) | (gb_path_escapes(other) ? GB_ANOMALY_ESCAPES : 0) |
            (gb_path_is_absolute(other) ? GB_ANOMALY_ABSOLUTE : 0) |
            (gb_bytes_has(other, 0) ? GB_ANOMALY_NUL : 0);
