@@ -105,6 +105,12 @@ static bool is_chocolatey_plugin(const gb_package *package, gb_bytes name)
     return gb_name_has_suffix(name, loads_assembly ? ".ps1 .psm1 .dll" : ".ps1 .psm1");
 }
 
+/* NuGet writes a link's target as the content of a file, and we read only files. */
+static bool is_unread_graph(const gb_record *record)
+{
+    return record->entry.type == GB_ENTRY_SYMLINK && is_runtime_graph(record->name);
+}
+
 static void add_hooks(gb_package *package, const gb_listing *part)
 {
     GB_EACH_RECORD (record, part) {
@@ -115,7 +121,8 @@ static void add_hooks(gb_package *package, const gb_listing *part)
         else if (gb_bytes_starts_caseless(record->name, "analyzers") &&
                  gb_name_has_suffix(record->name, ".dll"))
             gb_package_add_hook(package, "analyzer", record, GB_NO_TEXT);
-        else if (record->entry.type != GB_ENTRY_DIR && gb_nupkg_may_steer_build(record->name))
+        else if (record->entry.type != GB_ENTRY_DIR &&
+                 (gb_nupkg_may_steer_build(record->name) || is_unread_graph(record)))
             gb_package_add_hook(package, "unknown", record, GB_NO_TEXT);
     }
 }
