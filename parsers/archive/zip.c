@@ -155,6 +155,9 @@ static void add_entry(gb_zip *zip, const gb_zip_header *header, int64_t shift)
     if (header->repeats_field)
         gb_add_finding(zip->parse, GB_AMBIGUOUS_MEMBER_HEADER, where,
                        "a zip64 or Unicode Path field is repeated");
+    if (header->has_two_numbers)
+        gb_add_finding(zip->parse, GB_AMBIGUOUS_MEMBER_HEADER, where,
+                       ".NET takes another size or offset from its zip64 field");
     entry->entry.may_be_reparse_point = header->attributes & DOS_REPARSE_POINT;
     /* Info-ZIP's unzip believes a link's mode from more systems than others do. */
     if (entry->entry.type == GB_ENTRY_FILE && (S_ISLNK(header->attributes >> 16) || header->has_link_field))

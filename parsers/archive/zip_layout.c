@@ -231,7 +231,7 @@ static gb_bytes without_fillers(gb_bytes gap)
     gb_cursor cursor = gb_cursor_over(gap);
     gb_zip_header header;
     while (gb_zip_read_local(&cursor, &header) && header.name.size == 0 && header.unicode_name.size == 0 &&
-           header.packed_size == 0 && header.flags == 0)
+           header.packed_size == 0 && header.size == 0 && header.flags == 0)
         gap = gb_cursor_rest(&cursor);
     return gap;
 }

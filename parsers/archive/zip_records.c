@@ -12,6 +12,7 @@ enum {
     END_BYTES = 22,
     LOCATOR_BYTES = 20,
     END64_BYTES = 56,
+    FULL_ZIP64_FIELD_BYTES = 28,
     /* The longest comment, and as much again for what may follow it. */
     SEARCH_BYTES = 2 * (END_BYTES + UINT16_MAX),
     ZIP64_FIELD = 0x0001,
@@ -88,6 +89,13 @@ static bool has_usual_size(gb_bytes whole, uint64_t position)
     return gb_bytes_starts(gb_bytes_from(whole, position), GB_LITERAL("PK\6\6\x2C\0\0\0\0\0\0\0"));
 }
 
+/* Java drops a zip64 record that the locator misses, and Go one that no full field calls for. Unless the
+ * stored offset leads to the directory, they then count back from the plain record. */
+static bool is_in_place(const end_fields *wide, uint64_t pointed, uint64_t adjacent)
+{
+    return pointed == adjacent && wide->offset + wide->size == adjacent;
+}
+
 /* Some readers look just before the locator for the zip64 record, and others where the locator points. */
 static void apply_zip64(gb_bytes whole, end_fields *fields, gb_zip_end *end)
 {
@@ -102,6 +110,8 @@ static void apply_zip64(gb_bytes whole, end_fields *fields, gb_zip_end *end)
         return;
     uint64_t adjacent = end->start - LOCATOR_BYTES - END64_BYTES;
     end_fields wide;
+    if (pointed > adjacent && gb_bytes_starts(gb_bytes_from(whole, pointed), GB_LITERAL("PK\6\6")))
+        end->conflict = "the locator points at a later zip64 end record";
     bool is_pointed = pointed < adjacent && read_end64(whole, pointed, &wide);
     bool is_adjacent = read_end64(whole, adjacent, &wide);
     if (!is_pointed && !is_adjacent)
@@ -109,7 +119,9 @@ static void apply_zip64(gb_bytes whole, end_fields *fields, gb_zip_end *end)
     /* A reader that drops an unusual record counts back from the plain one. */
     bool is_usual =
         is_adjacent && pointed <= adjacent && disk == 0 && disks == 1 && repeats_fields(fields, &wide);
-    if (!is_usual && fields->size <= end->start && directory_starts_at(whole, end->start - fields->size))
+    bool is_counted = fields->size <= end->start && directory_starts_at(whole, end->start - fields->size);
+    bool is_stored = fields->offset != wide.offset && directory_starts_at(whole, fields->offset);
+    if (is_stored || (is_counted && !(is_usual && is_in_place(&wide, pointed, adjacent))))
         end->conflict = "there is another central directory for a reader that drops the zip64 record";
     if (is_pointed && is_adjacent)
         end->conflict = "there are two zip64 end records";
@@ -132,7 +144,7 @@ static bool place_directory(gb_bytes whole, const end_fields *fields, gb_zip_end
     uint64_t counted = end->start - fields->size;
     bool is_counted = fields->size == 0 ? fields->count == 0 : directory_starts_at(whole, counted);
     bool is_stored = fields->offset < counted && directory_starts_at(whole, fields->offset);
-    if (is_counted && is_stored)
+    if (is_counted && fields->offset != counted && directory_starts_at(whole, fields->offset))
         end->conflict = "there are two central directories";
     end->directory_start = is_counted ? counted : fields->offset;
     end->directory = gb_bytes_slice(whole, end->directory_start, fields->size);
@@ -159,6 +171,30 @@ static bool read_end(gb_bytes whole, uint64_t position, gb_zip_end *ret_end)
     return place_directory(whole, &fields, ret_end);
 }
 
+/* Unless its comment ends the file, Java wants a directory before the record and a member at offset 0. */
+static bool is_end_to_java(gb_bytes whole, size_t position)
+{
+    gb_cursor cursor = gb_cursor_over(gb_bytes_from(whole, position));
+    end_fields fields;
+    uint16_t comment_size;
+    if (!gb_cursor_accept(&cursor, GB_ZIP_END_MAGIC) || !read_end_fields(&cursor, false, &fields) ||
+        !gb_cursor_le16(&cursor, &comment_size))
+        return false;
+    uint64_t span = fields.size + fields.offset;
+    return comment_size == cursor.left ||
+           (span <= position && directory_starts_at(whole, position - fields.size) &&
+            gb_bytes_starts(gb_bytes_from(whole, position - span), GB_ZIP_LOCAL_MAGIC));
+}
+
+static bool java_takes_earlier_end(gb_bytes whole, size_t position)
+{
+    for (size_t at = position + 1; at-- > 0 && whole.size - at <= SEARCH_BYTES;) {
+        if (whole.data[at] == 'P' && is_end_to_java(whole, at))
+            return at != position;
+    }
+    return false;
+}
+
 bool gb_zip_find_end(gb_bytes whole, gb_zip_end *ret_end)
 {
     if (whole.size < END_BYTES)
@@ -175,6 +211,8 @@ bool gb_zip_find_end(gb_bytes whole, gb_zip_end *ret_end)
         if (read_end(whole, high - 3, ret_end)) {
             if (passed_one)
                 ret_end->conflict = "a second end record follows the first";
+            else if (java_takes_earlier_end(whole, high - 3))
+                ret_end->conflict = "Java passes over the end record, and takes an earlier one";
             return true;
         }
         passed_one = true;
@@ -237,6 +275,25 @@ static bool apply_zip64_field(gb_cursor field, gb_zip_header *header)
     return (header->size != UINT32_MAX || gb_cursor_le64(&field, &header->size)) &&
            (header->packed_size != UINT32_MAX || gb_cursor_le64(&field, &header->packed_size)) &&
            (header->offset != UINT32_MAX || gb_cursor_le64(&field, &header->offset));
+}
+
+static bool is_in_slot(gb_cursor *field, uint64_t narrow, uint64_t wide)
+{
+    uint64_t slot;
+    return gb_cursor_le64(field, &slot) && (narrow != UINT32_MAX || slot == wide);
+}
+
+/* In a field with room for every number, .NET takes each from a fixed place. */
+static bool read_zip64_field(gb_cursor field, gb_zip_header *header)
+{
+    gb_zip_header narrow = *header;
+    if (!apply_zip64_field(field, header))
+        return false;
+    header->has_two_numbers = field.left >= FULL_ZIP64_FIELD_BYTES &&
+                              !(is_in_slot(&field, narrow.size, header->size) &&
+                                is_in_slot(&field, narrow.packed_size, header->packed_size) &&
+                                is_in_slot(&field, narrow.offset, header->offset));
+    return true;
 }
 
 /* Only version 1 is defined, but UnZip and 7-Zip take 0 as well, and libarchive takes any. */
@@ -308,7 +365,7 @@ static bool apply_extra_fields(gb_cursor extra, gb_zip_header *header)
     gb_cursor field;
     while (gb_cursor_le16(&extra, &kind) && gb_cursor_le16(&extra, &size) &&
            gb_cursor_split(&extra, size, &field)) {
-        if (kind == ZIP64_FIELD && zip64_fields++ == 0 && !apply_zip64_field(field, header))
+        if (kind == ZIP64_FIELD && zip64_fields++ == 0 && !read_zip64_field(field, header))
             return false;
         if (kind == UNICODE_PATH_FIELD && unicode_fields++ == 0)
             apply_unicode_field(field, header);

@@ -40,7 +40,8 @@ typedef struct {
     uint8_t field_host;         /* by the last of them; UINT8_MAX if it gives none */
     uint32_t field_attributes;
     bool has_zip64_field;
-    bool repeats_field; /* zip64 or Unicode Path: readers take the first or the last */
+    bool has_two_numbers; /* readers take a size or offset from different places in that field */
+    bool repeats_field;   /* zip64 or Unicode Path: readers take the first or the last */
     /* Central only. */
     uint8_t host;
     uint32_t attributes;
