@@ -38,7 +38,8 @@ enum {
     GROUP_CHUNKS = 1,
     GROUP_PLAIN_SIZE,
     GROUP_ROWS,
-    GROUP_OFFSET = 5,
+    GROUP_SORTING,
+    GROUP_OFFSET,
     GROUP_SIZE,
 };
 
@@ -63,9 +64,24 @@ enum {
     COLUMN_VALUES,
     COLUMN_PLAIN_SIZE,
     COLUMN_SIZE,
-    COLUMN_DATA_OFFSET = 9,
+    COLUMN_PROPERTIES,
+    COLUMN_DATA_OFFSET,
     COLUMN_DICTIONARY_OFFSET = 11,
     COLUMN_STATISTICS,
+    COLUMN_PAGE_COUNTS,
+    COLUMN_SIZES = 16,
+    COLUMN_GEOSPATIAL,
+};
+
+/* SizeStatistics */
+enum {
+    SIZES_REPETITIONS = 2,
+    SIZES_DEFINITIONS,
+};
+
+/* GeospatialStatistics */
+enum {
+    GEOSPATIAL_TYPES = 2,
 };
 
 /* Statistics */

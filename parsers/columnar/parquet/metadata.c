@@ -6,6 +6,36 @@
 #define MAGIC_BYTES 4
 #define TAIL_BYTES 8
 
+/* Every list of the footer, but for one that only an encrypted column has. A page's header has none. */
+static const gb_thrift_shape sizes_shape[] = {
+    {SIZES_REPETITIONS, GB_THRIFT_I64},
+    {SIZES_DEFINITIONS, GB_THRIFT_I64},
+    {0},
+};
+static const gb_thrift_shape geospatial_shape[] = {{GEOSPATIAL_TYPES, GB_THRIFT_I32}, {0}};
+static const gb_thrift_shape column_shape[] = {
+    {COLUMN_ENCODINGS, GB_THRIFT_I32},
+    {COLUMN_PATH, GB_THRIFT_BINARY},
+    {COLUMN_PROPERTIES, GB_THRIFT_STRUCT},
+    {COLUMN_PAGE_COUNTS, GB_THRIFT_STRUCT},
+    {COLUMN_SIZES, .inner = sizes_shape},
+    {COLUMN_GEOSPATIAL, .inner = geospatial_shape},
+    {0},
+};
+static const gb_thrift_shape chunk_shape[] = {{CHUNK_COLUMN, .inner = column_shape}, {0}};
+static const gb_thrift_shape group_shape[] = {
+    {GROUP_CHUNKS, GB_THRIFT_STRUCT, chunk_shape},
+    {GROUP_SORTING, GB_THRIFT_STRUCT},
+    {0},
+};
+static const gb_thrift_shape file_shape[] = {
+    {FILE_SCHEMA, GB_THRIFT_STRUCT},
+    {FILE_GROUPS, GB_THRIFT_STRUCT, group_shape},
+    {FILE_PROPERTIES, GB_THRIFT_STRUCT},
+    {FILE_ORDERS, GB_THRIFT_STRUCT},
+    {0},
+};
+
 /* Before 1.2.9, parquet-mr left the header of a dictionary page out of its chunk's size. */
 static size_t chunk_slack(gb_bytes writer)
 {
@@ -21,7 +51,8 @@ static size_t chunk_slack(gb_bytes writer)
 static bool read_footer(gb_cursor cursor, gb_parquet_footer *footer)
 {
     gb_thrift_struct file;
-    if (!gb_thrift_read(&cursor, &file))
+    gb_cursor again = cursor;
+    if (!gb_thrift_read(&cursor, &file) || !gb_thrift_lists_fit(&again, file_shape))
         return false;
     footer->rows = gb_thrift_i64(&file, FILE_ROWS, -1);
     footer->is_encrypted = gb_thrift_has(&file, FILE_ENCRYPTION, GB_THRIFT_STRUCT);

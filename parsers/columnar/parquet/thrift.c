@@ -101,6 +101,50 @@ static bool skip_value(gb_cursor *cursor, unsigned type, unsigned depth)
     }
 }
 
+/* Integers of these widths are stored alike, and writers mix them up. */
+static bool is_varint(unsigned type)
+{
+    return type >= GB_THRIFT_I16 && type <= GB_THRIFT_I64;
+}
+
+static bool list_fits(gb_cursor *cursor, const gb_thrift_shape *list)
+{
+    uint64_t count;
+    unsigned type;
+    if (!read_list_header(cursor, &count, &type))
+        return false;
+    bool is_expected = type == list->item_type || (is_varint(type) && is_varint(list->item_type));
+    for (; count > 0 && is_expected; count--) {
+        if (list->inner ? !gb_thrift_lists_fit(cursor, list->inner) : !skip_value(cursor, type, 0))
+            return false;
+    }
+    return count == 0;
+}
+
+static bool field_fits(gb_cursor *cursor, int64_t id, unsigned type, const gb_thrift_shape *shape)
+{
+    while (shape->id != 0 && shape->id != id)
+        shape++;
+    if (type == GB_THRIFT_LIST && shape->item_type != GB_THRIFT_ABSENT)
+        return list_fits(cursor, shape);
+    if (type == GB_THRIFT_STRUCT && shape->item_type == GB_THRIFT_ABSENT && shape->inner)
+        return gb_thrift_lists_fit(cursor, shape->inner);
+    return type <= GB_THRIFT_FALSE || skip_value(cursor, type, 0);
+}
+
+bool gb_thrift_lists_fit(gb_cursor *cursor, const gb_thrift_shape *shape)
+{
+    int64_t id = 0;
+    unsigned type;
+    while (read_field_header(cursor, &id, &type)) {
+        if (type == GB_THRIFT_ABSENT)
+            return true;
+        if (!field_fits(cursor, id, type, shape))
+            return false;
+    }
+    return false;
+}
+
 static bool read_value(gb_cursor *cursor, unsigned type, gb_thrift_struct *into, int64_t id)
 {
     const gb_bytes rest = gb_cursor_rest(cursor);

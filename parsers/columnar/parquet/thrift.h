@@ -37,6 +37,16 @@ typedef struct {
     size_t left;
 } gb_thrift_list;
 
+/* A field that is a list, or that leads to one. An array of these describes a struct, and ends with id 0. */
+typedef struct gb_thrift_shape {
+    int id;
+    gb_thrift_type item_type; /* GB_THRIFT_ABSENT if the field is a struct */
+    const struct gb_thrift_shape *inner;
+} gb_thrift_shape;
+
+/* Thrift's own readers take a list's items for what they expect, whatever type the list states. If that is
+ * another, they lose their place, and find fields within what we skip as one value. */
+GB_MUST_USE bool gb_thrift_lists_fit(gb_cursor *cursor, const gb_thrift_shape *shape);
 /* Checks all that is nested in it, too. A field that comes twice is refused: readers differ on which counts.
  */
 GB_MUST_USE bool gb_thrift_read(gb_cursor *cursor, gb_thrift_struct *ret_struct);
