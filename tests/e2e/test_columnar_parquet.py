@@ -358,7 +358,12 @@ QUIRKS = {
     "field of another type": {"column": {15: [{1: 1}], 300: "later"}},
     "index page": {"before_pages": pq.thrift({1: 1, 2: 1, 3: 1, 6: {}}) + b"x"},
     "page of no values": {"before_pages": pq.thrift({1: 0, 2: 0, 3: 0, 5: {1: 0, 2: 0, 3: 3, 4: 3}})},
-    "compressed, and marked as not": {"version": 2, "codec": pq.SNAPPY, "data_header": {7: False}},
+    "compressed, and marked as not": {
+        "version": 2,
+        "codec": pq.SNAPPY,
+        "data_header": {7: False},
+        "footer": {6: "parquet-cpp version 1.5.1-SNAPSHOT"},
+    },
     "padding after the values": {"values": b"\1\3\2" + bytes(8)},
     "last run cut short": {"values": b"\1\5\2"},
 }

@@ -1,9 +1,14 @@
 """Parquet files in which pyarrow finds other metadata or values than the specification gives."""
 
+import parquet_maker as pq
 import pytest
-from parquet_maker import I8, I64, Writer
+from parquet_maker import I8, I64, Node, Writer
 from samples._parquet import NUMBER
-from support.command import code_of
+from support.command import code_of, finding_codes
+
+BYTES = Node("bytes", pq.BYTE_ARRAY)
+PATH = Node("path", pq.BYTE_ARRAY, more=pq.STRING)
+OUTSIDE = [{"path": "../canary"}]
 
 
 def scan(gb, content):
@@ -12,6 +17,10 @@ def scan(gb, content):
 
 def is_sound(report):
     return (report["verdict"], report["complete"]) == ("accepted", True)
+
+
+def is_doubted(report):
+    return not report["complete"] and "note.second_reading" in finding_codes(report)
 
 
 LISTS = {
@@ -35,3 +44,38 @@ def test_a_list_of_another_type_could_hide_fields(gb, name):
 
 def test_a_list_of_wider_integers(gb):
     assert is_sound(scan(gb, Writer(column={2: [I64(0)]}).write_column(NUMBER, [1])))
+
+
+@pytest.mark.parametrize("repetition", [pq.REPEATED, pq.OPTIONAL], ids=["list", "plain"])
+def test_a_value_beneath_what_another_column_calls_null(gb, repetition):
+    image = Node("image", [Node("a", pq.INT32, repetition), BYTES, PATH])
+    assert is_doubted(scan(gb, Writer(entries={"a": [(0, 0, None)]}).write_column(image, OUTSIDE)))
+    assert is_sound(scan(gb, Writer().write_column(image, [None, {"path": "a.png"}, {}])))
+
+
+def test_levels_that_depend_on_the_order_of_bits(gb):
+    writer = Writer(level_encoding=pq.BIT_PACKED)
+    assert is_doubted(scan(gb, writer.write_column(NUMBER, [None] * 7 + [1])))
+    assert is_sound(scan(gb, writer.write_column(NUMBER, [1] * 8)))
+
+
+def marked_as_plain(name, **options):
+    return Writer(version=2, codec=pq.SNAPPY, data_header={7: False}, footer={6: name}, **options)
+
+
+def test_a_compressed_page_that_denies_it(gb):
+    assert is_doubted(scan(gb, marked_as_plain("other").write_column(NUMBER, [1])))
+
+
+@pytest.mark.parametrize(
+    ("name", "outcome"),
+    [
+        ("parquet-cpp-arrow version 25.0.0", (None, True)),
+        ("parquet-cpp version 1.5.1-SNAPSHOT", ("malformed.parquet", False)),
+        (" parquet-cpp version 0.1", (None, False)),
+    ],
+    ids=["new", "old", "odd"],
+)
+def test_a_plain_page_that_pyarrow_may_decompress(gb, name, outcome):
+    report = scan(gb, marked_as_plain(name, compressor=bytes).write_column(NUMBER, [1]))
+    assert (report.get("rejection", {}).get("code"), report["complete"]) == outcome

@@ -1,5 +1,6 @@
 /* An INT96 timestamp has nanoseconds over any span of years, and 64 bits hold only 1677 to 2262 of them.
- * Tables often mark "never" with the year 9999, so the unit has to follow the values. */
+ * Tables often mark "never" with the year 9999, so the unit has to follow the values. To find it, the
+ * column is read twice. */
 #include "parsers/columnar/bits.h"
 #include "parsers/columnar/parquet/groups.h"
 

@@ -2,6 +2,7 @@
 
 #include "parsers/columnar/parquet/field_ids.h"
 #include "parsers/core/ranges.h"
+#include "parsers/text/text.h"
 
 #define MAGIC_BYTES 4
 #define TAIL_BYTES 8
@@ -48,6 +49,15 @@ static size_t chunk_slack(gb_bytes writer)
     return cursor.left >= 2 && cursor.at[0] <= '2' && cursor.at[1] == '.' ? header_bytes : 0;
 }
 
+static gb_parquet_writer_kind kind_of_writer(gb_bytes name)
+{
+    if (gb_bytes_starts(name, GB_LITERAL("parquet-cpp version 1.")))
+        return GB_PARQUET_OLD_ARROW;
+    bool is_newer = gb_bytes_starts(name, GB_LITERAL("parquet-cpp-arrow"));
+    return !is_newer && gb_text_has(name, "parquet-cpp") ? GB_PARQUET_MAYBE_OLD_ARROW
+                                                         : GB_PARQUET_OTHER_WRITER;
+}
+
 static bool read_footer(gb_cursor cursor, gb_parquet_footer *footer)
 {
     gb_thrift_struct file;
@@ -57,6 +67,7 @@ static bool read_footer(gb_cursor cursor, gb_parquet_footer *footer)
     footer->rows = gb_thrift_i64(&file, FILE_ROWS, -1);
     footer->is_encrypted = gb_thrift_has(&file, FILE_ENCRYPTION, GB_THRIFT_STRUCT);
     footer->chunk_slack = chunk_slack(gb_thrift_binary(&file, FILE_WRITER));
+    footer->writer = kind_of_writer(gb_thrift_binary(&file, FILE_WRITER));
     return footer->rows >= 0 && gb_thrift_structs(&file, FILE_SCHEMA, &footer->elements) &&
            gb_thrift_structs(&file, FILE_GROUPS, &footer->groups) &&
            (!gb_thrift_has(&file, FILE_PROPERTIES, GB_THRIFT_LIST) ||

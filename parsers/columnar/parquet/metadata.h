@@ -40,6 +40,14 @@ enum {
     GB_PARQUET_DATA_PAGE_V2,
 };
 
+/* Arrow before 2.0 compressed pages of version 2 and said that it had not. pyarrow goes by the writer's name.
+ */
+typedef enum {
+    GB_PARQUET_OTHER_WRITER,
+    GB_PARQUET_OLD_ARROW,
+    GB_PARQUET_MAYBE_OLD_ARROW, /* its name, spelled in a way of which we cannot tell what pyarrow makes */
+} gb_parquet_writer_kind;
+
 typedef struct {
     gb_bytes pages; /* the file, up to the footer */
     gb_thrift_list elements;
@@ -48,6 +56,7 @@ typedef struct {
     int64_t rows;
     bool is_encrypted;
     size_t chunk_slack; /* how far this writer's chunks may run past their declared size */
+    gb_parquet_writer_kind writer;
 } gb_parquet_footer;
 
 typedef struct {

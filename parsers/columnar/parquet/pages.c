@@ -142,7 +142,8 @@ static bool meet_dictionary(gb_parquet_pages *pages, const gb_parquet_page *page
 }
 
 /* The levels of a version 1 page, which are not there if they could only be 0. */
-static bool split_levels(gb_cursor *in, int32_t encoding, uint8_t largest, size_t count, gb_runs *ret_runs)
+static bool split_levels(const gb_parquet_pages *pages, gb_cursor *in, int32_t encoding, uint8_t largest,
+                         size_t count, gb_runs *ret_runs)
 {
     unsigned width = gb_bits_for(largest);
     uint32_t size;
@@ -151,6 +152,9 @@ static bool split_levels(gb_cursor *in, int32_t encoding, uint8_t largest, size_
         return true;
     if (encoding == GB_PARQUET_BIT_PACKED && gb_cursor_take(in, (count * width + 7) / 8, &bytes)) {
         *ret_runs = gb_runs_bit_packed(bytes, width, count);
+        if (gb_runs_depend_on_order(ret_runs))
+            gb_parquet_doubt(pages->file->parse, pages->leaf,
+                             "readers differ on the order of BIT_PACKED levels");
         return true;
     }
     if (encoding != GB_PARQUET_RLE || !gb_cursor_le32(in, &size) || !gb_cursor_take(in, size, &bytes))
@@ -176,10 +180,24 @@ static bool open_version_1(gb_parquet_pages *pages, const gb_parquet_page *page,
     gb_parquet_levels levels = pages->leaf->levels;
     if (!make_plain(pages, in, page->plain_size))
         return false;
-    return (split_levels(in, page->repetition_encoding, levels.repetition, page->values,
+    return (split_levels(pages, in, page->repetition_encoding, levels.repetition, page->values,
                          &pages->repetitions) &&
-            split_levels(in, page->definition_encoding, levels.defined, page->values, &pages->definitions)) ||
+            split_levels(pages, in, page->definition_encoding, levels.defined, page->values,
+                         &pages->definitions)) ||
            gb_parquet_pages_refuse(pages, "the levels of a page are damaged");
+}
+
+/* A page that denies it is given away by its sizes. But pyarrow believes it, and the same bytes can be sound
+ * both ways. */
+static bool is_compressed(const gb_parquet_pages *pages, const gb_parquet_page *page)
+{
+    gb_parquet_writer_kind writer = pages->file->footer.writer;
+    if (page->is_compressed || writer == GB_PARQUET_OLD_ARROW || pages->codec == GB_BLOCK_PLAIN)
+        return true;
+    bool sizes_differ = page->plain_size != page->stored.size;
+    if (sizes_differ || writer == GB_PARQUET_MAYBE_OLD_ARROW)
+        gb_parquet_doubt(pages->file->parse, pages->leaf, "readers differ on whether a page is compressed");
+    return sizes_differ;
 }
 
 static bool open_version_2(gb_parquet_pages *pages, const gb_parquet_page *page, gb_cursor *in)
@@ -192,9 +210,7 @@ static bool open_version_2(gb_parquet_pages *pages, const gb_parquet_page *page,
         return gb_parquet_pages_refuse(pages, "the levels of a page are larger than the page");
     pages->repetitions = gb_runs_over(repetitions, gb_bits_for(pages->leaf->levels.repetition));
     pages->definitions = gb_runs_over(definitions, gb_bits_for(pages->leaf->levels.defined));
-    /* Arrow before 2.0 compressed these pages and said that it had not. The sizes give it away. */
-    bool is_compressed = page->is_compressed || page->plain_size != page->stored.size;
-    return !is_compressed || make_plain(pages, in, page->plain_size - levels_size);
+    return !is_compressed(pages, page) || make_plain(pages, in, page->plain_size - levels_size);
 }
 
 static bool open_data(gb_parquet_pages *pages, const gb_parquet_page *page)

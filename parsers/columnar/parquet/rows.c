@@ -94,6 +94,29 @@ static bool check_lengths(gb_parse *parse, const gb_parquet_node *node, const gb
     return true;
 }
 
+static bool has_value_beneath_null(const gb_column *group, const gb_column *member)
+{
+    for (size_t i = 0; group->validity && i < group->length; i++) {
+        if (gb_column_is_null(group, i) && !gb_column_is_null(member, i))
+            return true;
+    }
+    return false;
+}
+
+/* We ask the first leaf whether a struct is null. pyarrow prefers one with no list above it, and other
+ * readers ask any. */
+static void check_nulls(gb_parse *parse, const gb_parquet_node *node, const gb_column *column)
+{
+    for (size_t i = 0; i < node->field->child_count; i++) {
+        const gb_parquet_node *child = &node->children[i];
+        if (i > 0 && node->field->type == GB_TYPE_STRUCT && child->field->type != GB_TYPE_NULL &&
+            has_value_beneath_null(column, &column->children[i]))
+            gb_parquet_doubt(parse, child,
+                             "it has a value where another column says that their group is null");
+        check_nulls(parse, child, &column->children[i]);
+    }
+}
+
 static bool gather_columns(row_reader *reader)
 {
     gb_meter *meter = &reader->file->meter;
@@ -105,6 +128,7 @@ static bool gather_columns(row_reader *reader)
         if (!check_lengths(meter->parse, node, builder))
             return false;
         reader->columns[i] = *gb_builder_column(builder);
+        check_nulls(meter->parse, node, &reader->columns[i]);
         if (!node->holds_fixed_list)
             continue;
         if (!gb_parquet_pad(meter, node, &reader->padded.children[i], &reader->columns[i], 0,

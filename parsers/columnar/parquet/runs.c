@@ -130,6 +130,17 @@ gb_runs gb_runs_bit_packed(gb_bytes bytes, unsigned width, size_t count)
         .width = width, .left = count, .is_packed = true, .high_bit_first = true, .packed = bytes};
 }
 
+bool gb_runs_depend_on_order(const gb_runs *runs)
+{
+    for (size_t i = 0; runs->high_bit_first && i < runs->left; i++) {
+        uint32_t value;
+        unpack_high_bit_first(runs->packed, runs->width, i, 1, &value);
+        if (value != gb_unpack_one(runs->packed, runs->width, i))
+            return true;
+    }
+    return false;
+}
+
 static bool have_run(gb_runs *runs)
 {
     while (runs->left == 0) {

@@ -31,6 +31,8 @@ typedef struct {
 gb_runs gb_runs_over(gb_bytes bytes, unsigned width);
 /* The deprecated BIT_PACKED encoding, as one run. `bytes` hold `count` values. */
 gb_runs gb_runs_bit_packed(gb_bytes bytes, unsigned width, size_t count);
+/* Whether such a run has other values if it is read from the lowest bit, as pyarrow reads it. */
+bool gb_runs_depend_on_order(const gb_runs *runs);
 GB_MUST_USE bool gb_runs_read(gb_runs *runs, size_t count, uint32_t *out);
 /* For values of up to 8 bits. False too for one above `largest`. */
 GB_MUST_USE bool gb_runs_read_small(gb_runs *runs, size_t count, uint8_t largest, uint8_t *out);

@@ -26,6 +26,14 @@ bool gb_parquet_refuse(gb_parse *parse, const gb_parquet_node *node, const char 
     return gb_fail(parse, GB_MALFORMED_PARQUET, GB_AT(.object = gb_buffer_bytes(&path)), "%s", problem);
 }
 
+void gb_parquet_doubt(gb_parse *parse, const gb_parquet_node *node, const char *reason)
+{
+    GB_AUTO(gb_buffer) path = {0};
+    gb_parquet_path(node, &path);
+    gb_add_finding(parse, GB_NOTE_SECOND_READING, GB_AT(.object = gb_buffer_bytes(&path)), "%s", reason);
+    parse->session->incomplete = true;
+}
+
 /* The counts have been checked, so every child that a group declares is there. */
 static const gb_parquet_element *take(schema_reader *reader)
 {

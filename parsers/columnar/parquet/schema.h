@@ -45,3 +45,5 @@ gb_field gb_parquet_given_field(gb_region *region, const gb_parquet_node *node);
 void gb_parquet_path(const gb_parquet_node *node, gb_buffer *out);
 /* Fails the parse with malformed.parquet, at this field. */
 bool gb_parquet_refuse(gb_parse *parse, const gb_parquet_node *node, const char *problem);
+/* For a column in which another reader would find other values. */
+void gb_parquet_doubt(gb_parse *parse, const gb_parquet_node *node, const char *reason);
