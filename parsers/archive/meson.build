@@ -26,6 +26,7 @@ parser_sources += files(
   'rules.c',
   'seven_zip.c',
   'seven_zip_filter.c',
+  'spelling.c',
   'sure_start.c',
   'tar.c',
   'tar_content.c',

@@ -2,6 +2,7 @@
 
 #include "parsers/archive/anomaly.h"
 #include "parsers/archive/path.h"
+#include "parsers/archive/spelling.h"
 #include "parsers/archive/text.h"
 #include "parsers/archive/tree.h"
 #include "parsers/core/open.h"
@@ -95,10 +96,26 @@ static bool may_find_a_gap(const gb_listing *listing, const gb_record *link)
     return !adds_no_name(link) && !gb_listing_open(listing, link->entry.path);
 }
 
+static bool leads_to_an_escape(const gb_listing *listing, const gb_record *link)
+{
+    const gb_record *file = listing->zip ? gb_listing_open(listing, link->entry.path) : NULL;
+    return file && gb_has_unzip_escape(file->name);
+}
+
 /* Where case is ignored, the last of the twins is the one that stays. */
 static bool leads_to_a_twin(const gb_listing *listing, const gb_record *link)
 {
     return !adds_no_name(link) && gb_listing_may_reach_twin(listing, link->entry.path);
+}
+
+static bool some_name_asks(const gb_listing *listing, const gb_record *link)
+{
+    gb_spellings spellings = gb_spellings_of(listing, &link->entry);
+    for (size_t i = 0; i < spellings.count; i++) {
+        if (gb_link_name_asks(spellings.names[i]))
+            return true;
+    }
+    return gb_link_name_asks(link->name);
 }
 
 void gb_mark_named_links(gb_listing *listing)
@@ -111,10 +128,11 @@ void gb_mark_named_links(gb_listing *listing)
     }
     GB_EACH_RECORD (record, listing) {
         bool is_link = record->entry.type == GB_ENTRY_SYMLINK || record->entry.type == GB_ENTRY_HARDLINK;
-        if (!is_link || !gb_link_name_asks(record->name))
+        if (!is_link || !some_name_asks(listing, record))
             continue;
         bool has_filler = counts[MAY_FILL_A_GAP] > (spelling_of(listing, record) == MAY_FILL_A_GAP ? 1 : 0);
-        if (counts[MAY_REPLACE] > 0 || (has_filler && may_find_a_gap(listing, record)) ||
+        if (counts[MAY_REPLACE] > 0 ||
+            (has_filler && (may_find_a_gap(listing, record) || leads_to_an_escape(listing, record))) ||
             (has_twins && leads_to_a_twin(listing, record)))
             record->anomalies |= GB_ANOMALY_LINK_UNSURE;
     }

@@ -101,6 +101,13 @@ static void transcode_name(gb_zip *zip, const gb_zip_header *header, gb_entry *e
     entry->is_transcoded = true;
 }
 
+/* UnZip may take a name that is not from Unix for one in a code page, whatever its flags say. */
+static bool may_be_converted(const gb_zip_header *header)
+{
+    bool is_unix = header->host == HOST_UNIX || header->host == HOST_MACOS;
+    return !is_unix && gb_ascii_prefix(header->name) < header->name.size;
+}
+
 /* `zip -` records the pipe that it read from, so no type but a folder or a link is believed. */
 static gb_entry describe(const gb_zip_header *header)
 {
@@ -112,6 +119,7 @@ static gb_entry describe(const gb_zip_header *header)
     bool is_dos = is_from_dos(header);
     uint32_t mode = header->host == HOST_UNIX || header->host == HOST_MACOS ? header->attributes >> 16 : 0;
     entry.uses_backslash = is_dos && !gb_bytes_has(entry.path, '/');
+    entry.has_frail_name = may_be_converted(header);
     bool is_named_folder =
         gb_bytes_ends(entry.path, entry.uses_backslash ? GB_LITERAL("\\") : GB_LITERAL("/"));
     bool is_marked_folder = S_ISDIR(mode) || (is_dos && header->attributes & DOS_FOLDER);

@@ -1,5 +1,6 @@
 #include "parsers/unpack/alias.h"
 
+#include "parsers/archive/spelling.h"
 #include "parsers/core/open.h"
 #include "worker/base/utf8.h"
 
@@ -70,6 +71,23 @@ static void check_target_as_content(const gb_listing *listing, const gb_entry *e
     listing->parse->session->incomplete = true;
 }
 
+static void check_cut_path(const gb_listing *listing, const gb_entry *entry)
+{
+    if (!listing->zip || !(gb_unzip_may_cut(entry->path) || gb_unzip_may_cut(entry->other_path)))
+        return;
+    gb_add_finding(listing->parse, GB_NOTE_SECOND_READING, GB_AT(.member = entry->path),
+                   "UnZip may cut its path, to a name that was not checked");
+    listing->parse->session->incomplete = true;
+}
+
+static void check_unlisted_files(const gb_listing *listing)
+{
+    GB_EACH_RECORD (record, listing) {
+        check_target_as_content(listing, &record->entry);
+        check_cut_path(listing, &record->entry);
+    }
+}
+
 static bool is_wanted(const gb_record *record, const gb_record *only)
 {
     return record && record->has_digest && (!only || record == only);
@@ -91,25 +109,38 @@ typedef struct {
     void (*add)(gb_parse *parse, gb_record *record, gb_bytes name, const gb_format *format);
 } naming;
 
+static bool is_link(const gb_entry *entry)
+{
+    return entry->type == GB_ENTRY_SYMLINK || entry->type == GB_ENTRY_HARDLINK;
+}
+
+static void take_name(gb_listing *listing, gb_member_tree *tree, const gb_record *only, naming by,
+                      gb_record *record, gb_bytes name)
+{
+    const gb_entry *entry = &record->entry;
+    const gb_format *format = name.size > 0 && by.format_of ? by.format_of(name) : NULL;
+    if (by.format_of ? !format : name.size == 0)
+        return;
+    gb_record *target = is_link(entry) ? gb_member_tree_open(tree, entry->path) : record;
+    gb_record *other = is_link(entry) ? gb_member_tree_open_by_origins(tree, entry->path) : record;
+    if (!target)
+        target = gb_member_tree_open_case_blind(tree, entry->path);
+    if (is_wanted(target, only))
+        by.add(listing->parse, target, name, format);
+    if (other != target && is_wanted(other, only))
+        by.add(listing->parse, other, name, format);
+    if (tree->steps_left == 0)
+        listing->parse->session->incomplete = true;
+}
+
 static void take_names(gb_listing *listing, gb_member_tree *tree, const gb_record *only, naming by)
 {
     GB_EACH_RECORD (record, listing) {
         const gb_entry *entry = &record->entry;
-        bool is_link = entry->type == GB_ENTRY_SYMLINK || entry->type == GB_ENTRY_HARDLINK;
-        gb_bytes name = is_link ? record->name : entry->other_path;
-        const gb_format *format = name.size > 0 && by.format_of ? by.format_of(name) : NULL;
-        if (by.format_of ? !format : name.size == 0)
-            continue;
-        gb_record *target = is_link ? gb_member_tree_open(tree, entry->path) : record;
-        gb_record *other = is_link ? gb_member_tree_open_by_origins(tree, entry->path) : record;
-        if (!target)
-            target = gb_member_tree_open_case_blind(tree, entry->path);
-        if (is_wanted(target, only))
-            by.add(listing->parse, target, name, format);
-        if (other != target && is_wanted(other, only))
-            by.add(listing->parse, other, name, format);
-        if (tree->steps_left == 0)
-            listing->parse->session->incomplete = true;
+        gb_spellings spellings = gb_spellings_of(listing, entry);
+        take_name(listing, tree, only, by, record, is_link(entry) ? record->name : entry->other_path);
+        for (size_t i = 0; i < spellings.count; i++)
+            take_name(listing, tree, only, by, record, spellings.names[i]);
     }
 }
 
@@ -120,10 +151,8 @@ static const gb_format *mere_hint(gb_bytes path)
 
 void gb_take_aliases(gb_listing *listing, gb_member_tree *tree, const gb_record *only)
 {
-    GB_EACH_RECORD (record, listing) {
-        if (!only)
-            check_target_as_content(listing, &record->entry);
-    }
+    if (!only)
+        check_unlisted_files(listing);
     take_names(listing, tree, only, (naming){gb_path_promise, add_alias});
     take_names(listing, tree, only, (naming){mere_hint, add_hint});
     take_names(listing, tree, only, (naming){NULL, add_other_name});

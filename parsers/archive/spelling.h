@@ -1,0 +1,18 @@
+/* The names under which readers write a member whose own name they respell. */
+#pragma once
+
+#include "parsers/archive/listing.h"
+
+#define GB_MAX_SPELLINGS 4
+
+typedef struct {
+    gb_bytes names[GB_MAX_SPELLINGS]; /* last parts, which lie in the region of the parse */
+    size_t count;
+} gb_spellings;
+
+/* Only those that differ from the name as stored, so there are usually none. */
+gb_spellings gb_spellings_of(const gb_listing *listing, const gb_entry *entry);
+/* Whether UnZip may write only the start of the path. */
+bool gb_unzip_may_cut(gb_bytes path);
+/* Whether UnZip may spell a path outside ASCII like this one. */
+bool gb_has_unzip_escape(gb_bytes path);
