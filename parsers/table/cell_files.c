@@ -107,6 +107,17 @@ static void check_content(const gb_cells *at, size_t index, const gb_feature *fe
         doubt_cell(at, index);
 }
 
+/* Among values of several kinds we keep text in quotes. A loader that has seen only text so far does not. */
+static void check_content_of(const gb_cells *contents, size_t index, const gb_feature *feature)
+{
+    GB_AUTO(gb_tape) scratch = {0};
+    gb_bytes content = gb_cells_bytes(contents, index);
+    gb_bytes unquoted = gb_cells_text(contents, index, &scratch);
+    check_content(contents, index, feature, content);
+    if (unquoted.size != content.size)
+        check_content(contents, index, feature, unquoted);
+}
+
 /* Loaders turn a list of structs into a struct of lists and back, so lists do not count on either side. */
 static const gb_feature *beneath_lists(const gb_feature *feature)
 {
@@ -200,7 +211,8 @@ static void follow_structs(const gb_cells *cells, const gb_feature *feature)
         if (gb_column_is_null(cells->column, i))
             continue;
         gb_bytes content = gb_cells_bytes(&contents, i);
-        check_content(cells, i, feature, content);
+        if (content.size > 0)
+            check_content_of(&contents, i, feature);
         if (!gb_cells_have_value(&paths, i) || (content.size > 0 && !cells->check->prefers_paths))
             continue;
         if (!gb_cells_hold_bytes(&paths))
@@ -242,6 +254,17 @@ static void follow_maps(const gb_cells *cells, const gb_feature *feature)
     }
 }
 
+static void check_contents_of_maps(const gb_cells *cells, const gb_feature *feature)
+{
+    gb_cells entries = gb_cells_child(cells, 0);
+    gb_cells keys = gb_cells_child(&entries, 0);
+    gb_cells values = gb_cells_child(&entries, 1);
+    for (size_t i = 0; i < keys.column->length; i++) {
+        if (gb_bytes_is(gb_cells_bytes(&keys, i), "bytes"))
+            check_content_of(&values, i, feature);
+    }
+}
+
 static void check_member_names(const gb_cells *cells, const gb_feature *feature)
 {
     for (size_t i = 0; cells->column->length > 0 && i < cells->field->child_count; i++)
@@ -253,6 +276,8 @@ static void follow(const gb_cells *at, const gb_feature *feature)
     feature = beneath_lists(feature);
     if (!gb_feature_has(feature, GB_FEATURE_MEDIA))
         return;
+    if (at->field->type == GB_TYPE_MAP && feature->kind == GB_FEATURE_MEDIA)
+        check_contents_of_maps(at, feature);
     if (at->field->type == GB_TYPE_STRING) {
         follow_texts(at, feature);
     } else if (gb_cells_hold_bytes(at) && feature->kind == GB_FEATURE_MEDIA) {

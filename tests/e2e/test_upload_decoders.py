@@ -206,6 +206,7 @@ IPTC = b"".join(
     ]
 )
 PICTURES = {"a.png": PNG, "b.png": PNG}
+WIDE = [{"bytes": EPS.decode(), f"k{i}": 1} for i in range(3000)]
 POSTSCRIPT = {
     "eps": named("a.eps", EPS, "image"),
     "dot": named("a.eps", EPS, "image") | {"train.jsonl": lines({"a": "./a.eps/."})},
@@ -217,6 +218,8 @@ POSTSCRIPT = {
     "card": {"README.md": EPS, ".huggingface.yaml": declared(a="image")[4:-4]}
     | {"train.jsonl": lines({"a": "README.md"})},
     "bytes": embedded(EPS.decode()) | {"README.md": declared(a="image")},
+    "map": {"README.md": declared(a="image"), "train.jsonl": lines(*({"a": cell} for cell in WIDE))},
+    "maps in a list": {"README.md": declared(a={"list": "image"}), "train.jsonl": lines({"a": WIDE})},
     "folder": PICTURES | {"c.eps": EPS},
     "packed": PICTURES | {"c.eps.gz": gzip.compress(EPS)},
     "metadata": PICTURES | {"metadata.jsonl": lines({"file_name": "c.ps"}), "c.ps": EPS},
@@ -243,3 +246,8 @@ def test_pillow_gets_no_postscript(gb, case):
 @pytest.mark.parametrize("case", NO_POSTSCRIPT)
 def test_postscript_that_pillow_does_not_get_is_harmless(gb, case):
     assert is_complete(gb, NO_POSTSCRIPT[case])
+
+
+def test_bytes_among_other_kinds_are_checked_without_their_quotes(gb):
+    table = lines({"a": {"bytes": EPS.decode()}}, {"a": {"bytes": 1}})
+    assert not is_complete(gb, named("b.png", PNG, "image") | {"train.jsonl.md5": table}, "--mixed", "json")
