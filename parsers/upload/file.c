@@ -3,6 +3,7 @@
 #include "parsers/core/decoders.h"
 #include "parsers/upload/media/strangers.h"
 #include "parsers/upload/round.h"
+#include "parsers/upload/shard.h"
 #include "worker/wire/families/upload.h"
 
 bool gb_step_open(gb_parse *parse, gb_source *source, gb_member member, gb_tape *nested)
@@ -16,8 +17,9 @@ bool gb_step_open(gb_parse *parse, gb_source *source, gb_member member, gb_tape 
     member.path = parse->name;
     if (!gb_open_member(parse, &member, source, nested))
         return false;
-    /* A cell may name a card or a shard too, and no other step looks at those. */
-    if (member.format && parse->session->has_postscript)
+    /* A cell may name a card or a shard too, and no other step looks at those. The planner judges texts. */
+    bool tells_planner = member.context.shard && member.context.shard->has_postscript;
+    if (member.format && parse->session->has_postscript && !tells_planner)
         gb_doubt_media(parse, NULL);
     return true;
 }

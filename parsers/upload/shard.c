@@ -1,5 +1,6 @@
 #include "parsers/upload/shard.h"
 
+#include "parsers/core/unread.h"
 #include "parsers/rows/formats.h"
 #include "parsers/text/text.h"
 #include "parsers/upload/file.h"
@@ -133,6 +134,12 @@ void gb_shard_clear(gb_shard *shard)
     gb_region_clear(&shard->batch);
 }
 
+static bool is_postscript_as_text(const gb_sample *sample)
+{
+    return gb_file_kind_for_loaders(sample->parse->name) == GB_FILE_TEXT &&
+           gb_bytes_starts(sample->head, GB_LITERAL("%!PS"));
+}
+
 /* Content that has a signature counts for more than the name. Otherwise a shard is what loaders take it for,
  * and they take any JSON for rows. */
 static const gb_format *format_of(const gb_sample *sample)
@@ -141,7 +148,9 @@ static const gb_format *format_of(const gb_sample *sample)
     const gb_format *detected = gb_format_detect(sample, &match);
     gb_file_kind kind = gb_file_kind_for_loaders(sample->parse->name);
     const char *named = gb_file_format_name(kind);
-    if (match >= GB_MATCH_WEAK_MAGIC && !detected->is_text)
+    bool is_only_lines =
+        is_postscript_as_text(sample) && detected && strcmp(detected->name, "postscript") == 0;
+    if (match >= GB_MATCH_WEAK_MAGIC && !detected->is_text && !is_only_lines)
         return detected;
     if (kind == GB_FILE_JSON)
         return detected == &gb_jsonl_format ? detected : &gb_json_table_format;
@@ -190,6 +199,15 @@ static bool check_as_loaders_read(gb_shard *shard, gb_source *source, const gb_f
     return true;
 }
 
+/* Its lines were read, but not as the program that Pillow would have run. The scan of a zip, or of a file
+ * that we left out, counts for itself. */
+static void count_postscript(const gb_shard *shard, const gb_source *source)
+{
+    if (!shard->job.infer_only && !shard->reshape.checks_only && shard->job.member_name.size == 0)
+        gb_count_unread(shard->parse, GB_LITERAL(""), source->position + source->window.size,
+                        GB_UNREAD_UNSUPPORTED);
+}
+
 static bool read_table(gb_parse *parse, gb_source *source)
 {
     gb_shard *shard = parse->context.shard;
@@ -204,12 +222,16 @@ static bool read_table(gb_parse *parse, gb_source *source)
         return refuse(parse, source, format);
     shard->parse = parse;
     shard->has_file_name = false;
+    bool is_postscript = is_postscript_as_text(&sample);
+    shard->has_postscript |= is_postscript;
     shard->job.names_files = names_files(shard, parse->name);
     shard->job.refuses_index = refuses_index(shard);
     gb_shard_prefer_paths(shard, gb_path_is_metadata(parse->name));
     uint64_t rows_before = shard->totals.rows;
     if (!check_as_loaders_read(shard, source, format) || !format->parse(parse, source))
         return false;
+    if (is_postscript)
+        count_postscript(shard, source);
     if (gb_shard_is_asked(shard, "survey"))
         gb_put_value(&shard->survey, "features",
                      gb_value_get(gb_shape_schema(gb_tape_root(&shard->shape)), "features"));
@@ -281,6 +303,11 @@ static void describe(gb_shard *shard, gb_tape *result)
         gb_put_value(result, "features", shard->reshape.features);
     }
     gb_shard_put_cells(shard, result);
+    if (shard->has_postscript) {
+        gb_put_map(result, "content");
+        gb_put_bool(result, "has_postscript_text", true);
+        gb_tape_end(result);
+    }
     if (gb_shard_is_asked(shard, "batches"))
         gb_put_value(result, "batches", gb_tape_root(&shard->sizes));
     gb_totals_save(&shard->totals, result);

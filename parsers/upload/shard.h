@@ -20,6 +20,7 @@ typedef struct gb_shard {
     gb_listing files;      /* media, by their paths in the upload */
     bool lists_media;      /* it is metadata, and `files` has what it may name */
     bool has_file_name;    /* a column that names media was seen */
+    bool has_postscript;   /* a text starts so, and the planner knows whether Pillow could get it */
     gb_parse *parse;       /* of the table in hand */
     gb_value own_features; /* likewise */
     gb_region batch;       /* the columns that were rewritten */

@@ -251,3 +251,29 @@ def test_postscript_that_pillow_does_not_get_is_harmless(gb, case):
 def test_bytes_among_other_kinds_are_checked_without_their_quotes(gb):
     table = lines({"a": {"bytes": EPS.decode()}}, {"a": {"bytes": 1}})
     assert not is_complete(gb, named("b.png", PNG, "image") | {"train.jsonl.md5": table}, "--mixed", "json")
+
+
+TEXTS = {
+    "alone": {"train.txt": EPS},
+    "second": {"a.txt": "Some words", "b.txt": EPS},
+    "packed": {"train.txt.gz": gzip.compress(EPS)},
+    "zipped": {"train.zip": zipped({"a.txt": EPS})},
+}
+
+
+@pytest.mark.parametrize("case", TEXTS)
+def test_a_text_that_starts_as_postscript_gives_rows_and_counts_as_unread(gb, case):
+    report = gb.report("dataset", uploads.write(gb, TEXTS[case]))
+    assert (report["verdict"], report["complete"]) == ("accepted", True)
+    assert uploads.row_counts(report["result"]) == uploads.default(train=5 + (case == "second"))
+    assert (report["unread"]["files"], report["unread"]["bytes"]) == (1, len(EPS))
+
+
+@pytest.mark.parametrize("texts", [0, 12])
+def test_pillow_gets_no_text_of_another_config(gb, texts):
+    card = uploads.card(
+        {"config_name": "a", "data_files": "a.jsonl", "features": [{"name": "a", "dtype": "image"}]},
+        {"config_name": "b", "data_files": "*.txt"},
+    )
+    files = {"README.md": card, "a.jsonl": lines({"a": "z.txt"}), "z.txt": EPS}
+    assert not is_complete(gb, files | {f"b{i}.txt": "Some words" for i in range(texts)})

@@ -94,8 +94,17 @@ static void mark_beneath(gb_round *round, gb_bytes folder, gb_bytes path)
         round->media[file].is_decoded = true;
 }
 
+static void mark_postscript(gb_round *round, gb_bytes path)
+{
+    size_t file = gb_listing_find_beneath(&round->listing, GB_LITERAL(""), path);
+    if (file != GB_NO_POSITION)
+        round->media[file].is_postscript = true;
+}
+
 void gb_strangers_mark(gb_round *round, gb_bytes path, gb_value result)
 {
+    if (round->media && gb_value_bool(gb_value_get(gb_value_get(result, "content"), "has_postscript_text")))
+        mark_postscript(round, path);
     for (gb_iter cells = gb_value_iter(gb_value_get(result, "cells")); round->media && cells.left > 0;) {
         gb_named_file named = gb_named_file_read(&cells);
         if (!(named.uses & GB_FILE_IS_DECODED))

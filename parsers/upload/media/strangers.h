@@ -13,7 +13,8 @@ void gb_strangers_check_name(gb_parse *parse, gb_bytes head);
 GB_MUST_USE bool gb_strangers_put_start(gb_parse *parse, gb_source *source, gb_tape *out);
 void gb_strangers_put_member(const gb_parse *parse, gb_value nested, gb_tape *out);
 
-/* For the result of a step on the file `path`: marks the files that its cells send to a decoder. */
+/* For the result of a step on the file `path`: marks the files that its cells send to a decoder, and the file
+ * itself if it is a text of PostScript. */
 void gb_strangers_mark(gb_round *round, gb_bytes path, gb_value result);
 /* Takes that "content". */
 void gb_strangers_take(gb_round *round, size_t file, gb_value content);
