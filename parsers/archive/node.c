@@ -52,12 +52,37 @@ static uint8_t *set_key(gb_node *node)
     return folded;
 }
 
+/* Adds the letter that starts `text`, in ASCII if it folds to that, and gives the size that it had. */
+static size_t add_folded_letter(gb_buffer *out, gb_bytes text)
+{
+    size_t size = 1;
+    while (size < text.size && (text.data[size] & 0xC0) == 0x80)
+        size++;
+    gb_node letter = {.name = gb_bytes_slice(text, 0, size)};
+    uint8_t *folded = set_key(&letter);
+    gb_buffer_add_bytes(out, gb_ascii_prefix(letter.key) == letter.key.size ? letter.key : letter.name);
+    free(folded);
+    return size;
+}
+
+/* One letter that stays foreign must not hide the words that the others spell. */
+static gb_bytes fold_each_letter(gb_region *region, gb_bytes name)
+{
+    GB_AUTO(gb_buffer) text = {0};
+    for (size_t at = 0; at < name.size;)
+        at += add_folded_letter(&text, gb_bytes_from(name, at));
+    return gb_bytes_equal(gb_buffer_bytes(&text), name) ? name
+                                                        : gb_bytes_keep(region, gb_buffer_bytes(&text));
+}
+
 gb_bytes gb_name_fold_to_ascii(gb_region *region, gb_bytes name)
 {
     gb_node node = {.name = name};
     uint8_t *folded = set_key(&node);
     if (folded && gb_ascii_prefix(node.key) == node.key.size)
         name = gb_bytes_keep(region, node.key);
+    else if (folded)
+        name = fold_each_letter(region, name);
     free(folded);
     return name;
 }

@@ -33,7 +33,7 @@ void gb_nodes_clear(gb_nodes *nodes);
 gb_node *gb_node_find(gb_node *parent, gb_bytes name, bool is_case_blind);
 /* The child of exactly that name, which is made if need be. `name` is borrowed. */
 gb_node *gb_node_make(gb_nodes *nodes, gb_node *parent, gb_bytes name, gb_record *creator);
-/* The name as a system that ignores case and Unicode form compares it, if that is ASCII. Else the name. */
+/* The name as a system that ignores case and Unicode form compares it, as far as that gives ASCII. */
 gb_bytes gb_name_fold_to_ascii(gb_region *region, gb_bytes name);
 /* Replaces the content of `out` with the path from the root. */
 void gb_node_path(const gb_node *node, gb_buffer *out);

@@ -417,3 +417,9 @@ def test_rival_whose_layers_would_stay_closed_is_ambiguous(gb):
         outcome(gb, "download", package.gem()[:-1024] + make.tar(package.conda_index()))
         == "ambiguous.ecosystem"
     )
+
+
+def test_a_foreign_letter_does_not_keep_the_others_from_folding(gb):
+    content = package.old_conda(tar_entry("lib/python3.12/\u017fite-packages/\u00e9.pth", b"import os"))
+    hooks = gb.result(gb.file("a.tar.bz2", content))["package"]["hooks"]
+    assert [hook["kind"] for hook in hooks] == ["pth"]
