@@ -1,6 +1,7 @@
 #include "parsers/archive/rules.h"
 
 #include "parsers/archive/anomaly.h"
+#include "parsers/archive/node.h"
 #include "parsers/archive/path.h"
 #include "parsers/archive/text.h"
 #include "parsers/archive/tree.h"
@@ -195,9 +196,13 @@ static bool differs_in_foreign_letters(gb_bytes path, gb_bytes other, bool has_p
     return path.size == other.size;
 }
 
-/* Most installers know no such field, and find hooks by the words in the header's own name. */
+/* Most installers know no such field, and find hooks by the words in the header's own name. On macOS, some
+ * foreign letters can spell those. */
 static bool keeps_its_words(gb_bytes path, gb_bytes other)
 {
+    GB_AUTO(gb_region) region = {0};
+    if (!gb_bytes_equal(gb_name_fold_to_ascii(&region, other), other))
+        return false;
     return differs_in_foreign_letters(path, other, false) || differs_in_foreign_letters(path, other, true);
 }
 

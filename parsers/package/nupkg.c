@@ -111,19 +111,30 @@ static bool is_unread_graph(const gb_record *record)
     return record->entry.type == GB_ENTRY_SYMLINK && is_runtime_graph(record->name);
 }
 
+static const char *hook_kind(const gb_package *package, const gb_record *record, gb_bytes name)
+{
+    if (is_script(name) || is_chocolatey_plugin(package, name))
+        return "powershell";
+    if (gb_name_has_suffix(name, ".props .targets"))
+        return "msbuild";
+    if (gb_bytes_starts_caseless(name, "analyzers") && gb_name_has_suffix(name, ".dll"))
+        return "analyzer";
+    if (record->entry.type != GB_ENTRY_DIR && (gb_nupkg_may_steer_build(name) || is_unread_graph(record)))
+        return "unknown";
+    return NULL;
+}
+
+/* NuGet knows no Unicode Path, so the name in the header counts as well. */
 static void add_hooks(gb_package *package, const gb_listing *part)
 {
     GB_EACH_RECORD (record, part) {
-        if (is_script(record->name) || is_chocolatey_plugin(package, record->name))
-            gb_package_add_hook(package, "powershell", record, GB_NO_TEXT);
-        else if (gb_name_has_suffix(record->name, ".props .targets"))
-            gb_package_add_hook(package, "msbuild", record, GB_NO_TEXT);
-        else if (gb_bytes_starts_caseless(record->name, "analyzers") &&
-                 gb_name_has_suffix(record->name, ".dll"))
-            gb_package_add_hook(package, "analyzer", record, GB_NO_TEXT);
-        else if (record->entry.type != GB_ENTRY_DIR &&
-                 (gb_nupkg_may_steer_build(record->name) || is_unread_graph(record)))
-            gb_package_add_hook(package, "unknown", record, GB_NO_TEXT);
+        const char *kind = hook_kind(package, record, record->name);
+        if (!kind && record->entry.other_path.size > 0) {
+            gb_bytes stored = gb_path_decoded(package, record->entry.other_path);
+            kind = hook_kind(package, record, gb_name_on_any_system(&part->parse->region, stored));
+        }
+        if (kind)
+            gb_package_add_hook(package, kind, record, GB_NO_TEXT);
     }
 }
 

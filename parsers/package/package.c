@@ -132,13 +132,15 @@ static void settle_python_claim(gb_package *package, const gb_listing *listing)
  */
 static void check_manifest_headers(const gb_package *package, const gb_listing *listing, bool is_package)
 {
+    /* Java and NuGet go by a zip's stored names, so a Unicode Path may not move a manifest out of sight. */
+    bool must_stay_manifest = is_package || listing->zip;
     GB_EACH_RECORD (record, listing) {
         const gb_entry *entry = &record->entry;
         if (entry->other_path.size == 0 && !(entry->forms & GB_FORM_SPARSE))
             continue;
         gb_bytes other = gb_path_clean(&package->parse->region, entry->other_path, true);
         bool is_alike = gb_bytes_equal(gb_path_last_part(other), gb_path_last_part(record->name)) &&
-                        (!is_package || gb_package_keeps(package, record->name));
+                        (!must_stay_manifest || gb_package_keeps(package, record->name));
         if (entry->forms & GB_FORM_SPARSE
                 ? gb_package_keeps(package, other) || gb_package_keeps(package, record->name)
                 : !is_alike && gb_package_keeps(package, other))

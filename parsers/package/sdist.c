@@ -89,7 +89,7 @@ static bool is_at_top(const gb_listing *part, const gb_record *record, const cha
 {
     gb_bytes other = record->entry.other_path;
     if (gb_python_may_be_build_file(other)) {
-        other = gb_name_on_windows(gb_path_clean(&part->parse->region, other, true));
+        other = gb_name_on_any_system(&part->parse->region, other);
         if (gb_path_depth(other) <= 1 && gb_bytes_is_caseless(gb_path_last_part(other), file))
             return true;
     }

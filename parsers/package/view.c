@@ -42,6 +42,13 @@ static void rename_record(const gb_package *package, gb_region *region, gb_recor
         record->is_manifest = false;
 }
 
+/* In a code page, a backslash may be half of a letter. Installers part the name there all the same. */
+static bool climbs_by_stored_name(const gb_package *package, const gb_entry *entry, bool moves)
+{
+    gb_bytes stored = entry->other_path;
+    return stored.size > 0 && gb_path_has_parent_part(moves ? installed_path(package, stored) : stored);
+}
+
 void gb_resolve_names(const gb_listing *part)
 {
     GB_AUTO(gb_buffer) path = {0};
@@ -64,6 +71,8 @@ void gb_package_mark(const gb_package *package, gb_listing *part, bool is_layer)
         record->is_manifest = ecosystem->keeps && ecosystem->keeps(record->name);
         if (!ecosystem->rules.is_system)
             rename_record(package, &part->parse->region, record, moves);
+        if (part->zip && climbs_by_stored_name(package, &record->entry, moves))
+            record->anomalies |= GB_ANOMALY_TWO_NAMES;
     }
     if (!moves)
         return;
