@@ -49,8 +49,9 @@ static bool compare_next(gb_parse *parse, struct archive *reader, const gb_entry
     int status = archive_read_next_header(reader, &header);
     if (status == ARCHIVE_EOF)
         gb_add_finding(parse, GB_AMBIGUOUS_READERS, where, "it does not find the member");
+    /* bsdtar goes on after a member that has merely failed. */
     if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
-        return false;
+        return status == ARCHIVE_FAILED;
     gb_entry theirs = gb_library_describe(header);
     if (agrees(ours, &theirs))
         return true;
@@ -190,12 +191,35 @@ bool gb_witness_finds_self_extractor(gb_bytes whole)
     return is_found;
 }
 
+/* Having read a file's header, libarchive stands at its data. Another directory may repeat names and sizes.
+ */
+static bool is_at_data(const gb_zip *zip, struct archive *reader, const gb_zip_entry *ours)
+{
+    if (ours->entry.type != GB_ENTRY_FILE ||
+        archive_filter_bytes(reader, 0) == ours->packed.data - zip->whole.data)
+        return true;
+    gb_add_finding(zip->parse, GB_AMBIGUOUS_READERS, GB_AT(.member = ours->entry.path),
+                   "it finds the member in another place");
+    return false;
+}
+
+/* libarchive reads central headers up to an end record, whatever count and size that gives. */
+static void refuse_more(gb_parse *parse, struct archive *reader)
+{
+    struct archive_entry *header;
+    int status = archive_read_next_header(reader, &header);
+    if (status != ARCHIVE_EOF && status != ARCHIVE_FATAL)
+        gb_add_finding(parse, GB_AMBIGUOUS_READERS, NULL, "it finds more members");
+}
+
 void gb_witness_zip(const gb_zip *zip, size_t size, gb_zip_entry *const *order)
 {
     struct archive *reader = archive_read_new();
     archive_read_support_format_zip_seekable(reader);
     bool goes_on = archive_read_open_memory(reader, zip->whole.data, size) == ARCHIVE_OK;
     for (size_t i = 0; goes_on && i < zip->count; i++)
-        goes_on = compare_next(zip->parse, reader, &order[i]->entry);
+        goes_on = compare_next(zip->parse, reader, &order[i]->entry) && is_at_data(zip, reader, order[i]);
+    if (goes_on)
+        refuse_more(zip->parse, reader);
     archive_read_free(reader);
 }

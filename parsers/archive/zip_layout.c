@@ -349,6 +349,17 @@ static bool check_records(gb_zip *zip, gb_zip_entry **order, uint64_t directory_
     return true;
 }
 
+/* libarchive and Go read on for as long as central headers follow. */
+static void check_gap_after_directory(gb_zip *zip, const gb_zip_end *end)
+{
+    uint64_t start = end->directory_start + end->directory.size;
+    if (start < end->start &&
+        gb_bytes_contains(gb_bytes_slice(zip->whole, start, end->start - start), GB_ZIP_CENTRAL_MAGIC))
+        gb_add_finding(zip->parse, GB_AMBIGUOUS_HIDDEN_MEMBER, GB_AT_OFFSET(start),
+                       "a central header follows the directory");
+    check_gap(zip, start, end->start);
+}
+
 bool gb_zip_check_layout(gb_zip *zip, const gb_zip_end *end)
 {
     gb_zip_entry **order = gb_resize(NULL, zip->count, sizeof(gb_zip_entry *));
@@ -359,10 +370,14 @@ bool gb_zip_check_layout(gb_zip *zip, const gb_zip_end *end)
     /* A fault that we have named needs no second opinion. */
     if (checked && zip->parse->rejection.buffer.size == 0)
         gb_witness_zip(zip, end->comment_start, order);
+    /* A long comment keeps libarchive from finding the end, but zip64 records can lead it into a short one.
+     */
+    if (checked && zip->parse->rejection.buffer.size == 0 && end->comment_start < zip->whole.size)
+        gb_witness_zip(zip, zip->whole.size, order);
     free(order);
     if (!checked)
         return false;
-    check_gap(zip, end->directory_start + end->directory.size, end->start);
+    check_gap_after_directory(zip, end);
     zip->trailer = gb_bytes_from(zip->whole, end->end);
     gb_trailer trailer = {.start = end->end, .has_data = !gb_all_zeros(zip->trailer)};
     gb_trailer_report(&trailer, zip->parse, zip->whole.size, "zip");

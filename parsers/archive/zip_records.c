@@ -11,6 +11,7 @@ enum {
     EMPTY_DEFLATE_BYTES = 2,
     END_BYTES = 22,
     LOCATOR_BYTES = 20,
+    LOCATOR_SEARCH_BYTES = 64,
     END64_BYTES = 56,
     FULL_ZIP64_FIELD_BYTES = 28,
     /* The longest comment, and as much again for what may follow it. */
@@ -152,6 +153,15 @@ static bool place_directory(gb_bytes whole, const end_fields *fields, gb_zip_end
     return is_counted || is_stored;
 }
 
+/* For a full count or offset, .NET searches back for a locator. Writers fill only the count without one. */
+static bool may_find_stray_locator(gb_bytes whole, uint64_t position, const end_fields *fields)
+{
+    size_t size = GB_MIN(position, LOCATOR_SEARCH_BYTES);
+    return fields->offset == UINT32_MAX ||
+           (fields->count == UINT16_MAX &&
+            gb_bytes_contains(gb_bytes_slice(whole, position - size, size), GB_LITERAL("PK\6\7")));
+}
+
 static bool read_end(gb_bytes whole, uint64_t position, gb_zip_end *ret_end)
 {
     gb_cursor cursor = gb_cursor_over(gb_bytes_from(whole, position + GB_ZIP_END_MAGIC.size));
@@ -164,6 +174,8 @@ static bool read_end(gb_bytes whole, uint64_t position, gb_zip_end *ret_end)
         .start = position, .comment_start = position + END_BYTES, .end = whole.size - cursor.left};
     ret_end->names_other_disk = fields.disk != 0;
     apply_zip64(whole, &fields, ret_end);
+    if (ret_end->start == position && may_find_stray_locator(whole, position, &fields))
+        ret_end->conflict = ".NET looks for a zip64 record that the end record does not have";
     ret_end->count = fields.count;
     ret_end->is_split = fields.disk != 0 && fields.disk != UINT16_MAX;
     if (fields.count_here != fields.count && fields.count_here != 0 && !ret_end->is_split)
@@ -171,8 +183,9 @@ static bool read_end(gb_bytes whole, uint64_t position, gb_zip_end *ret_end)
     return place_directory(whole, &fields, ret_end);
 }
 
-/* Unless its comment ends the file, Java wants a directory before the record and a member at offset 0. */
-static bool is_end_to_java(gb_bytes whole, size_t position)
+/* Unless its comment ends the file, ZipFile wants a directory before the record and a member at offset 0. The
+ * zip file system, through which javac reads, takes no padded record at all. */
+static bool is_end_to_java(gb_bytes whole, size_t position, bool takes_padding)
 {
     gb_cursor cursor = gb_cursor_over(gb_bytes_from(whole, position));
     end_fields fields;
@@ -182,14 +195,14 @@ static bool is_end_to_java(gb_bytes whole, size_t position)
         return false;
     uint64_t span = fields.size + fields.offset;
     return comment_size == cursor.left ||
-           (span <= position && directory_starts_at(whole, position - fields.size) &&
+           (takes_padding && span <= position && directory_starts_at(whole, position - fields.size) &&
             gb_bytes_starts(gb_bytes_from(whole, position - span), GB_ZIP_LOCAL_MAGIC));
 }
 
-static bool java_takes_earlier_end(gb_bytes whole, size_t position)
+static bool java_takes_earlier_end(gb_bytes whole, size_t position, bool takes_padding)
 {
     for (size_t at = position + 1; at-- > 0 && whole.size - at <= SEARCH_BYTES;) {
-        if (whole.data[at] == 'P' && is_end_to_java(whole, at))
+        if (whole.data[at] == 'P' && is_end_to_java(whole, at, takes_padding))
             return at != position;
     }
     return false;
@@ -211,7 +224,8 @@ bool gb_zip_find_end(gb_bytes whole, gb_zip_end *ret_end)
         if (read_end(whole, high - 3, ret_end)) {
             if (passed_one)
                 ret_end->conflict = "a second end record follows the first";
-            else if (java_takes_earlier_end(whole, high - 3))
+            else if (java_takes_earlier_end(whole, high - 3, true) ||
+                     java_takes_earlier_end(whole, high - 3, false))
                 ret_end->conflict = "Java passes over the end record, and takes an earlier one";
             return true;
         }

@@ -1,4 +1,4 @@
-"""The zip libraries of Java, .NET and Go find no other members in a package than those that are listed."""
+"""The zip libraries of Java, .NET, Go and libarchive find no members in a package but those listed."""
 
 import struct
 from dataclasses import replace
@@ -69,6 +69,55 @@ def padded_with_inner_zip(zip64):
     return make.zipped(ZipEntry("a", make.zipped(HIDDEN), method=0), zip64=zip64) + bytes(8)
 
 
+def padded_with_inner_comment():
+    def outer(comment_size):
+        inner = make.zipped(HIDDEN)[:-2] + struct.pack("<H", comment_size)
+        return make.zipped(ZipEntry("a", inner, method=0)) + bytes(8)
+
+    return outer(len(outer(0)) - outer(0).index(b"PK\5\6") - 22)
+
+
+def header_after_the_directory():
+    listed = CARRIER.central(0)
+    start = BODY + listed + HIDDEN.central(HIDDEN_AT)
+    records = zip64_record(len(listed), len(BODY)) + locator(len(start))
+    return start + records + make.zip_end(1, FULL, len(BODY))
+
+
+def zip64_record_without_signature():
+    listed, hidden = with_comment_size(CARRIER.central(0), 20), HIDDEN.central(HIDDEN_AT)
+    comment_at = len(BODY + listed) + 20 + 22
+    comment = bytes(4) + zip64_record(len(hidden), comment_at + 56)[4:] + hidden + b"PK\6\6" + bytes(42)
+    return BODY + listed + locator(comment_at) + make.zip_end(1, len(listed) + 20, len(BODY), comment)
+
+
+def offset_before_a_later_directory():
+    shift = len(CARRIER.central(0)) + 56 + 20 + 22
+    listed = CARRIER.central(shift)
+    records = zip64_record(len(listed), len(BODY) + shift) + locator(len(BODY + listed))
+    comment = b" " + HIDDEN.central(HIDDEN_AT - 1) + b"PK\6\6" + bytes(42)
+    return BODY + listed + records + make.zip_end(1, FULL, FULL, comment)
+
+
+def stray_locator():
+    hidden = HIDDEN.central(HIDDEN_AT)
+    hidden_at = len(BODY + CARRIER.central(0))
+    comment = hidden + zip64_record(len(hidden), hidden_at) + locator(hidden_at + len(hidden)) + b" "
+    listed = with_comment_size(CARRIER.central(FULL - len(BODY)), len(comment)) + comment
+    return BODY + listed + make.zip_end(1, len(listed), FULL)
+
+
+def twin_before_the_directory():
+    """libarchive searches on from the stored offset, and finds a member of the same name and size."""
+    shift = 200
+    twin = ZipEntry("a", b"t" * shift)
+    data = twin.local() + twin.central(shift + HIDDEN_AT - len(twin.local())) + b"PK\6\6"
+    carrier = replace(CARRIER, data=data.ljust(shift, b"\0"))
+    body, listed = carrier.local(), carrier.central(0)
+    start = b"#" * shift + body + listed
+    return start + zip64_record(len(listed), len(body)) + locator(len(start)) + make.zip_end(1, FULL, FULL)
+
+
 def full_zip64_field(third):
     field = make.extra_field(1, struct.pack("<3QI", 0, 0, third, 0))
     return make.zip_around(BODY, replace(CARRIER, extra=field).central(FULL))
@@ -87,6 +136,12 @@ CASES = {
     "low half of the offset": (directory_at_the_low_half(), SECOND),
     "padded zip64": (padded_with_inner_zip(True), SECOND),
     "padded": (padded_with_inner_zip(False), {"note.extra_bytes"}),
+    "inner comment ends the file": (padded_with_inner_comment(), SECOND),
+    "header after the directory": (header_after_the_directory(), "ambiguous.readers"),
+    "unsigned zip64 record": (zip64_record_without_signature(), "ambiguous.readers"),
+    "before a later directory": (offset_before_a_later_directory(), "ambiguous.readers"),
+    "twin before the directory": (twin_before_the_directory(), "ambiguous.readers"),
+    "stray locator": (stray_locator(), SECOND),
     "second header at 76": (make.zipped(ZipEntry("a" * 30), ZipEntry("b"), zip64=True), set()),
     "two offsets": (full_zip64_field(HIDDEN_AT), "ambiguous.member_header"),
     "one offset": (full_zip64_field(0), set()),
@@ -105,6 +160,10 @@ NAMES = {
     "broken word": ("analyzers/é.dll".encode(), "anaélyzers/é.dll", NAME),
     "one byte": ("lib/éa.dll".encode("cp437"), "lib/éa.dll", set()),
     "two bytes": ("lib/アa.dll".encode("shift_jis"), "lib/アa.dll", set()),
+    "long s": ("build/demo.target\u017f".encode(), "build/demo.targeté", NAME),
+    "parent": (b"\x95\\../tools/init.ps1", "é../tools/init.ps1", NAME),
+    "escaped parent": (b"\x95\\%2e%2e/lib/a.dll", "é%2e%2e/lib/a.dll", NAME),
+    "half a letter": ("lib/表.txt".encode("shift_jis"), "lib/表.txt", set()),
     "question mark": (b"lib/?.dll", "lib/é.dll", set()),
 }
 
@@ -120,3 +179,36 @@ def test_runtime_graph_with_the_mode_of_a_link(gb):
     content = package.nupkg(make.zip_symlink("runtime.json", "{}"))
     hooks = gb.result(gb.file("a.nupkg", content))["package"]["hooks"]
     assert [hook["kind"] for hook in hooks] == ["unknown"]
+
+
+def hook_kinds(gb, name, content):
+    return [hook["kind"] for hook in gb.result(gb.file(name, content))["package"]["hooks"]]
+
+
+def renamed(stored, name):
+    return ZipEntry(stored, b"a.B", extra=make.unicode_path(stored, name))
+
+
+def test_hook_by_the_stored_name(gb):
+    script = renamed(b"\x95\\chocolateyInstall.ps1", "表chocolateyInstall.ps1")
+    assert hook_kinds(gb, "a.nupkg", package.nupkg(script)) == ["powershell"]
+    setup = renamed("a/\u017fetup.py".encode(), "a/other.py")
+    assert hook_kinds(gb, "a.zip", make.zipped(setup)) == ["setup.py"]
+
+
+MOVED = {
+    "processor": "META-INF/services/javax.annotation.processing.Processor",
+    "agent": "META-INF/MANIFEST.MF",
+    "nuspec": "a.nuspec",
+}
+
+
+@pytest.mark.parametrize("case", MOVED)
+def test_manifest_moved_by_a_unicode_path(gb, case):
+    content = make.zipped(renamed(MOVED[case].encode(), "other/" + MOVED[case]))
+    assert outcome(gb, "a.zip", content) == NAME
+
+
+def test_project_in_a_folder_with_plain_stand_ins(gb):
+    content = make.zipped(renamed(b"Lodz/pyproject.toml", "Łódź/pyproject.toml"))
+    assert outcome(gb, "a.zip", content) == {"note.member_name"}
