@@ -174,9 +174,7 @@ def ordinary() -> Iterator[Sample]:
     tokens = list_of("tokens", Node("element", [replace(NUMBER, encoding=pq.DICTIONARY)]))
     long_lists = [items(*({"n": i % 3} for i in range(size))) for size in (85, 0, 90, 1)]
     yield sample("long-lists", Writer(codec=pq.SNAPPY).write_column(tokens, long_lists))
-    yield sample(
-        "bit-packed-levels", nested(Writer(level_encoding=pq.BIT_PACKED)), None, "note.second_reading"
-    )
+    yield sample("bit-packed-levels", nested(Writer(level_encoding=pq.BIT_PACKED)))
     yield sample("legacy-lists", legacy_forms())
     yield sample("restored-types", restored_types())
     yield sample("short-chunk", short_chunk("parquet-mr version 1.2.8"))

@@ -4,10 +4,13 @@ import parquet_maker as pq
 import pytest
 from parquet_maker import I8, I64, Node, Writer
 from samples._parquet import NUMBER
+from support import uploads
 from support.command import code_of, finding_codes
 
 BYTES = Node("bytes", pq.BYTE_ARRAY)
 PATH = Node("path", pq.BYTE_ARRAY, more=pq.STRING)
+IMAGE = Node("image", [BYTES, PATH])
+DECLARED = [("huggingface", b'{"info": {"features": {"path": {"_type": "Image"}}}}')]
 OUTSIDE = [{"path": "../canary"}]
 
 
@@ -55,8 +58,21 @@ def test_a_value_beneath_what_another_column_calls_null(gb, repetition):
 
 def test_levels_that_depend_on_the_order_of_bits(gb):
     writer = Writer(level_encoding=pq.BIT_PACKED)
-    assert is_doubted(scan(gb, writer.write_column(NUMBER, [None] * 7 + [1])))
-    assert is_sound(scan(gb, writer.write_column(NUMBER, [1] * 8)))
+    assert is_doubted(scan(gb, writer.write_column(IMAGE, [None] * 7 + [{"path": "a.png"}])))
+    assert is_sound(scan(gb, writer.write_column(IMAGE, [None] * 8)))
+    assert is_sound(scan(gb, writer.write([NUMBER, PATH], [{}] * 7 + [{"n": 1, "path": "a.png"}])))
+
+
+def test_such_levels_in_a_declared_column(gb):
+    writer = Writer(level_encoding=pq.BIT_PACKED, properties=DECLARED)
+    assert is_doubted(scan(gb, writer.write_column(PATH, [None] * 7 + ["a.png"])))
+
+
+def test_such_levels_in_a_table_of_metadata(gb):
+    names = Node("file_name", pq.BYTE_ARRAY, more=pq.STRING)
+    content = Writer(level_encoding=pq.BIT_PACKED).write_column(names, ["a.png"])
+    folder = uploads.write(gb, {"a.png": uploads.PNG, "metadata.parquet": content})
+    assert is_doubted(gb.report("dataset", folder))
 
 
 def marked_as_plain(name, **options):
@@ -64,7 +80,8 @@ def marked_as_plain(name, **options):
 
 
 def test_a_compressed_page_that_denies_it(gb):
-    assert is_doubted(scan(gb, marked_as_plain("other").write_column(NUMBER, [1])))
+    assert is_doubted(scan(gb, marked_as_plain("other").write_column(IMAGE, [{"path": "a.png"}])))
+    assert is_sound(scan(gb, marked_as_plain("other").write_column(NUMBER, [1])))
 
 
 @pytest.mark.parametrize(
@@ -77,5 +94,5 @@ def test_a_compressed_page_that_denies_it(gb):
     ids=["new", "old", "odd"],
 )
 def test_a_plain_page_that_pyarrow_may_decompress(gb, name, outcome):
-    report = scan(gb, marked_as_plain(name, compressor=bytes).write_column(NUMBER, [1]))
+    report = scan(gb, marked_as_plain(name, compressor=bytes).write_column(IMAGE, [{"path": "a.png"}]))
     assert (report.get("rejection", {}).get("code"), report["complete"]) == outcome

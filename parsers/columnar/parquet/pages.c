@@ -152,7 +152,7 @@ static bool split_levels(const gb_parquet_pages *pages, gb_cursor *in, int32_t e
         return true;
     if (encoding == GB_PARQUET_BIT_PACKED && gb_cursor_take(in, (count * width + 7) / 8, &bytes)) {
         *ret_runs = gb_runs_bit_packed(bytes, width, count);
-        if (gb_runs_depend_on_order(ret_runs))
+        if (pages->leaf->bears_on_paths && gb_runs_depend_on_order(ret_runs))
             gb_parquet_doubt(pages->file->parse, pages->leaf,
                              "readers differ on the order of BIT_PACKED levels");
         return true;

@@ -128,7 +128,8 @@ static bool gather_columns(row_reader *reader)
         if (!check_lengths(meter->parse, node, builder))
             return false;
         reader->columns[i] = *gb_builder_column(builder);
-        check_nulls(meter->parse, node, &reader->columns[i]);
+        if (node->bears_on_paths)
+            check_nulls(meter->parse, node, &reader->columns[i]);
         if (!node->holds_fixed_list)
             continue;
         if (!gb_parquet_pad(meter, node, &reader->padded.children[i], &reader->columns[i], 0,

@@ -28,6 +28,8 @@ bool gb_parquet_refuse(gb_parse *parse, const gb_parquet_node *node, const char 
 
 void gb_parquet_doubt(gb_parse *parse, const gb_parquet_node *node, const char *reason)
 {
+    if (!node->bears_on_paths)
+        return;
     GB_AUTO(gb_buffer) path = {0};
     gb_parquet_path(node, &path);
     gb_add_finding(parse, GB_NOTE_SECOND_READING, GB_AT(.object = gb_buffer_bytes(&path)), "%s", reason);

@@ -25,6 +25,7 @@ typedef struct gb_parquet_node {
     bool is_fixed_list; /* a list whose values the Arrow schema says all have `fixed_width` items */
     int32_t fixed_width;
     bool holds_fixed_list; /* it is one, or has one beneath it */
+    bool bears_on_paths;   /* its column has cells that may be paths */
 } gb_parquet_node;
 
 typedef struct {
@@ -45,5 +46,6 @@ gb_field gb_parquet_given_field(gb_region *region, const gb_parquet_node *node);
 void gb_parquet_path(const gb_parquet_node *node, gb_buffer *out);
 /* Fails the parse with malformed.parquet, at this field. */
 bool gb_parquet_refuse(gb_parse *parse, const gb_parquet_node *node, const char *problem);
-/* For a column in which another reader would find other values. */
+/* For a column in which another reader would find other values. Old writers made such files, so this counts
+ * only if the node bears on paths. */
 void gb_parquet_doubt(gb_parse *parse, const gb_parquet_node *node, const char *reason);
