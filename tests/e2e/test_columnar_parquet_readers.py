@@ -96,3 +96,21 @@ def test_a_compressed_page_that_denies_it(gb):
 def test_a_plain_page_that_pyarrow_may_decompress(gb, name, outcome):
     report = scan(gb, marked_as_plain(name, compressor=bytes).write_column(IMAGE, [{"path": "a.png"}]))
     assert (report.get("rejection", {}).get("code"), report["complete"]) == outcome
+
+
+ANNOTATIONS = {
+    "two": {10: {1: {}, 30: {}}},
+    "wide": {6: 1 << 31},
+    "no-struct": {10: {1: 0}},
+}
+
+
+@pytest.mark.parametrize("name", ANNOTATIONS)
+def test_an_annotation_that_may_be_text_to_pyarrow(gb, name):
+    content = Writer().write_column(Node("path", pq.BYTE_ARRAY, more=ANNOTATIONS[name]), ["a"])
+    assert code_of(scan(gb, content)) == "malformed.parquet"
+
+
+def test_a_codec_that_is_negative_to_pyarrow(gb):
+    writer = Writer(codec=pq.SNAPPY, column={4: pq.SNAPPY - (1 << 32)})
+    assert code_of(scan(gb, writer.write_column(NUMBER, [1]))) == "malformed.parquet"

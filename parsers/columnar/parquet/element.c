@@ -68,11 +68,25 @@ static gb_parquet_logical read_logical(const gb_thrift_struct *choice)
     return logical;
 }
 
+/* Of several members, pyarrow takes the first that it knows. It also reads a struct that we refuse. Either
+ * way it could find a text or a list, and so a path, where we find none. */
+static bool has_one_annotation(const gb_thrift_struct *element)
+{
+    gb_thrift_struct choice;
+    gb_thrift_struct details;
+    if (!gb_thrift_has(element, ELEMENT_LOGICAL_TYPE, GB_THRIFT_STRUCT))
+        return true;
+    if (!gb_thrift_child(element, ELEMENT_LOGICAL_TYPE, &choice) || choice.count > 1)
+        return false;
+    int kind = choice.last_id;
+    return kind <= 0 || kind >= GB_LOGICAL_UNKNOWN || gb_thrift_child(&choice, kind, &details);
+}
+
 bool gb_parquet_element_next(gb_thrift_list *elements, gb_parquet_element *ret_element)
 {
     gb_thrift_struct element;
     gb_thrift_struct choice;
-    if (!gb_thrift_next(elements, &element))
+    if (!gb_thrift_next(elements, &element) || !has_one_annotation(&element))
         return false;
     *ret_element = (gb_parquet_element){
         .name = gb_thrift_binary(&element, ELEMENT_NAME),

@@ -145,6 +145,12 @@ bool gb_thrift_lists_fit(gb_cursor *cursor, const gb_thrift_shape *shape)
     return false;
 }
 
+/* Readers cut a wider number short in different ways, and so take it for different members of an enum. */
+static bool read_i32(gb_cursor *cursor, int64_t *ret_number)
+{
+    return gb_cursor_zigzag(cursor, ret_number) && *ret_number >= INT32_MIN && *ret_number <= INT32_MAX;
+}
+
 static bool read_value(gb_cursor *cursor, unsigned type, gb_thrift_struct *into, int64_t id)
 {
     const gb_bytes rest = gb_cursor_rest(cursor);
@@ -157,8 +163,9 @@ static bool read_value(gb_cursor *cursor, unsigned type, gb_thrift_struct *into,
     case GB_THRIFT_I8:
         into->values[id].number = rest.size > 0 ? rest.data[0] : 0;
         return gb_cursor_skip(cursor, 1);
-    case GB_THRIFT_I16:
     case GB_THRIFT_I32:
+        return read_i32(cursor, &into->values[id].number);
+    case GB_THRIFT_I16:
     case GB_THRIFT_I64:
         return gb_cursor_zigzag(cursor, &into->values[id].number);
     case GB_THRIFT_BINARY:
@@ -175,6 +182,7 @@ static void make_empty(gb_thrift_struct *empty)
 {
     memset(empty->types, GB_THRIFT_ABSENT, sizeof empty->types);
     empty->last_id = 0;
+    empty->count = 0;
 }
 
 bool gb_thrift_read(gb_cursor *cursor, gb_thrift_struct *ret_struct)
@@ -186,6 +194,7 @@ bool gb_thrift_read(gb_cursor *cursor, gb_thrift_struct *ret_struct)
         if (type == GB_THRIFT_ABSENT)
             return true;
         ret_struct->last_id = (int)id;
+        ret_struct->count++;
         if (id < 0 || id >= GB_THRIFT_FIELDS) {
             if (type > GB_THRIFT_FALSE && !skip_value(cursor, type, 0))
                 return false;

@@ -29,7 +29,8 @@ typedef struct {
         int64_t number;
         gb_bytes bytes; /* a binary's content, or the encoding of a container or a struct */
     } values[GB_THRIFT_FIELDS];
-    int last_id; /* of any field, however high: the member of a union. 0 if there is none. */
+    int last_id;  /* of any field, however high: the member of a union. 0 if there is none. */
+    size_t count; /* of all fields */
 } gb_thrift_struct;
 
 typedef struct {
