@@ -123,10 +123,29 @@ static bool decode_lz4_hadoop(gb_bytes packed, uint8_t *to, size_t size)
     return written == size;
 }
 
+/* Arrow knows Hadoop's form only with exactly one block after each plain size. */
+static bool decode_lz4_single_blocks(gb_bytes packed, uint8_t *to, size_t size)
+{
+    gb_cursor in = gb_cursor_over(packed);
+    size_t written = 0;
+    while (in.left > 0) {
+        uint32_t plain_size;
+        uint32_t block_size;
+        gb_bytes block;
+        if (!gb_cursor_be32(&in, &plain_size) || plain_size > size - written ||
+            !gb_cursor_be32(&in, &block_size) || !gb_cursor_take(&in, block_size, &block) ||
+            decode_lz4_block(block, to + written, size - written) != plain_size)
+            return false;
+        written += plain_size;
+    }
+    return written == size;
+}
+
+/* The same bytes can be sound in several forms, so pyarrow's two come first, in its order. */
 static bool decode_lz4_any(gb_block_decoder *decoder, gb_bytes packed, uint8_t *to, size_t size)
 {
-    return decode_lz4_hadoop(packed, to, size) || decode_lz4_raw(decoder, packed, to, size) ||
-           decode_lz4_frame(decoder, packed, to, size);
+    return decode_lz4_single_blocks(packed, to, size) || decode_lz4_raw(decoder, packed, to, size) ||
+           decode_lz4_hadoop(packed, to, size) || decode_lz4_frame(decoder, packed, to, size);
 }
 
 static const struct {

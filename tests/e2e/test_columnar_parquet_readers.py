@@ -1,5 +1,7 @@
 """Parquet files in which pyarrow finds other metadata or values than the specification gives."""
 
+import struct
+
 import parquet_maker as pq
 import pytest
 from parquet_maker import I8, I64, Node, Writer
@@ -114,3 +116,25 @@ def test_an_annotation_that_may_be_text_to_pyarrow(gb, name):
 def test_a_codec_that_is_negative_to_pyarrow(gb):
     writer = Writer(codec=pq.SNAPPY, column={4: pq.SNAPPY - (1 << 32)})
     assert code_of(scan(gb, writer.write_column(NUMBER, [1]))) == "malformed.parquet"
+
+
+def hadoop_block(size, block):
+    return struct.pack(">II", size, len(block)) + block
+
+
+def test_lz4_that_is_sound_in_two_forms(gb):
+    """As Hadoop's blocks, the dictionary's fifth value is "a". The zeros at the end make it one raw block to
+    pyarrow, whose literals hold another."""
+    rest = bytes(207) + pq.sized(b"../canary") + bytes(21) + pq.sized(b"a") * 4
+    page = hadoop_block(19, pq.lz4_block(b"\0\1\0\0\xf0\xff\x2b" + bytes(12)))
+    page += hadoop_block(len(rest), pq.lz4_block(rest))
+    page += hadoop_block(60, b"\x1f\0\1\0\x1c\xc0" + bytes(12)) + bytes(4)
+    writer = Writer(
+        codec=pq.LZ4,
+        properties=DECLARED,
+        before_pages=pq.thrift({1: 2, 2: 340, 3: len(page), 7: {1: 5, 2: pq.PLAIN}}) + page,
+        data_header={2: pq.DICTIONARY},
+        values=b"\3\2\4",
+    )
+    content = writer.write_column(Node("path", pq.BYTE_ARRAY, pq.REQUIRED, pq.STRING), ["a"])
+    assert code_of(scan(gb, content)) == "external_ref.cell_path"
