@@ -138,3 +138,11 @@ def test_lz4_that_is_sound_in_two_forms(gb):
     )
     content = writer.write_column(Node("path", pq.BYTE_ARRAY, pq.REQUIRED, pq.STRING), ["a"])
     assert code_of(scan(gb, content)) == "external_ref.cell_path"
+
+
+def test_pages_of_a_chunk_that_is_said_to_lie_elsewhere(gb):
+    files = {
+        "train.parquet": Writer().write_column(IMAGE, [None]),
+        "other.parquet": Writer(chunk={1: "train.parquet"}).write_column(IMAGE, OUTSIDE),
+    }
+    assert not gb.report("dataset", uploads.write(gb, files))["complete"]

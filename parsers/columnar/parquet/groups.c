@@ -8,11 +8,19 @@ typedef struct {
     bool is_encrypted;
 } survey;
 
+/* pyarrow ignores a chunk's path when it opens one file, and reads that file's own bytes at the offset. Only
+ * the summary of a folder is not opened as a table. */
+static bool is_summary(const gb_parquet_file *file)
+{
+    return file->footer.pages.size == GB_PARQUET_MAGIC.size &&
+           gb_bytes_ends(file->parse->name, GB_LITERAL("_metadata"));
+}
+
 static void report_path(survey *found, const gb_parquet_node *leaf, gb_bytes file_path)
 {
     gb_parse *parse = found->file->parse;
     /* A file beside this one is scanned itself. */
-    parse->session->incomplete |= !parse->context.references;
+    parse->session->incomplete |= !parse->context.references || !is_summary(found->file);
     if (gb_bytes_equal(file_path, found->last_path))
         return;
     GB_AUTO(gb_buffer) path = {0};
