@@ -55,6 +55,8 @@ def test_a_list_of_wider_integers(gb):
 def test_a_value_beneath_what_another_column_calls_null(gb, repetition):
     image = Node("image", [Node("a", pq.INT32, repetition), BYTES, PATH])
     assert is_doubted(scan(gb, Writer(entries={"a": [(0, 0, None)]}).write_column(image, OUTSIDE)))
+    many = Writer(entries={"a": [(0, 0, None)] * 8}).write_column(image, [None] * 7 + OUTSIDE)
+    assert is_doubted(scan(gb, many))
     assert is_sound(scan(gb, Writer().write_column(image, [None, {"path": "a.png"}, {}])))
 
 

@@ -96,7 +96,14 @@ static bool check_lengths(gb_parse *parse, const gb_parquet_node *node, const gb
 
 static bool has_value_beneath_null(const gb_column *group, const gb_column *member)
 {
-    for (size_t i = 0; group->validity && i < group->length; i++) {
+    if (!group->validity)
+        return false;
+    size_t whole_bytes = member->validity ? group->length / 8 : 0;
+    for (size_t i = 0; i < whole_bytes; i++) {
+        if (member->validity[i] & ~group->validity[i])
+            return true;
+    }
+    for (size_t i = whole_bytes * 8; i < group->length; i++) {
         if (gb_column_is_null(group, i) && !gb_column_is_null(member, i))
             return true;
     }
