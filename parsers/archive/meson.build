@@ -2,6 +2,7 @@ parser_sources += files(
   'ar.c',
   'cab.c',
   'content.c',
+  'contested.c',
   'cut_links.c',
   'disc.c',
   'disc_form.c',

@@ -1,6 +1,7 @@
 #include "parsers/archive/named_links.h"
 
 #include "parsers/archive/anomaly.h"
+#include "parsers/archive/contested.h"
 #include "parsers/archive/path.h"
 #include "parsers/archive/spelling.h"
 #include "parsers/archive/text.h"
@@ -35,14 +36,25 @@ static bool is_lone_icon(const gb_listing *listing, const gb_entry *entry)
     if (entry->type != GB_ENTRY_FILE || !gb_bytes_ends(entry->path, GB_LITERAL("Icon\r")))
         return false;
     gb_bytes written = gb_bytes_slice(entry->path, 0, entry->path.size - 1);
-    return !gb_path_has_byte_that_unzip_drops(written) && !gb_listing_may_hold(listing, written, NULL);
+    return !gb_path_has_byte_that_unzip_drops(written) && !gb_listing_may_hold(listing, written);
 }
 
-/* Whether 7-Zip writes the file under a stand-in that names another. */
-static bool stands_in_for_another(const gb_listing *listing, const gb_record *record)
+static bool has_odd_dots(gb_bytes path)
 {
-    return record->entry.type == GB_ENTRY_FILE && record->entry.forms & GB_FORM_LOST_NAME &&
-           gb_listing_may_hold(listing, record->entry.other_path, record);
+    return has_part_of_dots(path) || gb_path_ends_in_dot(path);
+}
+
+static bool gains_odd_dots(gb_bytes path_from_dos)
+{
+    GB_AUTO(gb_buffer) storage = {0};
+    return has_odd_dots(gb_unzip_path_from_dos(path_from_dos, &storage));
+}
+
+/* Where UnZip writes a name from DOS is known, so that it usually contests one place at most. */
+static bool is_frail_anywhere(const gb_listing *listing, const gb_entry *entry)
+{
+    return entry->has_frail_name &&
+           (!listing->zip || gains_odd_dots(entry->path) || gains_odd_dots(entry->other_path));
 }
 
 static bool may_replace(const gb_listing *listing, const gb_record *record)
@@ -50,9 +62,8 @@ static bool may_replace(const gb_listing *listing, const gb_record *record)
     const gb_entry *entry = &record->entry;
     if (listing->zip && gb_path_has_byte_that_unzip_drops(entry->path) && !is_lone_icon(listing, entry))
         return true;
-    return entry->has_frail_name || has_part_of_dots(entry->path) || gb_path_ends_in_dot(entry->path) ||
-           (listing->container != GB_IN_TAR && entry->path.size > LONGEST_PLAIN_BYTES) ||
-           stands_in_for_another(listing, record);
+    return is_frail_anywhere(listing, entry) || has_odd_dots(entry->path) ||
+           (listing->container != GB_IN_TAR && entry->path.size > LONGEST_PLAIN_BYTES);
 }
 
 static spelling spelling_of(const gb_listing *listing, const gb_record *record)
@@ -96,12 +107,6 @@ static bool may_find_a_gap(const gb_listing *listing, const gb_record *link)
     return !adds_no_name(link) && !gb_listing_open(listing, link->entry.path);
 }
 
-static bool leads_to_an_escape(const gb_listing *listing, const gb_record *link)
-{
-    const gb_record *file = listing->zip ? gb_listing_open(listing, link->entry.path) : NULL;
-    return file && gb_has_unzip_escape(file->name);
-}
-
 /* Where case is ignored, the last of the twins is the one that stays. */
 static bool leads_to_a_twin(const gb_listing *listing, const gb_record *link)
 {
@@ -118,10 +123,11 @@ static bool some_name_asks(const gb_listing *listing, const gb_record *link)
     return gb_link_name_asks(link->name);
 }
 
-void gb_mark_named_links(gb_listing *listing)
+void gb_mark_named_links(gb_listing *listing, gb_member_tree *tree)
 {
     size_t counts[MAY_REPLACE + 1] = {0};
     bool has_twins = false;
+    bool has_contested = gb_mark_contested(listing, tree);
     GB_EACH_RECORD (record, listing) {
         counts[spelling_of(listing, record)]++;
         has_twins |= record->anomalies & GB_ANOMALY_COLLIDES;
@@ -131,8 +137,8 @@ void gb_mark_named_links(gb_listing *listing)
         if (!is_link || !some_name_asks(listing, record))
             continue;
         bool has_filler = counts[MAY_FILL_A_GAP] > (spelling_of(listing, record) == MAY_FILL_A_GAP ? 1 : 0);
-        if (counts[MAY_REPLACE] > 0 ||
-            (has_filler && (may_find_a_gap(listing, record) || leads_to_an_escape(listing, record))) ||
+        if (counts[MAY_REPLACE] > 0 || (has_filler && may_find_a_gap(listing, record)) ||
+            (has_contested && gb_listing_may_meet_contested(listing, record->entry.path)) ||
             (has_twins && leads_to_a_twin(listing, record)))
             record->anomalies |= GB_ANOMALY_LINK_UNSURE;
     }

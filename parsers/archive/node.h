@@ -18,6 +18,7 @@ typedef struct gb_node {
     gb_record *record;  /* the last member at this path that is not a folder */
     bool is_folder;     /* which wins over `record` */
     bool is_being_followed;
+    bool is_contested; /* as contested.h describes */
     uint8_t twin_kinds;
 } gb_node;
 

@@ -9,9 +9,6 @@
 #define LONGEST_UNZIP_PATH_BYTES 4095
 #define LONGEST_SHORT_AR_BYTES 15
 #define UNRAR_MARK GB_LITERAL("\xEF\xBF\xBE")
-/* UnZip converts a name from DOS to Latin-1, with these stand-ins in ASCII. It drops the last. */
-#define DOS_BYTES "\xD5\xDC\xC1\xC2\xC4\xCA\xCB\xCD\x98"
-#define DOS_STAND_INS "i_------\xFF"
 
 /* bsdtar and UnZip may take a backslash in a zip for a slash. */
 static gb_bytes last_part(gb_bytes path)
@@ -30,17 +27,38 @@ static size_t high_prefix(gb_bytes text)
     return size;
 }
 
+/* UnZip converts code page 850 to Latin-1, with stand-ins for what that lacks. */
+static uint8_t from_dos(uint8_t byte)
+{
+    static const uint8_t upper_half[] = "\xC7\xFC\xE9\xE2\xE4\xE0\xE5\xE7\xEA\xEB\xE8\xEF\xEE\xEC\xC4\xC5"
+                                        "\xC9\xE6\xC6\xF4\xF6\xF2\xFB\xF9\xFF\xD6\xDC\xF8\xA3\xD8\xD7\x83"
+                                        "\xE1\xED\xF3\xFA\xF1\xD1\xAA\xBA\xBF\xAE\xAC\xBD\xBC\xA1\xAB\xBB"
+                                        "\xA6\xA6\xA6\xA6\xA6\xC1\xC2\xC0\xA9\xA6\xA6\x2B\x2B\xA2\xA5\x2B"
+                                        "\x2B\x2D\x2D\x2B\x2D\x2B\xE3\xC3\x2B\x2B\x2D\x2D\xA6\x2D\x2B\xA4"
+                                        "\xF0\xD0\xCA\xCB\xC8\x69\xCD\xCE\xCF\x2B\x2B\xA6\x5F\xA6\xCC\xAF"
+                                        "\xD3\xDF\xD4\xD2\xF5\xD5\xB5\xFE\xDE\xDA\xDB\xD9\xFD\xDD\xAF\xB4"
+                                        "\xAD\xB1\x3D\xBE\xB6\xA7\xF7\xB8\xB0\xA8\xB7\xB9\xB3\xB2\xA6\xA0";
+    return byte < 0x80 ? byte : upper_half[byte - 0x80];
+}
+
+static bool becomes_ascii(gb_bytes run)
+{
+    for (size_t i = 0; i < run.size; i++) {
+        uint8_t byte = from_dos(run.data[i]);
+        if (byte >= 0x80 && byte != 0xFF)
+            return false;
+    }
+    return true;
+}
+
 /* Beside other bytes outside ASCII, a stand-in makes no name that a check knows. */
-static void convert_from_dos(uint8_t *text, size_t size)
+static void convert_to_stand_ins(uint8_t *text, size_t size)
 {
     for (size_t at = 0; at < size; at++) {
         gb_bytes run = gb_bytes_at(text + at, high_prefix(gb_bytes_at(text + at, size - at)));
-        bool becomes_ascii = gb_bytes_span(run, DOS_BYTES "\xFF") == run.size;
-        for (size_t i = 0; becomes_ascii && i < run.size; i++) {
-            size_t index = gb_bytes_index(GB_LITERAL(DOS_BYTES), run.data[i]);
-            if (index < strlen(DOS_BYTES))
-                text[at + i] = (uint8_t)DOS_STAND_INS[index];
-        }
+        bool converts = becomes_ascii(run);
+        for (size_t i = 0; converts && i < run.size; i++)
+            text[at + i] = from_dos(run.data[i]);
         at += run.size;
     }
 }
@@ -53,6 +71,17 @@ static gb_bytes without_version(gb_bytes name)
     return gb_bytes_ends(stem, GB_LITERAL(";")) ? gb_bytes_slice(stem, 0, stem.size - 1) : name;
 }
 
+static gb_bytes without_dropped_bytes(gb_buffer *storage)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < storage->size; i++) {
+        if (!gb_path_has_byte_that_unzip_drops(gb_bytes_at(storage->data + i, 1)))
+            storage->data[kept++] = storage->data[i];
+    }
+    storage->size = kept;
+    return gb_buffer_bytes(storage);
+}
+
 static gb_bytes spell_as_unzip(gb_bytes path, bool is_from_dos, gb_buffer *storage)
 {
     storage->size = 0;
@@ -60,14 +89,16 @@ static gb_bytes spell_as_unzip(gb_bytes path, bool is_from_dos, gb_buffer *stora
     if (!storage->data)
         return path;
     if (is_from_dos)
-        convert_from_dos(storage->data, storage->size);
-    size_t kept = 0;
-    for (size_t i = 0; i < storage->size; i++) {
-        if (!gb_path_has_byte_that_unzip_drops(gb_bytes_at(storage->data + i, 1)))
-            storage->data[kept++] = storage->data[i];
-    }
-    storage->size = kept;
-    return without_version(last_part(gb_buffer_bytes(storage)));
+        convert_to_stand_ins(storage->data, storage->size);
+    return without_version(last_part(without_dropped_bytes(storage)));
+}
+
+gb_bytes gb_unzip_path_from_dos(gb_bytes path, gb_buffer *storage)
+{
+    storage->size = 0;
+    for (size_t i = 0; i < path.size; i++)
+        gb_buffer_add_byte(storage, from_dos(path.data[i]));
+    return without_version(without_dropped_bytes(storage));
 }
 
 static gb_bytes spell_as_unrar(gb_bytes path, gb_buffer *storage)

@@ -34,6 +34,7 @@ typedef struct {
     bool skips_parents;    /* ".." is left out, as Python's zipfile does */
     bool starts_at_origin; /* a hard link to a symlink leads where that symlink does */
     bool met_link;
+    bool met_contested;
     bool followed_link;     /* one that it found on its way */
     bool climbed_from_link; /* by a ".." in the outermost target */
     bool climbed_to_root;
@@ -128,6 +129,7 @@ static void step_down(trail *path, gb_bytes part, bool follows)
     } else if (path->missing == 0) {
         child = gb_node_find(path->node, part, path->is_case_blind);
     }
+    path->met_contested |= child && child->is_contested;
     if (!child)
         path->missing++;
     else if (follows && link_at(child))
@@ -394,12 +396,20 @@ gb_record *gb_listing_open(const gb_listing *listing, gb_bytes path)
     return gb_member_tree_open(&tree, path);
 }
 
-bool gb_listing_may_hold(const gb_listing *listing, gb_bytes text, const gb_record *except)
+bool gb_listing_may_hold(const gb_listing *listing, gb_bytes text)
 {
     gb_member_tree tree = tree_for(listing, text);
     trail path = {&tree, listing->root};
     walk(&path, text, false);
-    return path.fate == TANGLED || (path.missing == 0 && path.node->record && path.node->record != except);
+    return path.fate == TANGLED || (path.missing == 0 && path.node->record);
+}
+
+bool gb_listing_may_meet_contested(const gb_listing *listing, gb_bytes text)
+{
+    gb_member_tree tree = tree_for(listing, text);
+    trail path = {&tree, listing->root};
+    walk(&path, text, true);
+    return path.fate == TANGLED || path.met_contested || listing->root->is_contested;
 }
 
 bool gb_listing_may_reach_twin(const gb_listing *listing, gb_bytes text)

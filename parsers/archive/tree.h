@@ -33,7 +33,9 @@ gb_record *gb_listing_open(const gb_listing *listing, gb_bytes path);
 gb_record *gb_record_origin(gb_record *record);
 /* Whether a hard link's target is, byte for byte, the path of an earlier plain file. */
 bool gb_names_file_exactly(gb_record *link);
-/* These two say yes where there are too many links to tell. Whether another member has that place: */
-bool gb_listing_may_hold(const gb_listing *listing, gb_bytes text, const gb_record *except);
+/* These three say yes where there are too many links to tell. Whether a member has that place: */
+bool gb_listing_may_hold(const gb_listing *listing, gb_bytes text);
+/* Whether the way to a file passes a contested place. */
+bool gb_listing_may_meet_contested(const gb_listing *listing, gb_bytes text);
 /* Whether the path leads to a file whose own differs from another's only in case or Unicode form. */
 bool gb_listing_may_reach_twin(const gb_listing *listing, gb_bytes text);

@@ -126,7 +126,7 @@ static void mark_odd_hard_links(gb_listing *listing)
     }
 }
 
-void gb_mark_unsure_links(gb_listing *listing)
+void gb_mark_unsure_links(gb_listing *listing, gb_member_tree *tree)
 {
     size_t missed_count = 0;
     size_t displacing_count = 0;
@@ -146,6 +146,6 @@ void gb_mark_unsure_links(gb_listing *listing)
             (has_link && may_lose_first_folder(&record->entry)))
             record->anomalies |= GB_ANOMALY_LINK_UNSURE;
     }
-    gb_mark_named_links(listing);
+    gb_mark_named_links(listing, tree);
     mark_odd_hard_links(listing);
 }

@@ -248,7 +248,7 @@ static bool judge_and_deliver(archive *job)
         gb_package_mark(job->package, listing, job->layer != NULL);
     GB_AUTO(gb_member_tree) tree = {0};
     gb_member_tree_build(&tree, listing, NULL);
-    gb_mark_unsure_links(listing);
+    gb_mark_unsure_links(listing, &tree);
     gb_mark_cut_links(listing, &tree);
     if (!job->package && listing->container == GB_IN_AR)
         job->rules.allows_duplicate = is_object_file;
@@ -267,7 +267,7 @@ static void judge_merged_layers(const archive *job, gb_listing *merged)
         return;
     GB_AUTO(gb_member_tree) tree = {0};
     gb_member_tree_build(&tree, merged, NULL);
-    gb_mark_unsure_links(merged);
+    gb_mark_unsure_links(merged, &tree);
     gb_rules_apply(&job->rules, merged);
     job->package->ecosystem->check_merged(job->package, merged);
 }

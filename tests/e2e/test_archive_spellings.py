@@ -67,6 +67,7 @@ def test_a_path_that_unzip_cuts(gb, folder, count):
 
 REPLACING = {
     "dos": (b"y\x98", 0, "y"),
+    "dot": (b"d/.\x98", 0, "d/_"),
     "hpfs": (b"\xd5", 6, "i"),
     "escape": ("é".encode(), 3, "#U00e9"),
 }
@@ -78,3 +79,39 @@ def test_a_member_of_a_zip_that_is_respelled_onto_a_target(gb, case):
     files = make.ZipEntry(written, b"a: 1\n"), make.ZipEntry(stored, TWO_FACED, host=host)
     assert is_doubted(gb, "a", make.zipped(*files, make.zip_symlink("x.yaml", written)))
     assert not is_doubted(gb, "a", make.zipped(*files, make.zip_symlink("x", written)))
+
+
+def test_a_member_of_a_zip_that_is_respelled_onto_a_link_on_the_way(gb):
+    links = make.zip_symlink("#U00e9", "y"), make.zip_symlink("x.yaml", "#U00e9")
+    assert is_doubted(gb, "a", make.zip_of({"é": TWO_FACED, "y": b"a: 1\n"}, *links))
+
+
+def test_a_name_from_dos_that_becomes_utf_8(gb):
+    files = make.ZipEntry("é", b"a: 1\n"), make.ZipEntry(b"\xc7\xb8", TWO_FACED, host=0)
+    assert is_doubted(gb, "a", make.zipped(*files, make.zip_symlink("x.yaml", "é")))
+
+
+def test_links_in_a_zip_as_git_writes_it(gb):
+    names = "docs/index.md", "docs/café.txt", "été/données.json", "Привет.txt", "Ę.txt"
+    files = (make.ZipEntry(name, b"{}", host=0, flags=0x800) for name in names)
+    links = make.zip_symlink("README.md", "docs/index.md"), make.zip_symlink("été/a.json", "données.json")
+    assert not is_doubted(gb, "a", make.zipped(*files, *links))
+
+
+def hard_link(name, target):
+    return make.tar_entry(name, kind="1", target=target)
+
+
+@pytest.mark.parametrize("link", [make.symlink, hard_link], ids=["symbolic", "hard"])
+@pytest.mark.parametrize("rest", ["", "/y"], ids=["file", "folder"])
+def test_names_that_node_tar_reads_as_one(gb, link, rest):
+    files = {"\ufffd" + rest: b"a: 1\n", b"\xff" + rest.encode(): TWO_FACED, "z": b"a: 1\n"}
+    assert is_doubted(gb, "a", make.tar_of(files, link("h", "\ufffd" + rest), link("x.yaml", "h")))
+    assert not is_doubted(gb, "a", make.tar_of(files, link("x.yaml", "z")))
+
+
+@pytest.mark.parametrize(("target", "doubted"), [("y", True), ("z", False)])
+def test_a_stand_in_that_node_tar_may_write_over_a_target(gb, target, doubted):
+    renamed = make.tar_entry("P", "11 path=é\n".encode(), kind="x"), make.tar_entry("y", TWO_FACED)
+    archive = make.tar_of({"y": b"a: 1\n", "z": b"a: 1\n"}, *renamed, make.symlink("x.yaml", target))
+    assert is_doubted(gb, "a", archive) == doubted
