@@ -29,6 +29,7 @@ typedef struct {
     bool may_be_reparse_point : 1; /* as Windows calls a link, whose content then says where it leads */
     bool has_frail_target : 1;     /* a reader may cut it short, as cut_links.h describes */
     bool has_frail_name : 1;       /* its format has a reader that spells this path or target otherwise */
+    bool may_be_cut : 1;           /* a reader may end the path at its first character outside ASCII */
     bool is_passed_over : 1;       /* nobody needs its content, so the walks leave it out */
 } gb_entry;
 

@@ -22,6 +22,8 @@ typedef struct {
     gb_ar_table ar_table;
     /* Is asked once libarchive has failed, and fails the parse if it knows the cause better. May be NULL. */
     bool (*explain)(gb_parse *parse, gb_bytes whole);
+    bool has_cut_names; /* outside a UTF-8 locale, unrar ends a path at the first character that it cannot
+                           write */
     /* Whether some reader spells the member's path or target otherwise. May be NULL. */
     bool (*respells)(const gb_entry *entry);
     /* NULL if libarchive checks the content. It is called for each header, with a cursor over the whole file.

@@ -101,15 +101,24 @@ gb_bytes gb_unzip_path_from_dos(gb_bytes path, gb_buffer *storage)
     return without_version(without_dropped_bytes(storage));
 }
 
-static gb_bytes spell_as_unrar(gb_bytes path, gb_buffer *storage)
+/* Outside a UTF-8 locale, unrar cuts no name that has a mark, and writes "_" for each character it lacks. */
+static gb_bytes spell_as_unrar(gb_bytes path, bool is_ascii_only, gb_buffer *storage)
 {
+    storage->size = 0;
     while (path.size > 0) {
         bool is_mark = gb_bytes_starts(path, UNRAR_MARK);
-        if (!is_mark)
-            gb_buffer_add_byte(storage, path.data[0] == '\\' ? '_' : path.data[0]);
+        bool is_replaced = path.data[0] == '\\' || (is_ascii_only && path.data[0] >= 0x80);
+        if (!is_mark && !(is_replaced && gb_utf8_is_continuation(path.data[0])))
+            gb_buffer_add_byte(storage, is_replaced ? '_' : path.data[0]);
         path = gb_bytes_from(path, is_mark ? UNRAR_MARK.size : 1);
     }
     return last_part(gb_buffer_bytes(storage));
+}
+
+gb_bytes gb_unrar_cut_path(const gb_entry *entry)
+{
+    gb_bytes cut = gb_bytes_slice(entry->path, 0, entry->may_be_cut ? gb_ascii_prefix(entry->path) : 0);
+    return cut.size < entry->path.size && gb_path_last_part(cut).size > 0 ? cut : GB_LITERAL("");
 }
 
 static void add(const gb_listing *listing, const gb_entry *entry, gb_bytes name, gb_spellings *spellings)
@@ -138,6 +147,7 @@ gb_spellings gb_spellings_of(const gb_listing *listing, const gb_entry *entry)
         add(listing, entry, gb_bytes_before(entry->path, '/'), &spellings);
     if (entry->type == GB_ENTRY_DIR || (is_plain(entry->path) && is_plain(entry->other_path)))
         return spellings;
+    add(listing, entry, last_part(gb_unrar_cut_path(entry)), &spellings);
     if (listing->zip) {
         const gb_bytes paths[] = {entry->path, entry->other_path};
         for (size_t i = 0; i < GB_COUNT(paths); i++) {
@@ -146,7 +156,9 @@ gb_spellings gb_spellings_of(const gb_listing *listing, const gb_entry *entry)
                 add(listing, entry, spell_as_unzip(paths[i], true, &storage), &spellings);
         }
     } else if (entry->has_frail_name) {
-        add(listing, entry, spell_as_unrar(entry->path, &storage), &spellings);
+        add(listing, entry, spell_as_unrar(entry->path, false, &storage), &spellings);
+        add(listing, entry, spell_as_unrar(entry->path, true, &storage), &spellings);
+        add(listing, entry, spell_as_unrar(gb_unrar_cut_path(entry), false, &storage), &spellings);
     }
     return spellings;
 }

@@ -14,6 +14,8 @@ typedef struct {
 gb_spellings gb_spellings_of(const gb_listing *listing, const gb_entry *entry);
 /* Where UnZip writes a member whose name it takes for one from DOS. Replaces the content of `storage`. */
 gb_bytes gb_unzip_path_from_dos(gb_bytes path, gb_buffer *storage);
+/* What unrar may leave of the path. Empty if it cuts nothing, or is left without a name to write to. */
+gb_bytes gb_unrar_cut_path(const gb_entry *entry);
 /* Whether UnZip may write only the start of the path. */
 bool gb_unzip_may_cut(gb_bytes path);
 /* Whether UnZip may spell a path outside ASCII like this one. */

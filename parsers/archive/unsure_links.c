@@ -3,6 +3,7 @@
 #include "parsers/archive/anomaly.h"
 #include "parsers/archive/named_links.h"
 #include "parsers/archive/path.h"
+#include "parsers/archive/spelling.h"
 #include "parsers/archive/text.h"
 #include "parsers/archive/top_folder.h"
 #include "parsers/archive/tree.h"
@@ -59,6 +60,14 @@ static bool may_climb_from_folder(const gb_record *record, gb_bytes target, size
     return climbs && displacing_count > (may_displace_link(record) ? 1 : 0);
 }
 
+/* If unrar cuts a folder's name, the link takes that folder's place, and its target starts higher up. */
+static bool may_rise_by_a_cut(const gb_entry *entry, gb_bytes target)
+{
+    gb_bytes cut = gb_unrar_cut_path(entry);
+    return cut.size > 0 && gb_path_depth(cut) < gb_path_depth(entry->path) &&
+           (gb_path_has_parent_part(target) || gb_link_name_asks(cut));
+}
+
 /* Whether some reader may make the link in another folder. */
 static bool may_move(const gb_listing *listing, const gb_record *record, gb_bytes target)
 {
@@ -67,7 +76,7 @@ static bool may_move(const gb_listing *listing, const gb_record *record, gb_byte
     bool has_second_name = entry->other_path.size > 0 && !is_stand_in;
     bool may_lose_folder = listing->zip && gb_path_has_byte_that_unzip_drops(entry->path);
     return has_second_name || gb_path_has_parent_part(entry->path) || gb_path_ends_in_dot(entry->path) ||
-           (may_lose_folder && gb_path_has_parent_part(target));
+           (may_lose_folder && gb_path_has_parent_part(target)) || may_rise_by_a_cut(entry, target);
 }
 
 /* Where the system refuses a link, Python copies the member that it names, even if that is a link. */

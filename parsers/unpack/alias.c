@@ -133,14 +133,24 @@ static void take_name(gb_listing *listing, gb_member_tree *tree, const gb_record
         listing->parse->session->incomplete = true;
 }
 
+/* People write names that go on after a suffix, so what a cut leaves promises nothing but a document. The
+ * member is still read under that name. */
+static bool is_idle_promise(const gb_entry *entry, naming by, gb_bytes name)
+{
+    const gb_format *promised = by.format_of == gb_path_promise ? gb_path_promise(name) : NULL;
+    return entry->may_be_cut && !entry->has_frail_name && promised && !(promised->gives & GB_GIVES_DOCUMENT);
+}
+
 static void take_names(gb_listing *listing, gb_member_tree *tree, const gb_record *only, naming by)
 {
     GB_EACH_RECORD (record, listing) {
         const gb_entry *entry = &record->entry;
         gb_spellings spellings = gb_spellings_of(listing, entry);
         take_name(listing, tree, only, by, record, is_link(entry) ? record->name : entry->other_path);
-        for (size_t i = 0; i < spellings.count; i++)
-            take_name(listing, tree, only, by, record, spellings.names[i]);
+        for (size_t i = 0; i < spellings.count; i++) {
+            if (!is_idle_promise(entry, by, spellings.names[i]))
+                take_name(listing, tree, only, by, record, spellings.names[i]);
+        }
     }
 }
 

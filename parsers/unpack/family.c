@@ -95,11 +95,16 @@ static bool parse_rar(gb_parse *parse, gb_source *source)
                              .hides_reparse_points = true,
                              .next_crc = gb_rar_next_crc,
                              .respells = gb_rar_respells,
+                             .has_cut_names = true,
                              .check_next = gb_rar4_check_next};
-    gb_library_format current = {
-        archive_read_support_format_rar5, .seeks = true,         .compresses = true,
-        .hides_reparse_points = true,     .sizes_folders = true, .respells = gb_rar_respells,
-        .check_next = gb_rar5_check_next};
+    gb_library_format current = {archive_read_support_format_rar5,
+                                 .seeks = true,
+                                 .compresses = true,
+                                 .hides_reparse_points = true,
+                                 .sizes_folders = true,
+                                 .respells = gb_rar_respells,
+                                 .has_cut_names = true,
+                                 .check_next = gb_rar5_check_next};
     return gb_source_fill(source, GB_CODEC_SAMPLE_BYTES) &&
            parse_with(parse, source, GB_IN_OTHER,
                       gb_bytes_starts(source->window, GB_LITERAL("Rar!\x1A\x07\0")) ? old : current);

@@ -46,6 +46,7 @@ RESPELLED = {
     "rar4-mark": ("rar4", "\ufffey", "y"),
     "rar5-dots": ("rar5", ".../y", "y"),
     "rar5-mark": ("rar5", "\ufffey", "y"),
+    "rar5-cut": ("rar5", "yé", "y"),
     "rar5-backslash": ("rar5", "d/e\\y", "d/e_y"),
 }
 
@@ -62,6 +63,15 @@ def test_a_respelled_member_that_replaces_the_target(gb, case):
 def test_a_respelled_member_where_a_link_dangles(gb, link):
     assert is_doubted(gb, "a.rar", as_rar5({".../y": TAGGED}, link, "y"))
     assert is_doubted(gb, "a.tar", as_tar({"é": TAGGED}, link, "y"))
+
+
+@pytest.mark.parametrize(
+    ("link", "target", "doubted"),
+    [("lé/d/l", "../../y", True), ("x.yamlé/l", "y", True), ("lé/l", "y", False), ("d/lé", "../y", False)],
+    ids=["climbs", "named", "sibling", "stays"],
+)
+def test_a_link_whose_path_unrar_cuts(gb, link, target, doubted):
+    assert is_doubted(gb, "a.rar", as_rar5({"y": CALM}, link, target)) == doubted
 
 
 def test_a_target_that_unrar_respells(gb):

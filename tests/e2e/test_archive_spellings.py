@@ -30,6 +30,9 @@ RESPELLED = {
     "dos": ("dos", b"x.ya\x98ml"),
     "rar4-mark": ("rar4", "x.ya\ufffeml".encode()),
     "rar5-mark": ("rar5", "x.ya\ufffeml".encode()),
+    "rar4-cut": ("rar4", "x.yamlé".encode()),
+    "rar5-cut": ("rar5", "x.yamlé".encode()),
+    "rar5-cut-folder": ("rar5", "x.yamlé/z".encode()),
 }
 
 
@@ -115,3 +118,8 @@ def test_a_stand_in_that_node_tar_may_write_over_a_target(gb, target, doubted):
     renamed = make.tar_entry("P", "11 path=é\n".encode(), kind="x"), make.tar_entry("y", TWO_FACED)
     archive = make.tar_of({"y": b"a: 1\n", "z": b"a: 1\n"}, *renamed, make.symlink("x.yaml", target))
     assert is_doubted(gb, "a", archive) == doubted
+
+
+@pytest.mark.parametrize("name", ["a.zip解压/b.json", "a.pdf的说明.txt"], ids=["folder", "file"])
+def test_a_name_in_a_rar_that_goes_on_after_a_suffix(gb, name):
+    assert not is_doubted(gb, "a", rar5(member(name.encode(), b'{"a": 1}')))
