@@ -10,12 +10,27 @@ static bool loses_a_root(gb_bytes path)
     return slashes > 1 || gb_path_is_absolute(gb_bytes_from(path, slashes));
 }
 
+/* What lies in these folders can stand in for the shell of another package's script. */
+static bool is_in_npms_folder(gb_bytes name, bool may_lose_start)
+{
+    for (gb_bytes part = gb_bytes_split(&name, '/'); name.size > 0; part = gb_bytes_split(&name, '/')) {
+        if (!may_lose_start)
+            return gb_bytes_is_caseless(part, "node_modules") || gb_bytes_is_caseless(part, ".bin");
+        if (gb_name_has_suffix(part, "node_modules .bin"))
+            return true;
+    }
+    return false;
+}
+
 /* npm needs no package.json if a registry or a lock file describes the package. `beneath` is a path without
  * its first folder. */
 static bool declares_hooks(gb_bytes beneath, bool may_lose_start)
 {
     GB_AUTO(gb_region) region = {0};
     gb_bytes name = gb_name_on_any_system(&region, beneath);
+    if (is_in_npms_folder(name, may_lose_start) ||
+        is_in_npms_folder(gb_path_clean(&region, beneath, false), may_lose_start))
+        return true;
     if (may_lose_start)
         return gb_name_has_suffix(name, "package.json shrinkwrap.json lock.json yarn.lock .gyp");
     return (gb_path_depth(name) == 0 || gb_bytes_starts_caseless(name, "node_modules/")) &&
