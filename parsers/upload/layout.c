@@ -134,6 +134,7 @@ bool gb_layout_write(const gb_descriptions *descriptions, gb_tape *out)
     if (gb_round_option(round, "split"))
         return plan.config_count > 0 || refuse_selection(&plan);
     gb_misreading_check_card(descriptions);
+    gb_misreading_check_loaders(parse, plan.loaders);
     note_unassigned(&plan);
     return true;
 }

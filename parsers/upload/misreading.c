@@ -178,6 +178,18 @@ void gb_misreading_check_card(const gb_descriptions *descriptions)
         gb_misreading_report_files(descriptions->round->parse, GB_AT(.member = GB_LITERAL("README.md")));
 }
 
+/* The other loaders that we lack open no file without declared features. Lance has features of its own, and
+ * its manifests and blobs may name any path. Its footer is at the end, so a file may also start as another.
+ */
+void gb_misreading_check_loaders(gb_parse *parse, unsigned loaders)
+{
+    if (!(loaders & GB_LOADER_LANCE))
+        return;
+    gb_add_finding(parse, GB_NOTE_SECOND_READING, NULL,
+                   "loaders may read this upload as Lance, which can name other files and is not checked");
+    parse->session->incomplete = true;
+}
+
 bool gb_table_is_disguised(gb_bytes path, gb_value format)
 {
     static const struct {

@@ -39,6 +39,8 @@ void gb_misreading_report(gb_parse *parse, gb_bytes member);
 void gb_misreading_report_files(gb_parse *parse, const gb_where *config);
 /* For a card that loaders do not see, because of its byte order mark. */
 void gb_misreading_check_card(const gb_descriptions *descriptions);
+/* For the `loaders` that may win the vote. */
+void gb_misreading_check_loaders(gb_parse *parse, unsigned loaders);
 void gb_misreading_check_name(gb_parse *parse, gb_bytes path);
 void gb_misreading_check_git(gb_parse *parse, gb_bytes path);
 /* What a column of paths holds must not depend on a guess, so such a file is read just as pandas reads it. */

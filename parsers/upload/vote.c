@@ -28,11 +28,13 @@ static gb_bytes next_suffix(gb_bytes *rest)
 /* In any case of letters; 0 for none. */
 static unsigned loader_of(gb_bytes suffix)
 {
-    static const char *const foreign[] = {".xml", ".conll", ".conllu", ".eval", ".lance", ".tsfile", NULL};
+    static const char *const foreign[] = {".xml", ".conll", ".conllu", ".eval", ".tsfile", NULL};
     char lower[MAX_SUFFIX_BYTES + 1] = {0};
     if (suffix.size > MAX_SUFFIX_BYTES)
         return 0;
     gb_suffix_lower(suffix, lower);
+    if (strcmp(lower, ".lance") == 0)
+        return GB_LOADER_FOREIGN | GB_LOADER_LANCE;
     gb_file_kind kind = gb_file_kind_for_loaders(suffix);
     if (kind == GB_FILE_OTHER)
         return gb_word_index(foreign, gb_bytes_of(lower)) >= 0 ? GB_LOADER_FOREIGN : 0;

@@ -6,6 +6,7 @@
 /* A set of loaders has a bit for each gb_file_kind, and these. */
 #define GB_LOADER_FOREIGN (1U << GB_FILE_OTHER) /* XML, CoNLL and the like, which we do not read as rows */
 #define GB_LOADER_TSV (1U << GB_FILE_KINDS)
+#define GB_LOADER_LANCE (GB_LOADER_TSV << 1) /* comes with GB_LOADER_FOREIGN */
 #define GB_LOADERS_OF_COLUMNS (1U << GB_FILE_PARQUET | 1U << GB_FILE_ARROW)
 #define GB_LOADERS_OF_MEDIA (GB_LOADER_TSV - (1U << GB_FILE_IMAGE))
 #define GB_LOADERS_OF_CELLS (1U << GB_FILE_CSV | GB_LOADER_TSV)

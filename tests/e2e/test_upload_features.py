@@ -315,6 +315,37 @@ def test_declared_files_in_one_format_are_complete(gb, files):
     assert (report["verdict"], report["complete"]) == ("accepted", True)
 
 
+LANCE = b"\0\1LANC"
+AS_LANCE = {
+    "loose": {"a.lance": LANCE, "b.csv": SOUND},
+    "saved": {
+        "a.lance/data/0.lance": LANCE,
+        "a.lance/_versions/1.manifest": LANCE,
+        "a.lance/_versions/latest_version_hint.json": '{"version": 1}',
+    },
+    "two suffixes": {"a.lance.csv": SOUND},
+    "capitals": {"a.LANCE.csv": SOUND},
+    "zipped": {"_versions/a.zip": uploads.zipped({"a.lance": LANCE, "b.lance": LANCE, "c.csv": SOUND})},
+    "listed": {
+        "README.md": card({"config_name": "a", "data_files": "x/*"}),
+        "x/a.lance": LANCE,
+        "x/b.csv": SOUND,
+    },
+}
+
+
+@pytest.mark.parametrize("case", AS_LANCE)
+def test_an_upload_that_loads_as_lance_does_not_look_clean(gb, case):
+    report = report_on(gb, AS_LANCE[case])
+    assert (report["verdict"], report["complete"]) == ("accepted", False)
+    assert "note.second_reading" in finding_codes(report)
+
+
+def test_lance_that_loses_the_vote_is_only_unread(gb):
+    report = report_on(gb, {"a.lance": LANCE, "b.csv": SOUND, "c.csv": SOUND})
+    assert (report["verdict"], report["complete"], report["unread"]["files"]) == ("accepted", True, 1)
+
+
 def test_features_in_a_file_that_only_a_loader_takes_count(gb):
     first = uploads.write(gb, {"README.md": declared(v="image"), "a.csv": "v\n\n"})
     declaring = gb.data("read", first, "--split", "train", "--to", "parquet")
