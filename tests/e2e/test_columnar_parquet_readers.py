@@ -1,6 +1,7 @@
 """Parquet files in which pyarrow finds other metadata or values than the specification gives."""
 
 import struct
+import zlib
 
 import parquet_maker as pq
 import pytest
@@ -148,3 +149,11 @@ def test_pages_of_a_chunk_that_is_said_to_lie_elsewhere(gb):
         "other.parquet": Writer(chunk={1: "train.parquet"}).write_column(IMAGE, OUTSIDE),
     }
     assert not gb.report("dataset", uploads.write(gb, files))["complete"]
+
+
+def test_a_checksum_without_a_sign(gb):
+    column = Node("n", pq.INT32, pq.REQUIRED)
+    checksum = zlib.crc32(struct.pack("<i", 1))
+    assert checksum >= 1 << 31
+    assert is_sound(scan(gb, Writer(page={4: checksum}).write_column(column, [1])))
+    assert code_of(scan(gb, Writer(page={4: checksum}).write_column(column, [2]))) == "malformed.checksum"

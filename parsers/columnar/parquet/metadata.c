@@ -168,7 +168,7 @@ bool gb_parquet_page_next(gb_cursor *chunk, gb_parquet_page *ret_page)
 {
     gb_thrift_struct header;
     size_t stored_size;
-    if (!gb_thrift_read(chunk, &header))
+    if (!gb_thrift_read_with_checksum(chunk, PAGE_CHECKSUM, &header))
         return false;
     *ret_page = (gb_parquet_page){
         .kind = gb_thrift_i32(&header, PAGE_KIND, -1),

@@ -2,6 +2,7 @@
 
 #include <isa-l/crc.h>
 
+#include "parsers/columnar/parquet/field_ids.h"
 #include "parsers/core/ranges.h"
 
 #define CODEC_LZO 3
@@ -238,7 +239,7 @@ static void fetch_header(const gb_parse *parse, gb_bytes rest)
     gb_cursor usual = gb_cursor_over(gb_bytes_slice(rest, 0, USUAL_HEADER_BYTES));
     gb_thrift_struct header;
     gb_fetch(parse, gb_cursor_rest(&usual));
-    if (!gb_thrift_read(&usual, &header))
+    if (!gb_thrift_read_with_checksum(&usual, PAGE_CHECKSUM, &header))
         gb_fetch(parse, rest);
 }
 

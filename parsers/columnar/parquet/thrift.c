@@ -146,12 +146,12 @@ bool gb_thrift_lists_fit(gb_cursor *cursor, const gb_thrift_shape *shape)
 }
 
 /* Readers cut a wider number short in different ways, and so take it for different members of an enum. */
-static bool read_i32(gb_cursor *cursor, int64_t *ret_number)
+static bool read_i32(gb_cursor *cursor, int64_t largest, int64_t *ret_number)
 {
-    return gb_cursor_zigzag(cursor, ret_number) && *ret_number >= INT32_MIN && *ret_number <= INT32_MAX;
+    return gb_cursor_zigzag(cursor, ret_number) && *ret_number >= INT32_MIN && *ret_number <= largest;
 }
 
-static bool read_value(gb_cursor *cursor, unsigned type, gb_thrift_struct *into, int64_t id)
+static bool read_value(gb_cursor *cursor, unsigned type, gb_thrift_struct *into, int64_t id, int checksum_id)
 {
     const gb_bytes rest = gb_cursor_rest(cursor);
     into->types[id] = type == GB_THRIFT_FALSE ? GB_THRIFT_BOOL : (uint8_t)type;
@@ -164,7 +164,7 @@ static bool read_value(gb_cursor *cursor, unsigned type, gb_thrift_struct *into,
         into->values[id].number = rest.size > 0 ? rest.data[0] : 0;
         return gb_cursor_skip(cursor, 1);
     case GB_THRIFT_I32:
-        return read_i32(cursor, &into->values[id].number);
+        return read_i32(cursor, id == checksum_id ? UINT32_MAX : INT32_MAX, &into->values[id].number);
     case GB_THRIFT_I16:
     case GB_THRIFT_I64:
         return gb_cursor_zigzag(cursor, &into->values[id].number);
@@ -185,7 +185,7 @@ static void make_empty(gb_thrift_struct *empty)
     empty->count = 0;
 }
 
-bool gb_thrift_read(gb_cursor *cursor, gb_thrift_struct *ret_struct)
+bool gb_thrift_read_with_checksum(gb_cursor *cursor, int checksum_id, gb_thrift_struct *ret_struct)
 {
     int64_t id = 0;
     unsigned type;
@@ -198,11 +198,17 @@ bool gb_thrift_read(gb_cursor *cursor, gb_thrift_struct *ret_struct)
         if (id < 0 || id >= GB_THRIFT_FIELDS) {
             if (type > GB_THRIFT_FALSE && !skip_value(cursor, type, 0))
                 return false;
-        } else if (ret_struct->types[id] != GB_THRIFT_ABSENT || !read_value(cursor, type, ret_struct, id)) {
+        } else if (ret_struct->types[id] != GB_THRIFT_ABSENT ||
+                   !read_value(cursor, type, ret_struct, id, checksum_id)) {
             return false;
         }
     }
     return false;
+}
+
+bool gb_thrift_read(gb_cursor *cursor, gb_thrift_struct *ret_struct)
+{
+    return gb_thrift_read_with_checksum(cursor, -1, ret_struct);
 }
 
 bool gb_thrift_child(const gb_thrift_struct *parent, int id, gb_thrift_struct *ret_child)

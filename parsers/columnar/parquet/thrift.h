@@ -51,6 +51,9 @@ GB_MUST_USE bool gb_thrift_lists_fit(gb_cursor *cursor, const gb_thrift_shape *s
 /* Checks all that is nested in it, too. A field that comes twice is refused: readers differ on which counts.
  */
 GB_MUST_USE bool gb_thrift_read(gb_cursor *cursor, gb_thrift_struct *ret_struct);
+/* The same, but the i32 of this id may have been written without a sign. */
+GB_MUST_USE bool gb_thrift_read_with_checksum(gb_cursor *cursor, int checksum_id,
+                                              gb_thrift_struct *ret_struct);
 /* False, with an empty struct, if the field is absent or is refused. */
 bool gb_thrift_child(const gb_thrift_struct *parent, int id, gb_thrift_struct *ret_child);
 /* False unless the field is a list of structs. Each is read with gb_thrift_next. */
