@@ -14,6 +14,7 @@ BYTES = Node("bytes", pq.BYTE_ARRAY)
 PATH = Node("path", pq.BYTE_ARRAY, more=pq.STRING)
 IMAGE = Node("image", [BYTES, PATH])
 DECLARED = [("huggingface", b'{"info": {"features": {"path": {"_type": "Image"}}}}')]
+EMBEDDED = {"bytes": uploads.PNG, "path": "../canary"}
 OUTSIDE = [{"path": "../canary"}]
 
 
@@ -157,3 +158,10 @@ def test_a_checksum_without_a_sign(gb):
     assert checksum >= 1 << 31
     assert is_sound(scan(gb, Writer(page={4: checksum}).write_column(column, [1])))
     assert code_of(scan(gb, Writer(page={4: checksum}).write_column(column, [2]))) == "malformed.checksum"
+
+
+def test_an_empty_page_before_values(gb):
+    header = {1: 0, 2: pq.PLAIN, 3: pq.RLE, 4: pq.RLE}
+    writer = Writer(before_pages=pq.thrift({1: 0, 2: 4, 3: 4, 5: header}) + bytes(4))
+    assert is_doubted(scan(gb, writer.write_column(IMAGE, [EMBEDDED])))
+    assert is_sound(scan(gb, writer.write_column(NUMBER, [1])))

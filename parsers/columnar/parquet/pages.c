@@ -277,6 +277,11 @@ bool gb_parquet_pages_open(gb_parquet_pages *pages)
             return false;
         if (is_data(&page) && page.values > 0)
             return open_data(pages, &page);
+        /* It then pairs this column's later values with other rows of the next, such as a path with no bytes.
+         */
+        if (is_data(&page))
+            gb_parquet_doubt(pages->file->parse, pages->leaf,
+                             "pyarrow takes an empty page for the end of its chunk");
     }
 }
 
