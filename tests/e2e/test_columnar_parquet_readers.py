@@ -165,3 +165,19 @@ def test_an_empty_page_before_values(gb):
     writer = Writer(before_pages=pq.thrift({1: 0, 2: 4, 3: 4, 5: header}) + bytes(4))
     assert is_doubted(scan(gb, writer.write_column(IMAGE, [EMBEDDED])))
     assert is_sound(scan(gb, writer.write_column(NUMBER, [1])))
+
+
+IMAGES = Node("images", [BYTES, PATH], pq.REPEATED)
+
+
+def test_columns_that_disagree_on_where_lists_start(gb):
+    paths = [(0, 1, None), (1, 1, None), (0, 2, b"../canary"), (0, 1, None)]
+    rows = [[{}], [{}], [EMBEDDED, {}]]
+    assert is_doubted(scan(gb, Writer(entries={"path": paths}).write_column(IMAGES, rows)))
+
+
+def test_columns_that_agree_on_long_and_nested_lists(gb):
+    rows = [[{"bytes": b"a", "path": "a.png"}] * size for size in (3, 0, 5000, 1, 90)]
+    assert is_sound(scan(gb, Writer().write_column(IMAGES, rows)))
+    albums = Node("albums", [NUMBER, IMAGES], pq.REPEATED)
+    assert is_sound(scan(gb, Writer().write_column(albums, [[{"images": row} for row in rows], []] * 2)))

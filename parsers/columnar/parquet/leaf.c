@@ -26,6 +26,17 @@ static gb_builder *builder_of(const gb_parquet_node *node, gb_builder *column)
     return &builder_of(node->parent, column)->children[node - node->parent->children];
 }
 
+/* `outermost` is the last node that the leaf builds itself. */
+static void find_shared_lists(gb_parquet_leaf *leaf, gb_region *region, const gb_parquet_node *outermost,
+                              gb_builder *column)
+{
+    leaf->shared = gb_region_alloc(region, outermost->levels.repetition, sizeof *leaf->shared);
+    for (const gb_parquet_node *above = outermost->parent; above->parent; above = above->parent) {
+        if (above->field->type != GB_TYPE_STRUCT)
+            leaf->shared[leaf->shared_count++].target = (gb_parquet_target){above, builder_of(above, column)};
+    }
+}
+
 void gb_parquet_leaf_init(gb_parquet_leaf *leaf, gb_region *region, const gb_parquet_node *node,
                           gb_builder *builder)
 {
@@ -42,6 +53,8 @@ void gb_parquet_leaf_init(gb_parquet_leaf *leaf, gb_region *region, const gb_par
         node = node->parent;
         leaf->enclosing[i] = (gb_parquet_target){node, builder_of(node, builder)};
     }
+    if (node->bears_on_paths)
+        find_shared_lists(leaf, region, node, builder);
 }
 
 static void close_at(gb_parquet_leaf *leaf, gb_parquet_mark mark)
@@ -163,9 +176,40 @@ static void count_items(const gb_parquet_target *list, entries from, size_t coun
     }
 }
 
+static bool starts_alike(gb_parquet_shared_list *list, entries from)
+{
+    const gb_parquet_levels own = list->target.node->levels;
+    const gb_parquet_levels item = list->target.node->children->levels;
+    const gb_builder *built = list->target.builder;
+    const int32_t *starts = (const int32_t *)(const void *)built->offsets.data;
+    for (size_t i = 0; i < from.count; i++) {
+        if (from.repetitions[i] <= own.repetition && from.definitions[i] >= own.slot) {
+            if (list->lists == built->length || (size_t)starts[list->lists] != list->items)
+                return false;
+            list->lists++;
+        }
+        list->items += from.repetitions[i] <= item.repetition && from.definitions[i] >= item.slot;
+    }
+    return true;
+}
+
+/* Readers pair the items of two leaves afresh in each batch. If the leaves disagree on where lists start,
+ * a reader with other batches than ours finds a path beside other bytes, or beside none. */
+static void compare_shared_lists(gb_parquet_leaf *leaf, entries from)
+{
+    for (size_t i = 0; i < leaf->shared_count; i++) {
+        if (starts_alike(&leaf->shared[i], from))
+            continue;
+        gb_parquet_doubt(leaf->pages.file->parse, leaf->own.node,
+                         "another column gives its lists other lengths");
+        leaf->shared_count = 0;
+    }
+}
+
 static bool add_entries(gb_parquet_leaf *leaf, entries from)
 {
     uint8_t flags[GB_PARQUET_STEP];
+    compare_shared_lists(leaf, from);
     size_t count = find_values(leaf->own.node->levels, from, flags);
     if (!gb_parquet_fill(&leaf->pages, leaf->own.builder, flags, count, gb_count_flags(flags, count)))
         return false;
@@ -288,12 +332,14 @@ static bool add_items(gb_parquet_leaf *leaf, size_t count)
         gb_builder *builder = leaf->enclosing[i].builder;
         if (builder->field->type != GB_TYPE_STRUCT) {
             gb_extend_offsets(builder, 0)[-1] += (int32_t)count;
-            break;
+            return true;
         }
         if (!gb_meter_take(&leaf->pages.file->meter, count, 1))
             return false;
         builder->length += count;
     }
+    if (leaf->shared_count > 0)
+        leaf->shared[0].items += count;
     return true;
 }
 
@@ -326,6 +372,8 @@ static bool read_repeated(gb_parquet_leaf *leaf, size_t rows)
 bool gb_parquet_leaf_read(gb_parquet_leaf *leaf, size_t rows)
 {
     leaf->batch_start = mark_of(leaf);
+    for (size_t i = 0; i < leaf->shared_count; i++)
+        leaf->shared[i] = (gb_parquet_shared_list){leaf->shared[i].target};
     return leaf->own.node->levels.repetition == 0 ? read_flat(leaf, rows) : read_repeated(leaf, rows);
 }
 

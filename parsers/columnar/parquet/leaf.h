@@ -15,6 +15,13 @@ typedef struct {
     gb_builder *builder;
 } gb_parquet_target;
 
+/* A list above a leaf that an earlier leaf builds, and what this one has counted of it in the batch. */
+typedef struct {
+    gb_parquet_target target;
+    size_t lists;
+    size_t items;
+} gb_parquet_shared_list;
+
 typedef struct {
     gb_parquet_pages pages;
     gb_parquet_target own;
@@ -31,7 +38,9 @@ typedef struct {
     uint8_t last_definition;
 
     gb_parquet_mark batch_start;
-    gb_parquet_mark resume; /* where to go on, if no page is open */
+    gb_parquet_mark resume;         /* where to go on, if no page is open */
+    gb_parquet_shared_list *shared; /* innermost first, and only if the leaf bears on paths */
+    size_t shared_count;
 } gb_parquet_leaf;
 
 /* `builder` is that of the leaf's column. With NULL, the caller sets leaf->own.builder, and only the leaf's
