@@ -181,3 +181,15 @@ def test_columns_that_agree_on_long_and_nested_lists(gb):
     assert is_sound(scan(gb, Writer().write_column(IMAGES, rows)))
     albums = Node("albums", [NUMBER, IMAGES], pq.REPEATED)
     assert is_sound(scan(gb, Writer().write_column(albums, [[{"images": row} for row in rows], []] * 2)))
+
+
+@pytest.mark.parametrize(
+    ("column", "complete"),
+    [({}, True), ({9: I64(90)}, False), ({7: I64(0)}, False)],
+    ids=["real", "within", "no-size"],
+)
+def test_a_summary_whose_footer_may_hold_pages(gb, column, complete):
+    whole = Writer(chunk={1: "train.parquet"}, column=column).write_column(NUMBER, [1])
+    (size,) = struct.unpack("<I", whole[-8:-4])
+    files = {"train.parquet": Writer().write_column(NUMBER, [1]), "_metadata": b"PAR1" + whole[-8 - size :]}
+    assert gb.report("dataset", uploads.write(gb, files))["complete"] == complete

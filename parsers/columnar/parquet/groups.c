@@ -6,6 +6,8 @@ typedef struct {
     const gb_parquet_file *file;
     gb_bytes last_path;
     bool is_encrypted;
+    bool has_values_elsewhere;
+    bool stops_readers; /* one that takes the summary for a table has failed by this row group */
 } survey;
 
 /* pyarrow ignores a chunk's path when it opens one file, and reads that file's own bytes at the offset. Only
@@ -14,6 +16,13 @@ static bool is_summary(const gb_parquet_file *file)
 {
     return file->footer.pages.size == GB_PARQUET_MAGIC.size &&
            gb_bytes_ends(file->parse->name, GB_LITERAL("_metadata"));
+}
+
+/* A summary's footer could hold pages. But a real one's first chunk starts where the footer does, and a
+ * footer is never a page's header, so a reader fails before it gives a row. */
+static bool starts_at_footer(const gb_parquet_chunk *chunk)
+{
+    return chunk->offset == GB_PARQUET_MAGIC.size && (int64_t)chunk->values > 0 && chunk->size > 0;
 }
 
 static void report_path(survey *found, const gb_parquet_node *leaf, gb_bytes file_path)
@@ -55,6 +64,8 @@ static bool check_group(survey *found, const gb_parquet_schema *schema, gb_parqu
         if (!gb_parquet_chunk_next(&group.chunks, &chunk))
             return gb_parquet_refuse(parse, leaf, "the metadata of a column chunk is damaged");
         found->is_encrypted |= chunk.is_encrypted;
+        found->has_values_elsewhere |= chunk.file_path.size > 0 && chunk.values > 0;
+        found->stops_readers |= starts_at_footer(&chunk);
         if (chunk.file_path.size > 0)
             report_path(found, leaf, chunk.file_path);
         else if (!chunk.is_encrypted)
@@ -62,6 +73,7 @@ static bool check_group(survey *found, const gb_parquet_schema *schema, gb_parqu
         if (problem)
             return gb_parquet_refuse(parse, leaf, problem);
     }
+    parse->session->incomplete |= found->has_values_elsewhere && !found->stops_readers;
     return true;
 }
 
