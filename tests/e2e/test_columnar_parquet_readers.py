@@ -193,3 +193,9 @@ def test_a_summary_whose_footer_may_hold_pages(gb, column, complete):
     (size,) = struct.unpack("<I", whole[-8:-4])
     files = {"train.parquet": Writer().write_column(NUMBER, [1]), "_metadata": b"PAR1" + whole[-8 - size :]}
     assert gb.report("dataset", uploads.write(gb, files))["complete"] == complete
+
+
+def test_bytes_in_a_column_of_old_arrow_s_nulls(gb):
+    image = Node("image", [Node("bytes", pq.BYTE_ARRAY, more={6: 24}), PATH])
+    assert code_of(scan(gb, Writer().write_column(image, [EMBEDDED]))) == "malformed.parquet"
+    assert is_sound(scan(gb, Writer().write_column(image, [{"path": "a.png"}])))

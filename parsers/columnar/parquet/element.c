@@ -3,6 +3,8 @@
 
 #define DECIMAL128_DIGITS 38
 #define DECIMAL256_DIGITS 76
+/* Not in the specification. Old Arrow wrote it for a column of nulls, and pyarrow drops any value in one. */
+#define CONVERTED_NULL 24
 
 /* In the order of ConvertedType. */
 static const gb_parquet_logical converted_types[] = {
@@ -35,6 +37,8 @@ static gb_parquet_logical read_converted(const gb_thrift_struct *element)
     if (!gb_thrift_has(element, ELEMENT_CONVERTED_TYPE, GB_THRIFT_I32))
         return (gb_parquet_logical){GB_LOGICAL_NONE};
     size_t number = (size_t)gb_thrift_i32(element, ELEMENT_CONVERTED_TYPE, 0);
+    if (number == CONVERTED_NULL)
+        return (gb_parquet_logical){GB_LOGICAL_NULL};
     if (number >= GB_COUNT(converted_types))
         return (gb_parquet_logical){GB_LOGICAL_UNKNOWN};
     gb_parquet_logical logical = converted_types[number];
