@@ -7,6 +7,7 @@
 #include "parsers/archive/text.h"
 #include "parsers/archive/tree.h"
 #include "parsers/core/open.h"
+#include "parsers/pickle/detect.h"
 #include "parsers/text/text.h"
 #include "worker/base/utf8.h"
 
@@ -94,7 +95,8 @@ static bool adds_no_name(const gb_record *record)
     if (gb_bytes_equal(name, target))
         return true;
     const gb_format *promised = gb_path_promise(name);
-    if (!promised || promised->gives & GB_GIVES_DOCUMENT || gb_text_has(name, ".json"))
+    bool is_checkpoint = gb_name_has_suffix(name, GB_CHECKPOINT_SUFFIXES);
+    if ((promised ? promised->gives & GB_GIVES_DOCUMENT : !is_checkpoint) || gb_text_has(name, ".json"))
         return false;
     return gb_bytes_ends(target, gb_bytes_from(name, gb_bytes_before(name, '.').size)) &&
            gb_path_promise(target) == promised;

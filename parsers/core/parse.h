@@ -67,6 +67,7 @@ typedef struct gb_parse {
     bool packs_an_end;    /* it has compressed a file whose format lies at the end */
     bool wants_size_only; /* of a picture that another parse decodes */
     bool is_package;
+    bool is_unread;          /* it has been counted as that */
     bool has_unchecked_rest; /* after its compressed data, where some program may decode on */
     bool has_second_frame;   /* of compressed data */
     bool is_volume;          /* its name is that of one volume of a split archive */

@@ -54,9 +54,8 @@ void gb_program_check_zip(gb_parse *parse, gb_bytes whole)
 bool gb_program_check_name(gb_parse *parse, gb_source *source)
 {
     gb_bytes whole;
-    bool is_program = gb_name_has_suffix(
-        parse->name, "saved_model.pb saved_model.pbtxt keras_metadata.pb .onnxtxt .onnxtext .onnxjson");
-    if (!is_program && gb_name_has_suffix(parse->name, ".txtpb .textproto .prototxt .pbtxt")) {
+    bool is_program = gb_name_has_suffix(parse->name, GB_PROGRAM_NAMES);
+    if (!is_program && gb_name_has_suffix(parse->name, GB_TEXT_PROTO_SUFFIXES)) {
         if (!gb_source_view(source, &whole))
             return false;
         is_program = gb_text_has(whole, "external_data");

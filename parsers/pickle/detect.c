@@ -6,7 +6,6 @@
 #include "parsers/pickle/judge.h"
 #include "parsers/pickle/walk.h"
 
-#define CHECKPOINT_SUFFIXES ".pt .pth .bin .ckpt .dill .pk .sav .pdparams"
 #define INFLATED_BYTES (4 * GB_KIB)
 
 /* Text has some of these suffixes too, so they count only for a caller who expects checkpoints. "storages" is
@@ -15,7 +14,7 @@ static bool is_promised(const gb_parse *parse)
 {
     return gb_name_has_suffix(parse->name, GB_PICKLE_SUFFIXES) || gb_bytes_is(parse->name, "storages") ||
            (gb_pickles_of(parse) != GB_PICKLES_REJECT &&
-            gb_name_has_suffix(parse->name, CHECKPOINT_SUFFIXES));
+            gb_name_has_suffix(parse->name, GB_CHECKPOINT_SUFFIXES));
 }
 
 static gb_match match_of(const gb_parse *parse, gb_bytes head, uint64_t size)

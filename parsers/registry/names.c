@@ -10,6 +10,8 @@
 #include "parsers/codec/codec.h"
 #include "parsers/document/model_config.h"
 #include "parsers/document/reference_spec.h"
+#include "parsers/model/program.h"
+#include "parsers/pickle/detect.h"
 
 /* Programs that unpack pass over empty parts and "." at the end of a path, and Windows drops still more. */
 gb_bytes gb_name_of_path(gb_bytes path)
@@ -143,6 +145,23 @@ void gb_check_stored_name(gb_parse *parse, gb_bytes stored, const char *origin)
     parse->session->incomplete = true;
 }
 
+/* These promise no format, but torch, onnx or TensorFlow load such a file without asking for a signature. */
+static bool names_a_model(gb_bytes name)
+{
+    return gb_name_has_suffix(name, GB_CHECKPOINT_SUFFIXES " " GB_PROGRAM_NAMES " " GB_TEXT_PROTO_SUFFIXES);
+}
+
+/* Text can spell a pickle or a graph, and still pass for a table or a document. */
+static void check_unpacked_model(gb_parse *parse, gb_bytes unpacked)
+{
+    const gb_format *main = parse->format ? gb_format_find(parse->format) : NULL;
+    if (!main || !main->is_text || !names_a_model(gb_name_plain(unpacked)))
+        return;
+    gb_add_finding(parse, GB_NOTE_SECOND_READING, GB_AT(.target = unpacked),
+                   "as a model, which was not checked");
+    parse->session->incomplete = true;
+}
+
 /* A card or a DTD is found only under its own suffix. */
 static void check_unpacked_hint(gb_parse *parse, gb_bytes unpacked)
 {
@@ -158,6 +177,7 @@ void gb_check_unpacked_name(gb_parse *parse, gb_bytes unpacked)
 {
     gb_check_stored_name(parse, unpacked, "a program that unpacks it");
     check_unpacked_hint(parse, unpacked);
+    check_unpacked_model(parse, unpacked);
 }
 
 /* ---- A member's other names ---- */
@@ -197,12 +217,18 @@ static bool brings_a_reader(gb_bytes name, gb_bytes own_name, const char *format
 bool gb_path_brings_a_reader(gb_bytes path)
 {
     gb_bytes name = gb_name_plain(gb_name_of_path(path));
-    return brings_a_reader(name, GB_LITERAL(""), "zip") || gb_disk_image_is_named(name);
+    return brings_a_reader(name, GB_LITERAL(""), "zip") || gb_disk_image_is_named(name) ||
+           names_a_model(name);
 }
 
 static bool names_another_format(gb_bytes name, gb_bytes own_name)
 {
     return name.size > 0 && named_format(name) && named_format(name) != named_format(own_name);
+}
+
+static bool adds_a_model(gb_bytes name, gb_bytes own_name)
+{
+    return names_a_model(name) && !names_a_model(own_name);
 }
 
 bool gb_name_brings_more(gb_bytes name, gb_bytes own_name, const char *format, gb_bytes content)
@@ -211,9 +237,12 @@ bool gb_name_brings_more(gb_bytes name, gb_bytes own_name, const char *format, g
     gb_bytes own_plain = gb_name_plain(own_name);
     if (brings_a_reader(plain, own_plain, format))
         return true;
+    if (adds_a_model(plain, own_plain) && named_format(own_plain))
+        return true;
     if (!gb_codec_detect(content))
         return fits_a_disk(content, plain) && !fits_a_disk(content, own_plain);
     return names_another_format(name, own_name) || names_another_format(gb_name_unpacked(name), own_name) ||
+           adds_a_model(gb_name_unpacked(name), gb_name_unpacked(own_name)) ||
            (gb_disk_image_is_named(plain) && !gb_disk_image_is_named(own_plain));
 }
 

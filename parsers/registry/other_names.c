@@ -1,6 +1,7 @@
 #include "parsers/registry/other_names.h"
 
 #include "parsers/archive/text.h"
+#include "parsers/core/unread.h"
 #include "parsers/registry/names.h"
 
 /* A file above this size is read under only so many names, which keeps the time linear. */
@@ -59,7 +60,23 @@ static void doubt(gb_parse *parse, gb_bytes name, const char *reason)
     parse->session->incomplete = true;
 }
 
-static bool read_as_named(const gb_readings *own, const gb_format *main, gb_bytes name)
+/* A member of that name would be unread, or break its promise. Its suffix may still send it to a reader that
+ * asks for no signature, as torch, onnx and GNU tar do. */
+static bool stays_unread(const gb_readings *other, const gb_readings *own, const gb_format *main)
+{
+    const gb_format *const *formats = gb_formats();
+    const gb_format *promised = gb_format_promised(other->name);
+    if (promised && gb_formats_are_alike(promised, main))
+        return false;
+    for (size_t i = 0; formats[i]; i++) {
+        bool is_there = other->matches[i] >= GB_MATCH_NAME || gb_watch_find(&own->watch, formats[i]);
+        if (is_there && (!promised || gb_format_is_promised(formats[i], other->name)))
+            return false;
+    }
+    return suffix_of(other->name).size > 0;
+}
+
+static bool read_as_named(const gb_readings *own, const gb_format *main, gb_bytes name, bool *is_unread)
 {
     const gb_format *const *formats = gb_formats();
     const gb_format *promised = gb_format_promised(name);
@@ -77,6 +94,7 @@ static bool read_as_named(const gb_readings *own, const gb_format *main, gb_byte
             other.matches[i] == GB_MATCH_NONE)
             doubt(own->parse, name, "under another name it is a document");
     }
+    *is_unread |= stays_unread(&other, own, main);
     return true;
 }
 
@@ -84,6 +102,7 @@ bool gb_read_under_other_names(const gb_readings *own, const gb_format *main)
 {
     gb_parse *parse = own->parse;
     bool is_small = own->watch.has_ended && own->watch.size <= SMALL_FILE_BYTES;
+    bool is_unread = false;
     size_t count = 0;
     for (const gb_other_name *other = parse->other_names; other; other = other->next) {
         gb_bytes name = gb_name_of_path(other->path);
@@ -96,10 +115,12 @@ bool gb_read_under_other_names(const gb_readings *own, const gb_format *main)
             return true;
         }
         parse->name = name;
-        bool is_read = read_as_named(own, main, name);
+        bool is_read = read_as_named(own, main, name, &is_unread);
         parse->name = own->name;
         if (!is_read)
             return false;
     }
+    if (is_unread && !parse->is_unread)
+        gb_count_unread(parse, GB_LITERAL(""), own->watch.size, GB_UNREAD_UNKNOWN);
     return true;
 }
