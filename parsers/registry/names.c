@@ -145,17 +145,28 @@ void gb_check_stored_name(gb_parse *parse, gb_bytes stored, const char *origin)
     parse->session->incomplete = true;
 }
 
+bool gb_names_a_graph(gb_bytes name)
+{
+    return gb_name_has_suffix(name, GB_PROGRAM_NAMES " " GB_TEXT_PROTO_SUFFIXES);
+}
+
 /* These promise no format, but torch, onnx or TensorFlow load such a file without asking for a signature. */
 static bool names_a_model(gb_bytes name)
 {
-    return gb_name_has_suffix(name, GB_CHECKPOINT_SUFFIXES " " GB_PROGRAM_NAMES " " GB_TEXT_PROTO_SUFFIXES);
+    return gb_name_has_suffix(name, GB_CHECKPOINT_SUFFIXES) || gb_names_a_graph(name);
 }
 
-/* Text can spell a pickle or a graph, and still pass for a table or a document. */
+static bool has_free_start(const gb_format *format)
+{
+    return format->is_text || format->gives & GB_GIVES_MEMBERS || format->lies != GB_LIES_AT_START;
+}
+
+/* A pickle can pass for any format that leaves its first bytes free, and a graph for still more. */
 static void check_unpacked_model(gb_parse *parse, gb_bytes unpacked)
 {
     const gb_format *main = parse->format ? gb_format_find(parse->format) : NULL;
-    if (!main || !main->is_text || !names_a_model(gb_name_plain(unpacked)))
+    gb_bytes name = gb_name_plain(unpacked);
+    if (!main || !(has_free_start(main) ? names_a_model(name) : gb_names_a_graph(name)))
         return;
     gb_add_finding(parse, GB_NOTE_SECOND_READING, GB_AT(.target = unpacked),
                    "as a model, which was not checked");
@@ -228,7 +239,8 @@ static bool names_another_format(gb_bytes name, gb_bytes own_name)
 
 static bool adds_a_model(gb_bytes name, gb_bytes own_name)
 {
-    return names_a_model(name) && !names_a_model(own_name);
+    return gb_names_a_graph(name) ? !gb_names_a_graph(own_name)
+                                  : names_a_model(name) && !names_a_model(own_name);
 }
 
 bool gb_name_brings_more(gb_bytes name, gb_bytes own_name, const char *format, gb_bytes content)
@@ -237,7 +249,7 @@ bool gb_name_brings_more(gb_bytes name, gb_bytes own_name, const char *format, g
     gb_bytes own_plain = gb_name_plain(own_name);
     if (brings_a_reader(plain, own_plain, format))
         return true;
-    if (adds_a_model(plain, own_plain) && named_format(own_plain))
+    if (adds_a_model(plain, own_plain) && (named_format(own_plain) || gb_names_a_graph(plain)))
         return true;
     if (!gb_codec_detect(content))
         return fits_a_disk(content, plain) && !fits_a_disk(content, own_plain);

@@ -10,6 +10,8 @@ gb_bytes gb_name_without_suffix(gb_bytes name);
 gb_bytes gb_name_plain(gb_bytes name);
 /* What a compressed file that is not named as one is unpacked to. It may be empty. */
 gb_bytes gb_name_unpacked(gb_bytes name);
+/* onnx or TensorFlow may load it as a graph, whatever it starts with. */
+bool gb_names_a_graph(gb_bytes name);
 bool gb_names_a_volume(gb_bytes name);
 bool gb_names_a_copy_of_a_document(gb_bytes name);
 /* Whether `name` sends the content to a reader that `own_name` does not, where no detector would tell. */

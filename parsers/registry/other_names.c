@@ -66,6 +66,8 @@ static bool stays_unread(const gb_readings *other, const gb_readings *own, const
 {
     const gb_format *const *formats = gb_formats();
     const gb_format *promised = gb_format_promised(other->name);
+    if (gb_names_a_graph(other->name))
+        return true;
     if (promised && gb_formats_are_alike(promised, main))
         return false;
     for (size_t i = 0; formats[i]; i++) {

@@ -301,7 +301,7 @@ static bool is_torchscript(const gb_readings *readings, uint64_t size)
     return gb_is_torch_flatbuffer(gb_bytes_at(readings->start, sizeof readings->start), size);
 }
 
-/* A member that only its name makes a program is text or opaque data, and is counted as unread. */
+/* A member that only its name makes a program is counted as unread. */
 static bool check_for_program(const gb_readings *readings)
 {
     gb_parse *parse = readings->parse;

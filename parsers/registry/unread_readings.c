@@ -151,9 +151,21 @@ static void report_arrow(const gb_readings *readings)
     readings->parse->session->incomplete = true;
 }
 
+/* A graph in text can hide another format in its comments, even a tar. The artifact itself is checked by
+ * gb_program_check_name, unless it is compressed. */
+static void report_graph(const gb_readings *readings, const gb_format *main)
+{
+    gb_parse *parse = readings->parse;
+    bool is_checked = !parse->parent && parse->compression_count == 0;
+    bool is_counted = parse->is_unread || !main || !main->parse;
+    if (readings->name_binds && !is_checked && !is_counted && gb_names_a_graph(readings->name))
+        gb_count_unread(parse, GB_LITERAL(""), readings->watch.size, GB_UNREAD_UNKNOWN);
+}
+
 void gb_readings_report_unread(gb_readings *readings, const gb_format *main)
 {
     report_unread_archive(readings, main);
     report_disk_image(readings, main);
     report_arrow(readings);
+    report_graph(readings, main);
 }

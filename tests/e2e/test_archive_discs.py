@@ -295,6 +295,12 @@ def test_a_name_in_another_tree_that_brings_a_reading_and_no_promise(gb, case):
     assert (report["verdict"], report["complete"]) == (alone["verdict"], False)
 
 
+def test_a_name_in_another_tree_that_leaves_a_model_unread(gb):
+    disc = image(gb, {"a.csv": b"a,b\n1,2\n"}, "-R", "-J")
+    report = gb.scan(gb.file("a.iso", renamed(disc, wide("a.csv"), wide("a.pth"))))
+    assert ["a.pth"] in [entry["member"] for entry in report["unread"]["first"]]
+
+
 def test_names_that_the_plain_tree_cuts_to_another_suffix(gb):
     files = {"a.entitlements": b'<?xml version="1.0"?><a/>', "b.module": b"<?php\n", "c.markdown": b"# c\n"}
     files |= {"README.Debian": b"calm\n", "d.cabal": b"name: d\n", "e.gemspec": b"# e\n"}

@@ -51,3 +51,19 @@ def test_text_that_is_unpacked_to_the_name_of_a_model(gb, pack, name):
 def test_a_link_named_as_a_model_whose_target_may_be_respelled(gb):
     assert is_doubted(gb, "a", make.zip_of({"y\1": b"{}"}, make.zip_symlink("x.pt", "y")))
     assert not is_doubted(gb, "a", make.tar_of({"é": b"{}"}, make.symlink("x.pt", "annex/key.pt")))
+
+
+def test_a_graph_that_hides_a_tar_in_its_comments(gb):
+    graph = make.tar_of({"#.yaml": b"\nir_version: 8\n#"})
+    assert unread_files(gb, make.tar_of({"x.textproto": graph})) == 1
+    assert unread_files(gb, linked("x.textproto", "y.tar", graph)) == 1
+    assert is_doubted(gb, "x.textproto.z1", gzip.compress(graph))
+
+
+def test_a_compressed_graph(gb):
+    report = gb.scan(gb.file("x.textproto.gz", gzip.compress(b"ir_version: 8\n")))
+    assert (report["complete"], report["unread"]["files"]) == (True, 1)
+
+
+def test_a_pickle_in_the_first_name_of_a_tar(gb):
+    assert is_doubted(gb, "x.pt.z1", gzip.compress(make.tar_of({"cnumpy\nx\nzz": b""})))
