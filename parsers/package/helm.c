@@ -3,6 +3,7 @@
 #include "parsers/document/yaml.h"
 #include "parsers/package/ecosystem.h"
 #include "parsers/package/helm_plugin.h"
+#include "parsers/package/helm_sources.h"
 #include "parsers/text/json.h"
 
 #define MANIFEST "Chart.yaml"
@@ -44,16 +45,11 @@ static bool is_searched(gb_bytes name)
            (may_hold_a_hook(name) && gb_name_has_suffix(name, ".yaml .yml .tpl .txt .json"));
 }
 
-static bool lists_dependencies(gb_bytes name)
-{
-    return gb_bytes_is(name, MANIFEST) || gb_bytes_is(name, "requirements.yaml");
-}
-
 /* A name has lost its first part already if that is a dot. */
 static bool keeps(gb_bytes name)
 {
     gb_bytes beneath = gb_text_after(name, "/");
-    return lists_dependencies(beneath) || lists_dependencies(name) || is_searched(beneath) ||
+    return gb_helm_lists_sources(beneath) || gb_helm_lists_sources(name) || is_searched(beneath) ||
            is_searched(name) || gb_bytes_is(name, PLUGIN_MANIFEST) || gb_bytes_is(beneath, PLUGIN_MANIFEST);
 }
 
@@ -137,9 +133,6 @@ static void add_dependencies(gb_package *package, const gb_listing *part, const 
                            gb_value_present(gb_value_get(dependency, "tags"));
         gb_package_add_dependency(package, gb_text_of(dependency, "name"), gb_text_of(dependency, "version"),
                                   is_optional ? "optional" : "runtime");
-        gb_bytes repository = gb_text_of(dependency, "repository");
-        if (gb_bytes_starts(repository, GB_LITERAL("file://")))
-            gb_package_note_url(package, file, gb_text_of(dependency, "name"), repository);
     }
 }
 
@@ -237,27 +230,14 @@ static void add_plugins(gb_package *package, const gb_listing *part)
     }
 }
 
-/* A fault here hides no hook: a chart's source may be a template for one. */
-static void note_dependencies_of_rival(gb_package *package, const gb_listing *part, const gb_record *file)
-{
-    GB_AUTO(gb_quiet) quiet = {0};
-    GB_AUTO(gb_tape) tape = {0};
-    gb_quiet_start(&quiet, part->parse);
-    gb_listing trial = *part;
-    trial.parse = &quiet.parse;
-    if (read_yaml(&trial, file, &tape))
-        add_dependencies(package, &trial, file, gb_tape_root(&tape));
-}
-
 /* Nothing rejects a rival's odd names, under which Helm may find a template where we do not. */
 static void add_hooks_of_rival(gb_package *package, const gb_listing *part)
 {
     if (!find_near_top(part, MANIFEST))
         return;
     add_hooks(package, part);
+    gb_helm_note_paths(package, part);
     GB_EACH_RECORD (record, part) {
-        if (lists_dependencies(record->name) && record->kept.data)
-            note_dependencies_of_rival(package, part, record);
         if (gb_bytes_has(record->entry.path, '\\') || gb_text_has(record->entry.other_path, "templates"))
             gb_package_add_hook(package, "unknown", record, GB_NO_TEXT);
     }
@@ -293,6 +273,7 @@ static bool read_chart(gb_package *package, const gb_listing *part, gb_layer_kin
                        "it gives the chart another name or version");
     if (requirements)
         add_dependencies(package, part, requirements, gb_tape_root(&more));
+    gb_helm_note_paths(package, part);
     add_hooks(package, part);
     return true;
 }

@@ -15,6 +15,7 @@ parser_sources += files(
   'go.c',
   'helm.c',
   'helm_plugin.c',
+  'helm_sources.c',
   'identity.c',
   'jar.c',
   'jar_bundled.c',

@@ -19,6 +19,10 @@ def schema(keywords):
     return package.chart({"values.schema.json": json.dumps(keywords).encode()})
 
 
+def chart_needs(fields, file="requirements.yaml", encoding="utf-8"):
+    return package.chart({file: f"dependencies: [{{{fields}}}]".encode(encoding)})
+
+
 def nuspec(metadata, files=None):
     manifest = f"<package><metadata>{metadata}<version>1.0.0</version></metadata></package>"
     return make.zip_of({"a.nuspec": manifest.encode(), **(files or {})})
@@ -84,6 +88,15 @@ OUTCOMES = {
         package.chart(fields="dependencies: [{name: a, repository: 'file://../a'}]"),
         URL,
     ),
+    "helm: path's key in capitals": (chart_needs("name: a, Repository: 'file://../a'"), URL),
+    "helm: path with a control": (chart_needs('name: a, repository: "fi\\x01le://../a"'), URL),
+    "helm: path for a name": (chart_needs("name: ../../a"), URL),
+    "helm: merged path": (chart_needs("name: a, repository: '', <<: {repository: 'file://a'}"), URL),
+    "helm: merged address": (chart_needs("name: a, <<: {repository: 'https://a.example/'}"), set()),
+    "helm: locked path": (chart_needs("name: a, repository: 'file://../a'", "Chart.lock"), URL),
+    "helm: old locked path": (chart_needs("name: a, repository: 'file://a'", "requirements.lock"), URL),
+    "helm: lock in UTF-16": (chart_needs("repository: 'file://a'", "Chart.lock", "utf-16"), URL),
+    "helm: locked address": (chart_needs("name: a, repository: 'oci://a.example/b'", "Chart.lock"), set()),
     "nupkg: two names": (nuspec('<id xmlns="urn:a">a</id><id>b</id>'), MANIFEST),
     "nupkg: dependency outside": (dependency('id="../canary"'), ESCAPE),
     "nupkg: dependency in a folder": (dependency('id="demo/1.0.0/a"'), ESCAPE),
