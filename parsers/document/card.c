@@ -206,6 +206,25 @@ static void check_false_folders(gb_parse *parse, gb_value metadata)
     }
 }
 
+static gb_bytes notice_binary(void *has_binary, const char *tag, gb_bytes text)
+{
+    if (tag && strcmp(tag, "tag:yaml.org,2002:binary") == 0)
+        *(bool *)has_binary = true;
+    return text;
+}
+
+/* Loaders name a folder after a config's version, and would spell the bytes that we keep as Base64. */
+static void check_binary_versions(gb_parse *parse, gb_value metadata)
+{
+    GB_EACH_ITEM (config, gb_value_get(metadata, "configs")) {
+        if (!gb_value_present(gb_value_get(config, "version")))
+            continue;
+        gb_add_finding(parse, GB_NOTE_CARD, NULL, "the tag !!binary may hide a path in a config's version");
+        parse->session->incomplete = true;
+        return;
+    }
+}
+
 /* Hosts cannot read an unquoted {{ template }}, but it matters more whether it would run code. */
 static bool read_yaml(gb_parse *parse, gb_bytes yaml, uint64_t lines_before, gb_tape *out)
 {
@@ -215,6 +234,7 @@ static bool read_yaml(gb_parse *parse, gb_bytes yaml, uint64_t lines_before, gb_
     gb_text_fault fault;
     bool has_complex_key = false;
     bool has_false_name = false;
+    bool has_binary = false;
     gb_yaml_options options = {
         .fault = &fault,
         .lines_before = lines_before,
@@ -224,10 +244,14 @@ static bool read_yaml(gb_parse *parse, gb_bytes yaml, uint64_t lines_before, gb_
         .is_for_pyyaml = true,
         .name_keys = name_keys,
         .duplicate_code = GB_AMBIGUOUS_CARD_KEY,
+        .scalar_text = notice_binary,
+        .context = &has_binary,
     };
     if (gb_yaml_read(parse, yaml, &options, out) && !has_complex_key) {
         if (has_false_name && parse->context.card)
             check_false_folders(parse, gb_tape_root(out));
+        if (has_binary && parse->context.card)
+            check_binary_versions(parse, gb_tape_root(out));
         return true;
     }
     if (parse->failed || !gb_template_check_text(parse, yaml, GB_LITERAL("")))

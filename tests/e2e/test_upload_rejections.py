@@ -91,6 +91,37 @@ def test_names_from_a_card_never_become_paths(gb, key, name):
     )
 
 
+def versioned(version):
+    return SOUND | {"README.md": f"---\nconfigs:\n- config_name: a\n  version: {version}\n---\n"}
+
+
+@pytest.mark.parametrize(
+    "version",
+    ["../../../x", "..", "/x", "[/../../../../x]", "{/../../../../x: 1}"],
+    ids=["climb", "parent", "absolute", "list", "key"],
+)
+def test_a_version_cannot_lead_out_of_the_cache(gb, version):
+    assert code_and_file(gb, versioned(version)) == ("unsafe_path.upload_name", ["README.md"])
+
+
+@pytest.mark.parametrize(
+    ("version", "is_complete"),
+    [
+        ("1.0.0", True),
+        ("1.0", True),
+        ("v2", True),
+        ("null", True),
+        ("{version_str: 1.0.0}", True),
+        ("!!binary Ly4uLy4uLy4uLy4uL3gv", False),
+        ("[!!binary Ly4uLy4uLy4uLy4uL3gv]", False),
+    ],
+    ids=["usual", "number", "word", "null", "map", "binary", "binary item"],
+)
+def test_a_version_is_complete_unless_it_may_hide_a_path(gb, version, is_complete):
+    report = gb.report("dataset", uploads.write(gb, versioned(version)))
+    assert (report["verdict"], report["complete"]) == ("accepted", is_complete)
+
+
 @pytest.mark.parametrize(
     ("metadata", "column"),
     [
