@@ -16,6 +16,11 @@ typedef struct {
     uint64_t doubtful; /* votes that may count too */
 } tally;
 
+/* All zero is empty. */
+typedef struct {
+    gb_buffer tallies;
+} ballot_box;
+
 /* Takes the next suffix, with its dot, off the front of a name. It is empty at the end. */
 static gb_bytes next_suffix(gb_bytes *rest)
 {
@@ -95,23 +100,23 @@ bool gb_loaders_keep(unsigned loaders, gb_bytes top, gb_bytes path)
 
 /* ---- Counting ---- */
 
-void gb_ballot_clear(gb_ballot *ballot)
+static void ballot_box_clear(ballot_box *ballot)
 {
     gb_buffer_clear(&ballot->tallies);
 }
 
-static size_t size_of(const gb_ballot *ballot)
+static size_t size_of(const ballot_box *ballot)
 {
     return ballot->tallies.size / sizeof(tally);
 }
 
-static tally *tally_at(const gb_ballot *ballot, size_t index)
+static tally *tally_at(const ballot_box *ballot, size_t index)
 {
     return (tally *)(void *)ballot->tallies.data + index;
 }
 
 /* A suffix without a loader is not counted, so there are few tallies. */
-static void add_votes(gb_ballot *ballot, gb_bytes suffix, tally votes)
+static void add_votes(ballot_box *ballot, gb_bytes suffix, tally votes)
 {
     votes.loader = loader_of(suffix);
     if (votes.loader == 0)
@@ -128,23 +133,23 @@ static void add_votes(gb_ballot *ballot, gb_bytes suffix, tally votes)
     gb_buffer_add(&ballot->tallies, &votes, sizeof votes);
 }
 
-static void add_name(gb_ballot *ballot, gb_bytes name, tally votes)
+static void add_name(ballot_box *ballot, gb_bytes name, tally votes)
 {
     while (name.size > 0)
         add_votes(ballot, next_suffix(&name), votes);
 }
 
 /* Hidden members vote too, and so does each folder, but only once. */
-void gb_ballot_add_member(gb_ballot *ballot, gb_bytes path, bool is_file)
+static void add_member(ballot_box *ballot, gb_bytes path, bool is_sure)
 {
-    add_name(ballot, gb_path_name(path), (tally){.count = is_file, .doubtful = !is_file});
+    add_name(ballot, gb_path_name(path), (tally){.count = is_sure, .doubtful = !is_sure});
     for (gb_bytes rest = gb_path_folder(path); rest.size > 0; rest = gb_text_after(rest, "/"))
         add_name(ballot, gb_text_before(rest, "/"), (tally){.doubtful = 1});
 }
 
-void gb_ballot_put(const gb_ballot *ballot, gb_tape *out)
+static void put_ballot(const ballot_box *ballot, const char *key, gb_tape *out)
 {
-    gb_put_list(out, "votes");
+    gb_put_list(out, key);
     for (size_t i = 0; i < size_of(ballot); i++) {
         gb_tape_map(out);
         gb_put_string(out, "suffix", tally_at(ballot, i)->suffix);
@@ -155,10 +160,31 @@ void gb_ballot_put(const gb_ballot *ballot, gb_tape *out)
     gb_tape_end(out);
 }
 
+/* fsspec lists a repeated name once. */
+static void put_votes(const gb_zip *zip, bool by_header, gb_tape *out)
+{
+    GB_AUTO(ballot_box) ballot = {0};
+    GB_AUTO(gb_name_index) seen = {0};
+    for (size_t i = 0; i < zip->count; i++) {
+        const gb_entry *entry = &zip->entries[i].entry;
+        gb_bytes path = by_header && entry->other_path.size > 0 ? entry->other_path : entry->path;
+        bool is_new = gb_name_index_add(&seen, path, i);
+        add_member(&ballot, path, is_new && entry->type == GB_ENTRY_FILE);
+    }
+    put_ballot(&ballot, by_header ? "header_votes" : "votes", out);
+}
+
+/* Before 3.12, Python goes by the name in the header, where we take the Unicode one. */
+void gb_votes_put(const gb_zip *zip, gb_tape *out)
+{
+    put_votes(zip, false, out);
+    put_votes(zip, true, out);
+}
+
 /* ---- Winning ---- */
 
 /* A tie among members goes by their order, which we do not follow. */
-static unsigned leaders(const gb_ballot *ballot)
+static unsigned leaders(const ballot_box *ballot)
 {
     uint64_t most = 0;
     unsigned loaders = 0;
@@ -173,15 +199,15 @@ static unsigned leaders(const gb_ballot *ballot)
 }
 
 /* A zip that we could not read might bring in any loader. */
-static unsigned vote_in_zips(gb_poll *poll, const gb_selection *files)
+static unsigned vote_in_zips(gb_poll *poll, const gb_selection *files, const char *key)
 {
-    GB_AUTO(gb_ballot) ballot = {0};
+    GB_AUTO(ballot_box) ballot = {0};
     for (size_t i = 0, zips = 0; i < files->count && zips < VOTING_ZIPS; i++) {
         if (!gb_bytes_ends(poll->listing->paths[files->items[i]], GB_LITERAL(".zip")))
             continue;
         zips++;
         gb_value survey = poll->surveys[files->items[i]];
-        gb_value votes = gb_value_get(survey, "votes");
+        gb_value votes = gb_value_get(survey, key);
         if (!gb_value_present(survey))
             gb_selection_add(&poll->unsurveyed, files->items[i]);
         else if (!gb_value_present(votes))
@@ -213,7 +239,7 @@ static bool outranks(const tally *a, const tally *b)
 
 static unsigned vote_in_split(gb_poll *poll, const gb_selection *files)
 {
-    GB_AUTO(gb_ballot) ballot = {0};
+    GB_AUTO(ballot_box) ballot = {0};
     for (size_t i = 0; i < files->count; i++) {
         gb_bytes name = gb_path_name(poll->listing->paths[files->items[i]]);
         bool is_metadata = gb_path_is_metadata(name) || gb_bytes_is(name, "latest_version_hint.json");
@@ -226,7 +252,9 @@ static unsigned vote_in_split(gb_poll *poll, const gb_selection *files)
         if (outranks(tally_at(&ballot, i), best))
             best = tally_at(&ballot, i);
     }
-    return best->loader == 1U << GB_FILE_ZIP ? vote_in_zips(poll, files) : best->loader;
+    if (best->loader != 1U << GB_FILE_ZIP)
+        return best->loader;
+    return vote_in_zips(poll, files, "votes") | vote_in_zips(poll, files, "header_votes");
 }
 
 void gb_poll_clear(gb_poll *poll)

@@ -1,6 +1,7 @@
 /* `datasets` picks one loader for the whole upload, by a vote in which every suffix of every name counts. */
 #pragma once
 
+#include "parsers/archive/zip.h"
 #include "parsers/upload/splits.h"
 
 /* A set of loaders has a bit for each gb_file_kind, and these. */
@@ -17,15 +18,8 @@ bool gb_path_has_data_suffix(gb_bytes path);
 /* Whether one of the `loaders` keeps this file where the card lists no configs. `top` names the upload. */
 bool gb_loaders_keep(unsigned loaders, gb_bytes top, gb_bytes path);
 
-/* The votes of a zip's members. All zero is empty. */
-typedef struct {
-    gb_buffer tallies;
-} gb_ballot;
-
-void gb_ballot_clear(gb_ballot *ballot);
-void gb_ballot_add_member(gb_ballot *ballot, gb_bytes path, bool is_file);
-/* Adds to the open map of a zip's survey. */
-void gb_ballot_put(const gb_ballot *ballot, gb_tape *out);
+/* Adds the votes of a zip's members to the open map of its survey. */
+void gb_votes_put(const gb_zip *zip, gb_tape *out);
 
 typedef struct {
     const gb_listing *listing;

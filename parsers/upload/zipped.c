@@ -336,15 +336,6 @@ static bool read_media(zipped *state, gb_source *source)
     return check_decoded_members(state) && gb_media_reader.parse(state->parse, source);
 }
 
-static void put_votes(const gb_zip *zip, gb_tape *out)
-{
-    GB_AUTO(gb_ballot) ballot = {0};
-    for (size_t i = 0; i < zip->count; i++)
-        gb_ballot_add_member(&ballot, zip->entries[i].entry.path,
-                             zip->entries[i].entry.type == GB_ENTRY_FILE);
-    gb_ballot_put(&ballot, out);
-}
-
 static bool has_metadata(const gb_zip *zip)
 {
     for (size_t i = 0; i < zip->count; i++) {
@@ -412,7 +403,7 @@ static bool survey(zipped *state, gb_file_kind kind)
     gb_put_bool(out, "has_metadata", has_metadata(&state->zip));
     gb_put_bool(out, "lists_media", state->shard->lists_media);
     gb_put_bool(out, "has_plain_metadata", has_plain_metadata(state));
-    put_votes(&state->zip, out);
+    gb_votes_put(&state->zip, out);
     if (!put_manifest(state, out))
         return false;
     return (kind != GB_FILE_PARQUET && kind != GB_FILE_ARROW) ||

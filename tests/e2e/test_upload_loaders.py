@@ -265,3 +265,27 @@ def test_a_folder_must_not_be_false_to_a_loader(gb, spelling, folder, is_seen):
 def test_a_broken_zip_beside_pictures_does_not_reject(gb):
     report = gb.report("dataset", uploads.write(gb, PICTURES | {"m.zip": b"PK\3\4junk"}))
     assert (report["verdict"], report["complete"]) == ("accepted", False)
+
+
+def repeated(*names):
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w") as archive:
+        for name in names:
+            archive.writestr(name, INSIDE)
+    return {"m.zip": out.getvalue()}
+
+
+@pytest.mark.filterwarnings("ignore:Duplicate name")
+@pytest.mark.parametrize(
+    ("make", "is_complete"),
+    [
+        (lambda: repeated("a.csv", "a.csv", "a.csv", "b.lance", "c.lance"), False),
+        (lambda: repeated("a.csv", "a.csv", "b.csv", "c.lance"), True),
+        (lambda: renamed("a.lance.lance.lance.csv", "a.csv"), False),
+        (lambda: renamed("_.csv", "\u00e9.csv"), True),
+    ],
+    ids=["repeats win", "repeats aside", "header wins", "header agrees"],
+)
+def test_members_vote_under_the_names_that_python_lists(gb, make, is_complete):
+    report = gb.report("dataset", uploads.write(gb, make()))
+    assert (report["verdict"], report["complete"]) == ("accepted", is_complete)
