@@ -3,7 +3,10 @@
 #include <ctype.h>
 #include <limits.h>
 
+#include "parsers/archive/zip_records.h"
+#include "parsers/text/encoding.h"
 #include "parsers/text/text.h"
+#include "worker/base/utf8.h"
 
 #define MAX_SUFFIX_BYTES 15
 #define VOTING_ZIPS 10
@@ -160,16 +163,33 @@ static void put_ballot(const ballot_box *ballot, const char *key, gb_tape *out)
     gb_tape_end(out);
 }
 
+/* To Python, a name in the header that lacks the flag is in code page 437, whatever its bytes look like. */
+static gb_bytes name_for_python(gb_region *region, const gb_zip_entry *member, bool by_header)
+{
+    GB_AUTO(gb_buffer) decoded = {0};
+    const gb_entry *entry = &member->entry;
+    bool has_two = entry->other_path.size > 0;
+    if (has_two && !by_header)
+        return entry->path;
+    gb_bytes stored = has_two ? entry->other_path : entry->path;
+    gb_encoding encoding;
+    if (member->flags & GB_ZIP_UTF8 || gb_ascii_prefix(stored) == stored.size ||
+        !gb_encoding_find(GB_LITERAL("cp437"), &encoding) ||
+        gb_encoding_convert(stored, encoding, &decoded) < stored.size)
+        return stored;
+    return gb_bytes_at(gb_region_copy(region, gb_buffer_bytes(&decoded)), decoded.size);
+}
+
 /* fsspec lists a repeated name once. */
 static void put_votes(const gb_zip *zip, bool by_header, gb_tape *out)
 {
+    GB_AUTO(gb_region) region = {0};
     GB_AUTO(ballot_box) ballot = {0};
     GB_AUTO(gb_name_index) seen = {0};
     for (size_t i = 0; i < zip->count; i++) {
-        const gb_entry *entry = &zip->entries[i].entry;
-        gb_bytes path = by_header && entry->other_path.size > 0 ? entry->other_path : entry->path;
-        bool is_new = gb_name_index_add(&seen, path, i);
-        add_member(&ballot, path, is_new && entry->type == GB_ENTRY_FILE);
+        gb_bytes name = name_for_python(&region, &zip->entries[i], by_header);
+        bool is_new = gb_name_index_add(&seen, name, i);
+        add_member(&ballot, name, is_new && zip->entries[i].entry.type == GB_ENTRY_FILE);
     }
     put_ballot(&ballot, by_header ? "header_votes" : "votes", out);
 }

@@ -275,6 +275,13 @@ def repeated(*names):
     return {"m.zip": out.getvalue()}
 
 
+def in_two_encodings():
+    """The first name has no flag for UTF-8, so to Python it is the second."""
+    stored = "\u00e9".encode()
+    content = repeated("XX.csv.csv", stored.decode("cp437") + ".csv.csv", "a.lance.lance.lance.csv.lance")
+    return {"m.zip": content["m.zip"].replace(b"XX.csv", stored + b".csv")}
+
+
 @pytest.mark.filterwarnings("ignore:Duplicate name")
 @pytest.mark.parametrize(
     ("make", "is_complete"),
@@ -282,9 +289,11 @@ def repeated(*names):
         (lambda: repeated("a.csv", "a.csv", "a.csv", "b.lance", "c.lance"), False),
         (lambda: repeated("a.csv", "a.csv", "b.csv", "c.lance"), True),
         (lambda: renamed("a.lance.lance.lance.csv", "a.csv"), False),
+        (lambda: renamed("a.lance.lance::.csv", "a.csv"), False),
+        (in_two_encodings, False),
         (lambda: renamed("_.csv", "\u00e9.csv"), True),
     ],
-    ids=["repeats win", "repeats aside", "header wins", "header agrees"],
+    ids=["repeats win", "repeats aside", "header wins", "header cut", "two encodings", "header agrees"],
 )
 def test_members_vote_under_the_names_that_python_lists(gb, make, is_complete):
     report = gb.report("dataset", uploads.write(gb, make()))
