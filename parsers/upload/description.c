@@ -6,6 +6,7 @@
 #include "parsers/text/json.h"
 #include "parsers/text/text.h"
 #include "parsers/upload/file.h"
+#include "parsers/upload/misreading.h"
 #include "parsers/upload/steps.h"
 #include "worker/wire/families/document.h"
 #include "worker/wire/families/table.h"
@@ -115,11 +116,22 @@ static bool read_card(gb_parse *parse, gb_source *source)
 
 /* ---- JSON ---- */
 
+/* A split's name is a folder, whose own state.json may name any file. */
+static void check_saved_git(gb_parse *parse, gb_bytes path)
+{
+    GB_AUTO(gb_buffer) folder = {0};
+    gb_buffer_add_bytes(&folder, path);
+    gb_buffer_add_string(&folder, "/");
+    gb_misreading_check_git(parse, gb_buffer_bytes(&folder));
+}
+
 /* load_from_disk joins it to the folder, and opens it. */
 static void check_saved_path(gb_parse *parse, gb_bytes path)
 {
     if (!gb_path_stays_inside(path))
         gb_add_finding(parse, GB_EXTERNAL_REF_DATA_FILES, GB_AT(.target = path), NULL);
+    else
+        check_saved_git(parse, path);
 }
 
 /* In place of a list, Python goes through the characters of a text. */

@@ -78,6 +78,21 @@ def test_a_saved_dataset_names_nothing_outside(gb, name, state):
     assert (rejection["code"], rejection["where"]["member"]) == ("external_ref.data_files", [name])
 
 
+@pytest.mark.parametrize(
+    ("name", "state", "is_complete"),
+    [
+        ("dataset_dict.json", {"splits": [".git"]}, False),
+        ("dataset_dict.json", {"splits": {".//.git/a": 1}}, False),
+        ("state.json", {"_data_files": [{"filename": ".git/a.arrow"}]}, False),
+        ("dataset_dict.json", {"splits": ["train", ".github"]}, True),
+    ],
+    ids=["split", "key", "file", "elsewhere"],
+)
+def test_a_saved_dataset_that_leads_into_git_is_incomplete(gb, name, state, is_complete):
+    report = report_on(gb, {name: json.dumps(state), "dataset_info.json": "{}", "a.csv": "n\n1\n"})
+    assert (report["verdict"], report["complete"]) == ("accepted", is_complete)
+
+
 CELL = {"bytes": None, "path": "../canary.png"}
 
 
