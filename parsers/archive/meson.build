@@ -34,6 +34,7 @@ parser_sources += files(
   'tar_form.c',
   'tar_group.c',
   'tar_header.c',
+  'tar_python.c',
   'tar_strays.c',
   'top_folder.c',
   'tree.c',

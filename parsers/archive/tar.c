@@ -5,6 +5,7 @@
 #include "parsers/archive/tar_content.h"
 #include "parsers/archive/tar_form.h"
 #include "parsers/archive/tar_group.h"
+#include "parsers/archive/tar_python.h"
 #include "parsers/archive/text.h"
 #include "parsers/archive/witness.h"
 #include "parsers/codec/trailer.h"
@@ -19,7 +20,7 @@
 gb_match gb_tar_detect(const gb_sample *sample)
 {
     gb_bytes head = sample->head;
-    if (gb_tar_is_header(head))
+    if (gb_tar_is_header(head) || gb_tar_opens_in_python(head))
         return GB_MATCH_MAGIC;
     gb_bytes magic = gb_bytes_slice(head, offsetof(gb_tar_block, magic), 8);
     if (gb_bytes_starts(magic, GB_LITERAL("ustar\0")) || gb_bytes_equal(magic, GB_LITERAL("ustar  \0")))
