@@ -119,6 +119,16 @@ static bool run_internal(gb_readings *readings, const gb_format *reader)
     return !main || main->gives & GB_GIVES_MEMBERS ? parsed : check_readings(readings, main, parsed);
 }
 
+/* The choice of a format may have read on and come back, so an earlier sample is no longer valid. */
+static bool check_unread_packages(gb_parse *parse, gb_source *source)
+{
+    if (!gb_source_fill(source, GB_SAMPLE_BYTES))
+        return false;
+    gb_package_check_old_deb(parse, source->window);
+    gb_package_check_new_apk(parse, source->window);
+    return true;
+}
+
 static bool open_plain(gb_parse *parse, gb_source *source, const gb_format *format)
 {
     /* An upload's step opens its file as a member. */
@@ -141,10 +151,8 @@ static bool open_plain(gb_parse *parse, gb_source *source, const gb_format *form
     if (!format || !format->parse)
         return parse->contained && parse->action == GB_TASK_SCAN ? leave_unread(&readings, format)
                                                                  : refuse(&readings, format);
-    if (parse->compression_count == 0) {
-        gb_package_check_old_deb(parse, sample.head);
-        gb_package_check_new_apk(parse, sample.head);
-    }
+    if (parse->compression_count == 0 && !check_unread_packages(parse, source))
+        return false;
     if (format->internal)
         return run_internal(&readings, format);
     return check_readings(&readings, format, run_parser(parse, source, format)) &&
