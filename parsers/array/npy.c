@@ -81,14 +81,16 @@ static bool scan_one(gb_parse *parse, gb_source *source, gb_bytes path, gb_store
 static bool may_begin_pickle(gb_bytes head)
 {
     GB_AUTO(gb_pickle_walk) walk = {.size = UINT64_MAX};
-    return gb_pickle_walk_feed(&walk, head) != GB_WALK_OTHER || walk.seen.stop;
+    return gb_pickle_walk_feed(&walk, head) != GB_WALK_OTHER || walk.seen.stop || walk.seen.effect;
 }
 
-/* A pickle too slight to be told from text still brings the next load to an array. */
-static bool leads_to_array(gb_bytes rest)
+/* A pickle too slight to be told from text may still call something, or bring the next load to an array. */
+static bool is_slight_pickle(gb_bytes rest)
 {
     GB_AUTO(gb_pickle_walk) walk = {.size = rest.size};
     gb_pickle_walk_feed(&walk, rest);
+    if (gb_pickle_walk_may_act(&walk))
+        return true;
     return walk.seen.stop && memmem(rest.data, rest.size, GB_NPY_MAGIC.data, GB_NPY_MAGIC.size);
 }
 
@@ -101,7 +103,7 @@ static bool scan_rest(gb_parse *parse, gb_source *source, gb_bytes path)
         return true;
     if (!gb_source_fill(source, SIZE_MAX))
         return false;
-    if (!gb_is_pickle(source->window) && !leads_to_array(source->window))
+    if (!gb_is_pickle(source->window) && !is_slight_pickle(source->window))
         return true;
     if (gb_pickles_of(parse) != GB_PICKLES_REJECT)
         return gb_pickle_check(parse, source->window);

@@ -9,6 +9,7 @@
 typedef enum {
     GB_MATCH_NONE,
     GB_MATCH_UNDECIDED,  /* the sample ends too soon to tell, so the format's `probe` must */
+    GB_MATCH_CHANCE,     /* its reader would act, but text may look so too; the file counts as unread */
     GB_MATCH_FALLBACK,   /* any text will do; a member is not opened for this */
     GB_MATCH_GUESS,      /* text that looks like it; a member is not opened for this */
     GB_MATCH_NAME,       /* text with its suffix */
@@ -74,7 +75,7 @@ typedef struct {
     /* NULL if it is only ever chosen by name. It must be quick: it is asked about every member. */
     gb_match (*detect)(const gb_sample *sample);
     /* Settles GB_MATCH_UNDECIDED by reading on from the start of the source. It makes no finding. */
-    bool (*probe)(gb_source *source, bool *ret_fits);
+    bool (*probe)(gb_source *source, gb_match *ret_match);
     /* Unless it lies only at the start: where it starts in `place`, or where it stops if it lies at the end;
      * else SIZE_MAX. `place` is at `offset`, and is GB_PLACE_BYTES or at least the tail, if there are so
      * many. */

@@ -321,16 +321,17 @@ static gb_bytes without_nuls(gb_bytes text, gb_buffer *storage)
 }
 
 /* Any amount of white space, comments and elements can come before an entity or an inclusion. */
-static bool probe_xml(gb_source *source, bool *ret_fits)
+static bool probe_xml(gb_source *source, gb_match *ret_match)
 {
     const size_t overlap = sizeof(uint32_t) * strlen("/XInclude");
-    *ret_fits = false;
-    for (bool goes_on = true; goes_on && !*ret_fits;) {
+    *ret_match = GB_MATCH_NONE;
+    for (bool goes_on = true; goes_on && *ret_match == GB_MATCH_NONE;) {
         if (!gb_source_fill(source, GB_SAMPLE_BYTES))
             return false;
         gb_bytes piece = gb_bytes_slice(source->window, 0, GB_SAMPLE_BYTES);
         GB_AUTO(gb_buffer) storage = {0};
-        *ret_fits = points_outside(without_nuls(piece, &storage));
+        if (points_outside(without_nuls(piece, &storage)))
+            *ret_match = GB_MATCH_WEAK_MAGIC;
         goes_on = piece.size == GB_SAMPLE_BYTES;
         gb_source_consume(source, goes_on ? piece.size - overlap : piece.size);
     }

@@ -106,10 +106,10 @@ gb_match gb_onnx_detect(const gb_sample *sample)
     return may_go_on ? GB_MATCH_UNDECIDED : GB_MATCH_NONE;
 }
 
-bool gb_onnx_probe(gb_source *source, bool *ret_fits)
+bool gb_onnx_probe(gb_source *source, gb_match *ret_match)
 {
     survey seen = {source, INT32_MAX};
     bool surveyed = survey_message(&seen, UINT64_MAX, GB_ONNX_MODEL);
-    *ret_fits = is_model(&seen);
+    *ret_match = is_model(&seen) ? GB_MATCH_WEAK_MAGIC : GB_MATCH_NONE;
     return surveyed;
 }

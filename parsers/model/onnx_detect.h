@@ -6,4 +6,4 @@
 #define GB_ONNX_SUFFIXES ".onnx"
 
 gb_match gb_onnx_detect(const gb_sample *sample);
-bool gb_onnx_probe(gb_source *source, bool *ret_fits);
+bool gb_onnx_probe(gb_source *source, gb_match *ret_match);

@@ -17,6 +17,13 @@ static bool is_promised(const gb_parse *parse)
             gb_name_has_suffix(parse->name, GB_CHECKPOINT_SUFFIXES));
 }
 
+static gb_match weak_match_of(const gb_pickle_walk *walk)
+{
+    if (gb_pickle_walk_found(walk))
+        return GB_MATCH_WEAK_MAGIC;
+    return gb_pickle_walk_may_act(walk) ? GB_MATCH_CHANCE : GB_MATCH_NONE;
+}
+
 static gb_match match_of(const gb_parse *parse, gb_bytes head, uint64_t size)
 {
     GB_AUTO(gb_pickle_walk)
@@ -24,9 +31,7 @@ static gb_match match_of(const gb_parse *parse, gb_bytes head, uint64_t size)
     if (gb_pickle_walk_feed(&walk, head) == GB_WALK_GOES_ON && head.size < size)
         return gb_name_has_suffix(parse->name, GB_PICKLE_SUFFIXES) && walk.steps > 0 ? GB_MATCH_NAME
                                                                                      : GB_MATCH_UNDECIDED;
-    if (!gb_pickle_walk_found(&walk))
-        return GB_MATCH_NONE;
-    return walk.seen.protocol ? GB_MATCH_MAGIC : GB_MATCH_WEAK_MAGIC;
+    return walk.seen.protocol && gb_pickle_walk_found(&walk) ? GB_MATCH_MAGIC : weak_match_of(&walk);
 }
 
 gb_match gb_pickle_detect(const gb_sample *sample)
@@ -40,7 +45,7 @@ gb_match gb_pickle_detect(const gb_sample *sample)
     return match_of(sample->parse, gb_bytes_at(inflated, size), has_ended ? size : UINT64_MAX);
 }
 
-static bool walk_source(gb_source *source, bool *ret_fits)
+static bool walk_source(gb_source *source, gb_match *ret_match)
 {
     GB_AUTO(gb_pickle_walk) walk = {.size = UINT64_MAX, .is_promised = is_promised(source->parse)};
     gb_bytes piece;
@@ -48,16 +53,16 @@ static bool walk_source(gb_source *source, bool *ret_fits)
         if (!gb_source_next(source, UINT64_MAX, &piece))
             return false;
     } while (piece.size > 0 && gb_pickle_walk_feed(&walk, piece) == GB_WALK_GOES_ON);
-    *ret_fits = gb_pickle_walk_found(&walk);
+    *ret_match = weak_match_of(&walk);
     return true;
 }
 
-bool gb_pickle_probe(gb_source *source, bool *ret_fits)
+bool gb_pickle_probe(gb_source *source, gb_match *ret_match)
 {
     if (!gb_source_fill(source, GB_JOBLIB_HEAD_BYTES))
         return false;
     if (!gb_joblib_is_packed(source->window))
-        return walk_source(source, ret_fits);
+        return walk_source(source, ret_match);
     GB_AUTO(gb_source) plain = gb_joblib_unpack(source);
-    return walk_source(&plain, ret_fits);
+    return walk_source(&plain, ret_match);
 }

@@ -7,4 +7,4 @@
 #define GB_CHECKPOINT_SUFFIXES ".pt .pth .bin .ckpt .dill .pk .sav .pdparams"
 
 gb_match gb_pickle_detect(const gb_sample *sample);
-bool gb_pickle_probe(gb_source *source, bool *ret_fits);
+bool gb_pickle_probe(gb_source *source, gb_match *ret_match);

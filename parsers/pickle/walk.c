@@ -39,6 +39,12 @@ static bool move_stack(gb_pickle_walk *walk, uint8_t byte)
     return true;
 }
 
+static bool has_effect(uint8_t byte)
+{
+    unsigned action = gb_opcodes[byte].action;
+    return action == GB_DO_CALL || action == GB_DO_ADD || action == GB_DO_BUILD || byte == GB_OP_STOP;
+}
+
 static void take_note(gb_pickle_walk *walk)
 {
     uint8_t byte = walk->op.byte;
@@ -51,6 +57,7 @@ static void take_note(gb_pickle_walk *walk)
     walk->seen.container |= op->action == GB_DO_COLLECT;
     walk->seen.import |= op->argument == GB_ARGUMENT_NAME_LINES && !walk->op.is_odd;
     walk->seen.import |= byte == GB_OP_STACK_GLOBAL && walk->seen.string;
+    walk->seen.effect |= walk->seen.import && has_effect(byte);
     /* A column "Patient, p1, p2" spells one value put many times, but no container. */
     walk->seen.memo |= byte == GB_OP_PUT && walk->marks.capacity > 0;
     walk->seen.memo |= byte == GB_OP_BINPUT && walk->op.number <= 1;
@@ -233,6 +240,7 @@ static void note_module(gb_pickle_walk *walk)
     bool imports = !walk->op.is_odd || walk->op.has_package;
     if (imports && (walk->is_promised || is_program(walk, module)))
         walk->verdict = GB_WALK_PICKLE;
+    walk->seen.effect |= imports && walk->op.names_main;
 }
 
 /* Those modules hold nothing else whose change would have an effect. Any module leads to __builtins__, and
@@ -241,9 +249,9 @@ static void note_name(gb_pickle_walk *walk)
 {
     static const char *const shared[] = {"environ", "environb", NULL};
     gb_bytes name = kept_start(walk);
-    bool has_effect = gb_bytes_starts(name, GB_LITERAL("_")) || gb_bytes_is(name, "locale_alias");
+    bool matters = gb_bytes_starts(name, GB_LITERAL("_")) || gb_bytes_is(name, "locale_alias");
     bool is_shared = gb_bytes_starts(name, GB_LITERAL("__")) || gb_word_index(shared, name) >= 0;
-    if (is_shared || walk->op.module == GB_MODULE_COMMON || (walk->op.module == GB_MODULE_WORD && has_effect))
+    if (is_shared || walk->op.module == GB_MODULE_COMMON || (walk->op.module == GB_MODULE_WORD && matters))
         walk->seen.common_object |= !walk->op.is_odd;
 }
 
@@ -307,9 +315,12 @@ gb_walk_verdict gb_pickle_walk_feed(gb_pickle_walk *walk, gb_bytes piece)
 static bool calls_at_end(const gb_pickle_walk *walk)
 {
     /* The last byte is dropped, so it may be odd. */
-    bool is_unlike_words = walk->seen.container || walk->seen.binary;
-    return walk->op.byte == GB_OP_INST && walk->op.lines_left == 1 && walk->op.line_size > 1 &&
-           (walk->seen.common_module || walk->is_promised || is_unlike_words);
+    return walk->op.byte == GB_OP_INST && walk->op.lines_left == 1 && walk->op.line_size > 1;
+}
+
+static bool is_unlike_words(const gb_pickle_walk *walk)
+{
+    return walk->seen.common_module || walk->is_promised || walk->seen.container || walk->seen.binary;
 }
 
 bool gb_pickle_walk_found(const gb_pickle_walk *walk)
@@ -319,7 +330,12 @@ bool gb_pickle_walk_found(const gb_pickle_walk *walk)
     /* One sentence in a few hundred that starts with C or U is as long as its second letter says. */
     bool may_be_sentence = walk->steps == 2 && walk->seen.counted_start && !walk->is_promised;
     return (walk->seen.end && !may_be_sentence) || (walk->seen.protocol && walk->steps > 1) ||
-           calls_at_end(walk);
+           (calls_at_end(walk) && is_unlike_words(walk));
+}
+
+bool gb_pickle_walk_may_act(const gb_pickle_walk *walk)
+{
+    return walk->seen.effect || calls_at_end(walk);
 }
 
 bool gb_is_pickle(gb_bytes bytes)
@@ -333,7 +349,7 @@ bool gb_may_unpickle_to_import(gb_bytes bytes)
 {
     GB_AUTO(gb_pickle_walk) walk = {.size = bytes.size};
     gb_pickle_walk_feed(&walk, bytes);
-    return walk.seen.import && walk.seen.stop;
+    return walk.seen.effect;
 }
 
 bool gb_may_unpickle_to_text(gb_bytes bytes)

@@ -24,6 +24,7 @@ typedef struct {
         bool paths;         /* a protocol with paths of attributes was chosen, perhaps late */
         bool common_module; /* an import names one */
         bool common_object; /* an import names something of Python's that a pickle could change */
+        bool effect;        /* an import may be a program, or has been called, changed or returned */
         bool counted_start; /* the first opcode is a string with one byte for its length */
         bool stop;          /* a loader could return a value, whatever follows */
         bool binary;        /* an opcode that text cannot hold */
@@ -56,10 +57,13 @@ void gb_pickle_walk_clear(gb_pickle_walk *walk);
 gb_walk_verdict gb_pickle_walk_feed(gb_pickle_walk *walk, gb_bytes piece);
 /* The answer, once there is a verdict or all bytes have been fed. */
 bool gb_pickle_walk_found(const gb_pickle_walk *walk);
+/* Whether a loader could do more than import a module, if it has one of that name. Words may pass this. */
+bool gb_pickle_walk_may_act(const gb_pickle_walk *walk);
 
 /* `bytes` is the whole of what may be a pickle. */
 bool gb_is_pickle(gb_bytes bytes);
-/* Whether a loader could get something that it imports from their start. A list of words may pass this. */
+/* Whether a loader could use or get something that it imports from their start. A list of words may pass
+ * this. */
 bool gb_may_unpickle_to_import(gb_bytes bytes);
 /* Whether a loader could get text from their start. Prose may pass this by chance. */
 bool gb_may_unpickle_to_text(gb_bytes bytes);

@@ -90,13 +90,7 @@ static bool settle_by_probe(gb_readings *readings, const gb_format *format, gb_m
         return false;
     sample.size = readings->watch.has_ended ? readings->watch.size : sample.size;
     *match = ask(readings, format, &sample);
-    if (*match != GB_MATCH_UNDECIDED)
-        return true;
-    bool fits;
-    if (!format->probe(source, &fits))
-        return false;
-    *match = fits ? GB_MATCH_WEAK_MAGIC : GB_MATCH_NONE;
-    return true;
+    return *match != GB_MATCH_UNDECIDED || format->probe(source, match);
 }
 
 bool gb_readings_settle(gb_readings *readings)

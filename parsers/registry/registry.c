@@ -77,7 +77,7 @@ const gb_format *gb_format_detect(const gb_sample *sample, gb_match *ret_match)
     *ret_match = GB_MATCH_NONE;
     for (const gb_format *const *format = gb_formats(); *format; format++) {
         gb_match match = (*format)->detect ? (*format)->detect(sample) : GB_MATCH_NONE;
-        if (match > *ret_match && match != GB_MATCH_UNDECIDED) {
+        if (match > *ret_match && match >= GB_MATCH_FALLBACK) {
             *ret_match = match;
             best = *format;
         }

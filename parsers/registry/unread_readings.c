@@ -162,10 +162,23 @@ static void report_graph(const gb_readings *readings, const gb_format *main)
         gb_count_unread(parse, GB_LITERAL(""), readings->watch.size, GB_UNREAD_UNKNOWN);
 }
 
+/* A list of words can spell a pickle that calls something. To refuse it would refuse sound text. */
+static void report_chance(const gb_readings *readings, const gb_format *main)
+{
+    const gb_format *const *formats = gb_formats();
+    gb_parse *parse = readings->parse;
+    for (size_t i = 0; formats[i]; i++) {
+        bool is_counted = parse->is_unread || !main || !main->parse;
+        if (readings->matches[i] == GB_MATCH_CHANCE && !is_counted)
+            gb_count_unread(parse, GB_LITERAL(""), readings->watch.size, GB_UNREAD_UNKNOWN);
+    }
+}
+
 void gb_readings_report_unread(gb_readings *readings, const gb_format *main)
 {
     report_unread_archive(readings, main);
     report_disk_image(readings, main);
     report_arrow(readings);
     report_graph(readings, main);
+    report_chance(readings, main);
 }

@@ -47,6 +47,7 @@ DOUBTFUL = {
     "call": (CALL, "os.getpid: the pickle calls it"),
     "late-call": (b"(lp0\n" + b"Na" * 2000 + CALL[:-1] + b"a.", "os.getpid"),
     "name": (b"(lp0\ncdemo\nCanary\na.", "demo.Canary: the pickle names it"),
+    "broken-call": (b"cdemo\nrun\ncdemo\nWORDS\nR!.", "demo.run: the pickle calls it"),
     "damaged": (b"(lp0\ng7\na.", "cannot be read to its end"),
     "getattr": (GETATTR + b"V__init__\ntR.", "builtins.getattr"),
     "zone-key": (GETATTR + b"V_unpickle\ntR(V../canary\nI1\ntR.", "ZoneInfo._unpickle"),

@@ -243,6 +243,39 @@ def test_words_that_spell_a_change_are_words(gb, words):
     assert gb.scan(gb.file("a.txt", words.replace(" ", "\n")))["format"] == "text"
 
 
+LIKE_WORDS = {
+    "call": b"cdemo\nrun\ncdemo\nWORDS\nR!\n",
+    "text": b"cdemo\nrun\nVcanary\nR!\n",
+    "append": b"cdemo\nhooks\ncdemo\nrun\na!\n",
+    "item": b"cdemo\nsettings\nVcanary\nNs!\n",
+    "state": b"cdemo\nthing\ncdemo\nsettings\nb!\n",
+    "junk": b"cdemo\nrun\n.!\n",
+    "program": b"cdemo.__main__\n!\n",
+    "end": b"(Vcanary\nidemo\nrun!",
+    "late": b"V" + b"x" * 70_000 + b"\ncdemo\nrun\nVcanary\nR!\n",
+}
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress], ids=["plain", "gzip"])
+@pytest.mark.parametrize("name", LIKE_WORDS)
+def test_a_pickle_that_could_be_words_is_unread(gb, name, pack):
+    content = pack(LIKE_WORDS[name])
+    for wrapped, member in ((content, []), (make.zipped({"a.csv": content}), ["a.csv"])):
+        report = gb.scan(gb.file("a", wrapped))
+        assert (code_of(report), report["complete"]) == (None, True)
+        assert report["unread"]["first"][0] == {"member": member, "reason": "unknown"}
+
+
+def test_words_that_spell_only_imports_are_read(gb):
+    assert "unread" not in gb.scan(gb.file("a.txt", "cat\ndog\ncow\npig\nwolf\n"))
+
+
+def test_no_words_follow_an_array(gb):
+    array = io.BytesIO()
+    np.save(array, np.arange(3))
+    assert code_of(gb.scan(gb.file("a.npy", array.getvalue() + LIKE_WORDS["call"]))) == "code_exec.pickle"
+
+
 def test_a_late_protocol_lets_a_module_have_any_spelling(gb):
     assert gb.rejection(gb.file("a", b"N\x80\4cmy model\ncanary\n(tR.!"))["code"] == "code_exec.pickle"
 
