@@ -39,10 +39,12 @@ static bool move_stack(gb_pickle_walk *walk, uint8_t byte)
     return true;
 }
 
+/* The walk does not know which module STACK_GLOBAL names, so it may be a program. */
 static bool has_effect(uint8_t byte)
 {
     unsigned action = gb_opcodes[byte].action;
-    return action == GB_DO_CALL || action == GB_DO_ADD || action == GB_DO_BUILD || byte == GB_OP_STOP;
+    return action == GB_DO_CALL || action == GB_DO_ADD || action == GB_DO_BUILD || byte == GB_OP_STOP ||
+           byte == GB_OP_STACK_GLOBAL;
 }
 
 static void take_note(gb_pickle_walk *walk)
@@ -117,7 +119,9 @@ static void start_opcode(gb_pickle_walk *walk, uint8_t byte)
     if (walk->seen.end && gb_text_is_space(byte))
         return;
     walk->seen.end = false;
-    if (op->action == GB_DO_UNKNOWN || !move_stack(walk, byte)) {
+    /* joblib's loader imports what INST names before it looks for the mark. */
+    bool is_last = byte == GB_OP_INST && walk->marks.size == 0;
+    if (op->action == GB_DO_UNKNOWN || (!is_last && !move_stack(walk, byte))) {
         walk->verdict = GB_WALK_OTHER;
         return;
     }
@@ -129,6 +133,7 @@ static void start_opcode(gb_pickle_walk *walk, uint8_t byte)
     }
     memset(&walk->op, 0, sizeof walk->op);
     walk->op.byte = byte;
+    walk->op.is_last = is_last;
     walk->op.digits_left = op->size;
     walk->op.lines_left = (op->argument >= GB_ARGUMENT_LINE) + (op->argument == GB_ARGUMENT_NAME_LINES);
     if (op->size == 0 && walk->op.lines_left == 0)
@@ -173,6 +178,7 @@ static void check_module(gb_pickle_walk *walk, gb_bytes text)
 {
     for (size_t i = 0; i < text.size && !walk->op.is_cut && !walk->op.is_odd; i++) {
         look_for_main(walk, text.data[i]);
+        walk->op.checked_size++;
         walk->op.has_package |= text.data[i] == '.' && walk->op.line_size + i > 0;
         walk->op.is_cut = text.data[i] == 0;
         if (walk->op.is_cut)
@@ -226,21 +232,36 @@ static bool is_program(const gb_pickle_walk *walk, gb_bytes module)
     return walk->op.names_main && walk->op.module != GB_MODULE_OTHER;
 }
 
+static bool is_common(gb_bytes module)
+{
+    return gb_word_index(gb_common_modules, gb_text_before(module, ".")) >= 0;
+}
+
+/* Packages hold scripts under other names too. A module goes unchecked once names may be paths. */
+static bool may_be_program(const gb_pickle_walk *walk)
+{
+    gb_bytes module = kept_start(walk);
+    return is_program(walk, module) || walk->op.names_main || (walk->op.has_package && is_common(module)) ||
+           walk->seen.paths || walk->is_promised;
+}
+
 /* After the opcode "c", some modules spell a word or a header of C++. */
 static void note_module(gb_pickle_walk *walk)
 {
     static const char *const words[] = {"ast",    "errno", "locale", "math",  "os", "signal",
                                         "string", "test",  "time",   "types", NULL};
     gb_bytes module = kept_start(walk);
-    if (gb_word_index(gb_common_modules, gb_text_before(module, ".")) >= 0) {
+    if (is_common(module)) {
         walk->seen.common_module = true;
         walk->op.module = gb_word_index(words, module) >= 0 ? GB_MODULE_WORD : GB_MODULE_COMMON;
     }
     /* A loader imports the module, or its package, before it finds that the rest is no name. */
     bool imports = !walk->op.is_odd || walk->op.has_package;
-    if (imports && (walk->is_promised || is_program(walk, module)))
+    walk->seen.effect |= imports && may_be_program(walk);
+    if (imports && ((walk->is_promised && !walk->op.is_last) || is_program(walk, module)))
         walk->verdict = GB_WALK_PICKLE;
-    walk->seen.effect |= imports && walk->op.names_main;
+    else if (walk->op.is_last)
+        walk->verdict = GB_WALK_OTHER;
 }
 
 /* Those modules hold nothing else whose change would have an effect. Any module leads to __builtins__, and
@@ -318,6 +339,14 @@ static bool calls_at_end(const gb_pickle_walk *walk)
     return walk->op.byte == GB_OP_INST && walk->op.lines_left == 1 && walk->op.line_size > 1;
 }
 
+/* It likewise imports a module whose line does not end. */
+static bool runs_program_at_end(const gb_pickle_walk *walk)
+{
+    bool is_name = walk->op.checked_size == walk->op.line_size || walk->op.is_cut || walk->op.has_package ||
+                   walk->seen.paths;
+    return walk->op.lines_left == 2 && walk->op.line_size > 1 && is_name && may_be_program(walk);
+}
+
 static bool is_unlike_words(const gb_pickle_walk *walk)
 {
     return walk->seen.common_module || walk->is_promised || walk->seen.container || walk->seen.binary;
@@ -335,7 +364,7 @@ bool gb_pickle_walk_found(const gb_pickle_walk *walk)
 
 bool gb_pickle_walk_may_act(const gb_pickle_walk *walk)
 {
-    return walk->seen.effect || calls_at_end(walk);
+    return walk->seen.effect || calls_at_end(walk) || runs_program_at_end(walk);
 }
 
 bool gb_is_pickle(gb_bytes bytes)

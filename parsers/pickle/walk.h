@@ -38,9 +38,11 @@ typedef struct {
         uint64_t number;
         uint64_t bytes_left;
         uint64_t line_size;
-        uint8_t last;      /* of the line */
-        uint8_t start[32]; /* of the line */
-        bool is_odd;       /* the line is not the number or the name that it should be */
+        uint64_t checked_size; /* of the module, up to and with its first odd byte */
+        bool is_last;          /* every loader fails on it */
+        uint8_t last;          /* of the line */
+        uint8_t start[32];     /* of the line */
+        bool is_odd;           /* the line is not the number or the name that it should be */
         enum {
             GB_MODULE_OTHER,
             GB_MODULE_COMMON,

@@ -251,6 +251,10 @@ LIKE_WORDS = {
     "state": b"cdemo\nthing\ncdemo\nsettings\nb!\n",
     "junk": b"cdemo\nrun\n.!\n",
     "program": b"cdemo.__main__\n!\n",
+    "script": b"cnumpy.demo.script\n!\n",
+    "no-mark": b"idemo.__main__\nrun\n",
+    "no-line": b"cdemo.__main__!",
+    "stack": b"Vdemo.__main__\nVrun\n\x93 and then some words\n",
     "end": b"(Vcanary\nidemo\nrun!",
     "late": b"V" + b"x" * 70_000 + b"\ncdemo\nrun\nVcanary\nR!\n",
 }
@@ -266,8 +270,15 @@ def test_a_pickle_that_could_be_words_is_unread(gb, name, pack):
         assert report["unread"]["first"][0] == {"member": member, "reason": "unknown"}
 
 
-def test_words_that_spell_only_imports_are_read(gb):
-    assert "unread" not in gb.scan(gb.file("a.txt", "cat\ndog\ncow\npig\nwolf\n"))
+@pytest.mark.parametrize(
+    "text", ["cat\ndog\ncow\npig\nwolf\n", "id\n1\n", "import os.path\n", "city"], ids=range(4)
+)
+def test_words_that_spell_only_imports_are_read(gb, text):
+    assert "unread" not in gb.scan(gb.file("a.txt", text))
+
+
+def test_a_program_is_imported_before_the_mark_is_missed(gb):
+    assert code_of(gb.scan(gb.file("a", b"iunittest.__main__\nrun\n"))) == "code_exec.pickle"
 
 
 def test_no_words_follow_an_array(gb):
