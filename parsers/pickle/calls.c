@@ -3,6 +3,7 @@
 #include "parsers/pickle/known.h"
 #include "parsers/pickle/numpy.h"
 #include "parsers/pickle/pandas.h"
+#include "parsers/pickle/series.h"
 #include "parsers/text/text.h"
 
 /* An array's layout and storage take the room of two more. */
@@ -204,6 +205,8 @@ static bool take_state(gb_pickle *machine, gb_py target, gb_py state)
         return gb_numpy_build_dtype(machine, target.object->dtype, state);
     if (target.kind == GB_PY_NDARRAY)
         return gb_numpy_build_array(machine, target.object, state);
+    if (target.object->part != GB_PART_NONE)
+        return gb_series_takes_state(target, state);
     /* The second of a pair would become items that the machine does not have. */
     if (target.kind == GB_PY_DICT && target.object->items_are_attributes && state.kind == GB_PY_TUPLE)
         return false;

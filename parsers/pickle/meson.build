@@ -14,6 +14,7 @@ parser_sources += files(
   'numpy.c',
   'opcodes.c',
   'pandas.c',
+  'series.c',
   'storages.c',
   'torch.c',
   'tree.c',

@@ -100,10 +100,21 @@ static bool reconstruct(gb_pickle *machine, const gb_py *arguments, size_t count
     return gb_py_is_binary(arguments[2]) && gb_bytes_is(gb_py_bytes(arguments[2]), "b");
 }
 
+/* A record with objects is a view of an array of one element. NumPy compares their types, but would read past
+ * the end of an empty array. */
+static bool is_lone_record(const gb_py_dtype *dtype, gb_py array)
+{
+    return dtype->has_objects && dtype->field_count > 0 && array.kind == GB_PY_NDARRAY &&
+           array.object->count == 1;
+}
+
 static bool make_scalar(gb_pickle *machine, const gb_py *arguments, size_t count, gb_py *ret_value)
 {
-    (void)machine;
     const gb_py_dtype *dtype = count == 2 ? gb_numpy_dtype(arguments[0]) : NULL;
+    if (dtype && machine->place != GB_PICKLE_ELSEWHERE && is_lone_record(dtype, arguments[1])) {
+        *ret_value = arguments[1];
+        return true;
+    }
     if (!dtype || dtype->has_objects || !gb_py_is_binary(arguments[1]) || arguments[1].size < dtype->size)
         return false;
     *ret_value = gb_py_of_bytes(GB_PY_OTHER, gb_py_bytes(arguments[1]));

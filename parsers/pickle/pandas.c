@@ -3,6 +3,7 @@
 #include "parsers/core/path_rule.h"
 #include "parsers/pickle/calls.h"
 #include "parsers/pickle/opcodes.h"
+#include "parsers/pickle/series.h"
 #include "parsers/table/zone.h"
 #include "parsers/text/text.h"
 
@@ -52,6 +53,8 @@ static bool reconstruct(gb_pickle *machine, const gb_py *arguments, size_t count
     const gb_known_import *known = arguments[0].import->known;
     bool has_plain_base =
         is_import(arguments[1], "builtins", "object") || is_import(arguments[1], "datetime", "tzinfo");
+    if (known && (known->make == gb_series_make || known->make == gb_series_make_manager))
+        return has_plain_base && known->make(machine, NULL, 0, ret_value);
     return has_plain_base && (!known || known->make == make_instance) &&
            make_instance(machine, arguments + 2, 1, ret_value);
 }
@@ -141,9 +144,12 @@ static const gb_known_import imports[] = {
     {"numpy.ma.core", "_mareconstruct", make_masked},
     {"numpy.rec", "recarray", make_nothing},
     {"pandas", "DateOffset", make_instance},
+    {"pandas", "Index", make_nothing},
     {"pandas", "Interval", make_value},
     {"pandas", "NA"},
     {"pandas", "Period", make_value},
+    {"pandas", "RangeIndex", make_nothing},
+    {"pandas", "Series", gb_series_make},
     {"pandas._libs.interval", "Interval", make_value},
     {"pandas._libs.missing", "NA"},
     {"pandas._libs.tslibs.nattype", "__nat_unpickle", make_value},
@@ -153,6 +159,11 @@ static const gb_known_import imports[] = {
     {"pandas._libs.tslibs.timedeltas", "_timedelta_unpickle", make_value},
     {"pandas._libs.tslibs.timestamps", "Timestamp", make_timestamp},
     {"pandas._libs.tslibs.timestamps", "_unpickle_timestamp", make_timestamp},
+    {"pandas.core.indexes.base", "Index", make_nothing},
+    {"pandas.core.indexes.base", "_new_Index", gb_series_make_index},
+    {"pandas.core.indexes.range", "RangeIndex", make_nothing},
+    {"pandas.core.internals.managers", "SingleBlockManager", gb_series_make_manager},
+    {"pandas.core.series", "Series", gb_series_make},
     {"pytz", "FixedOffset", make_value},
     {"pytz", "_UTC", make_value},
     {"pytz", "_p", make_named_zone},

@@ -89,6 +89,15 @@ typedef struct {
     bool is_conjugated;
 } gb_py_array;
 
+/* Which part of a Series of pandas a namespace is. */
+typedef enum {
+    GB_PART_NONE,
+    GB_PART_SERIES,
+    GB_PART_MANAGER,
+    GB_PART_NUMBERS, /* an index of those */
+    GB_PART_LABELS,  /* any other index */
+} gb_py_part;
+
 typedef struct gb_py_object {
     gb_py *items;
     size_t count;
@@ -99,6 +108,7 @@ typedef struct gb_py_object {
         gb_py_array *array;
         gb_py_dtype *dtype;
     };
+    gb_py_part part : 8;
     bool is_built;
     bool is_masked;            /* an array of numpy.ma */
     bool is_shared;            /* a row takes it from the memo */

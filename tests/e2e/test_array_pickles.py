@@ -23,8 +23,49 @@ CALL = b"cos\ngetpid\n(tR."
 # Python makes (4,) of this shape.
 DROPPING_SHAPE = b"ctorch\nSize\n(ccollections\ndeque\n()I1\ntR(I0\nI4\netR"
 OUTSIDE = "dateutil/../canary"
+RANGE = b"cpandas\nRangeIndex\n(dVstart\nI0\nsVstop\nI1\ns"
+RECORD = np.rec.array([(1, "a")], "i8,O")
 
+
+def spelled(value):
+    return pickle.dumps(value, 0)[:-1]
+
+
+def labels(values, more=b""):
+    return b"cpandas\nIndex\n(dVdata\n" + spelled(values) + b"s" + more
+
+
+def series(values, index=RANGE, more=b""):
+    """As pandas pickles one, but for the parts that it does not load."""
+    axes = b"Vaxes\n(cpandas.core.indexes.base\n_new_Index\n(" + index + b"tRl"
+    blocks = b"Vblocks\n((Vvalues\n" + spelled(values) + b"Vmgr_locs\n" + spelled(slice(0, 1)) + b"dl"
+    manager = RECONSTRUCT + b"cpandas.core.internals.managers\nSingleBlockManager\n" + OBJECT
+    manager += b"(NNN(V0.14.1\n(" + axes + blocks + b"ddtb"
+    return (
+        RECONSTRUCT
+        + b"cpandas\nSeries\n"
+        + OBJECT
+        + b"(V_mgr\n"
+        + manager
+        + b"V_typ\nVseries\n"
+        + more
+        + b"db."
+    )
+
+
+class EmptyRecord:
+    def __reduce__(self):
+        maker, (dtype, _) = RECORD[0].__reduce__()
+        return maker, (dtype, np.zeros(0, dtype))
+
+
+NUMBER = np.ones(1)
+WORD = np.array(["a"], object)
 SOUND = {
+    "series": series(NUMBER),
+    "series-of-objects": series(WORD, labels(NUMBER)),
+    "series-with-labels": series(NUMBER, labels(WORD)),
+    "record-of-objects": pickle.dumps(RECORD[0], 0),
     "dates": pickle.dumps([datetime.datetime.now(datetime.UTC), datetime.time(1)], 0),
     "numbers": pickle.dumps([decimal.Decimal("1.5"), uuid.UUID(int=1), np.float32(1)], 0),
     "zoneinfo": pickle.dumps(zoneinfo.ZoneInfo("UTC"), 0),
@@ -67,6 +108,11 @@ DOUBTFUL = {
     "kept-recarray": (b"(dVconvert\ncnumpy\nrecarray\ns.", "keeps it as a value"),
     "kept-matrix": (b"(dVconvert\ncnumpy\nmatrix\ns.", "keeps it as a value"),
     "short-record": (SOUND["record"].replace(b"I12\n", b"I11\n"), "cannot be read to its end"),
+    "empty-record": (pickle.dumps(EmptyRecord(), 0), "multiarray.scalar"),
+    "series-method": (series(NUMBER, more=b"Vkeys\nN"), "a state that is not its kind's"),
+    "series-attribute": (series(WORD, labels(WORD)), "a state that is not its kind's"),
+    "index-type": (series(NUMBER, labels(NUMBER, b"Vdtype\nVM8[ns, UTC]\ns")), "_new_Index"),
+    "index-class": (series(NUMBER, ZONE_FILE + b"(d"), "_new_Index"),
     "changed": (b"czoneinfo\nZoneInfo\n(dp0\nb.", "changes it"),
     "shared": (b"cpytz\n_UTC\n(tR(dp0\nb.", "cannot be read to its end"),
 }
