@@ -29,6 +29,7 @@ typedef struct {
     bool may_be_reparse_point : 1; /* as Windows calls a link, whose content then says where it leads */
     bool has_frail_target : 1;     /* a reader may cut it short, as cut_links.h describes */
     bool has_frail_name : 1;       /* its format has a reader that spells this path or target otherwise */
+    bool has_frail_content : 1;    /* a reader may write other bytes for it, so it counts as unread */
     bool may_be_cut : 1;           /* a reader may end the path at its first character outside ASCII */
     bool is_passed_over : 1;       /* nobody needs its content, so the walks leave it out */
 } gb_entry;
@@ -44,8 +45,9 @@ typedef struct {
 /* A second opinion on the headers that libarchive has read, gravest last. */
 typedef enum {
     GB_HEADER_AGREES,
-    GB_HEADER_HAS_MORE,   /* a stream or a version of a file, which the listing does not show as such */
-    GB_HEADER_HAS_NO_SUM, /* so nothing shows whether other programs decode the member alike */
+    GB_HEADER_IS_COMPRESSED, /* decoders differ on forged data, and one CRC can fit both results */
+    GB_HEADER_HAS_MORE,      /* a stream or a version of a file, which the listing does not show as such */
+    GB_HEADER_HAS_NO_SUM,    /* so nothing shows whether other programs decode the member alike */
     GB_HEADER_HAS_OTHER_TARGET,
     GB_HEADER_DIFFERS,
     GB_HEADER_IS_SPLIT, /* the rest of the archive is in another file */

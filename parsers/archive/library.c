@@ -283,7 +283,7 @@ static void check_lost_name(const library_walk *state, const gb_entry *entry)
     state->walk->parse->session->incomplete = true;
 }
 
-static bool ask_second_opinion(library_walk *state, const gb_entry *entry)
+static bool ask_second_opinion(library_walk *state, gb_entry *entry)
 {
     gb_parse *parse = state->walk->parse;
     if (state->walk->is_repeat || !state->format->check_next)
@@ -291,6 +291,8 @@ static bool ask_second_opinion(library_walk *state, const gb_entry *entry)
     const gb_where *where = GB_AT(.member = gb_buffer_bytes(&state->path));
     size_t offset = GB_MIN((size_t)archive_filter_bytes(state->reader, 0), state->whole.size);
     gb_header_doubt doubt = state->format->check_next(&state->unconfirmed, state->whole, entry, offset);
+    if (entry)
+        entry->has_frail_content = doubt != GB_HEADER_AGREES;
     if (doubt == GB_HEADER_DIFFERS)
         gb_add_finding(parse, GB_AMBIGUOUS_MEMBER_HEADER, where, "unrar or 7-Zip finds another member here");
     if (doubt == GB_HEADER_HAS_MORE)
@@ -300,7 +302,7 @@ static bool ask_second_opinion(library_walk *state, const gb_entry *entry)
     if (doubt == GB_HEADER_HAS_OTHER_TARGET)
         gb_add_finding(parse, GB_NOTE_SECOND_READING, where,
                        "unrar takes a backslash in its target for a slash");
-    parse->session->incomplete |= doubt > GB_HEADER_AGREES && doubt < GB_HEADER_DIFFERS;
+    parse->session->incomplete |= doubt > GB_HEADER_IS_COMPRESSED && doubt < GB_HEADER_DIFFERS;
     return doubt != GB_HEADER_IS_SPLIT ||
            gb_fail(parse, GB_MALFORMED_TRUNCATED, where, "the archive goes on in another volume");
 }

@@ -135,6 +135,14 @@ static bool member_agrees(const rar_block *block, const gb_entry *entry, const u
     return position == end;
 }
 
+static gb_header_doubt check_member(const rar_block *block, const gb_entry *entry, const uint8_t *position)
+{
+    if (!entry || !member_agrees(block, entry, position))
+        return GB_HEADER_DIFFERS;
+    bool is_stored = gb_disc_number(block->header, METHOD_OFFSET, 1) == STORED;
+    return is_stored ? GB_HEADER_AGREES : GB_HEADER_IS_COMPRESSED;
+}
+
 /* To tell whether data follows, unrar goes by the type and 7-Zip by the flag. */
 static bool has_sure_size(const rar_block *block)
 {
@@ -172,8 +180,10 @@ gb_header_doubt gb_rar4_check_next(gb_cursor *blocks, gb_bytes whole, const gb_e
             return GB_HEADER_IS_SPLIT;
         if (block.type == END_BLOCK)
             break;
-        if (block.type == FILE_BLOCK)
-            return entry && member_agrees(&block, entry, whole.data + offset) ? doubt : GB_HEADER_DIFFERS;
+        if (block.type == FILE_BLOCK) {
+            gb_header_doubt own = check_member(&block, entry, whole.data + offset);
+            return GB_MAX(doubt, own);
+        }
         if (!has_sure_size(&block))
             return GB_HEADER_DIFFERS;
         if (is_stream(&block))

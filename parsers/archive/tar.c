@@ -224,6 +224,8 @@ static bool visit_member(gb_tar_group *group)
         if ((is_sparse && !open_sparse(group, &content)) || !gb_tar_open_content(&content, &source))
             return false;
         entry->size = content.size;
+        /* node-tar and 7-Zip may write what is stored, without the holes. */
+        entry->has_frail_content = is_sparse;
         member.content = &source;
         member.offset = is_sparse ? 0 : content.start;
         member.rewind_cost = gb_source_is_view(group->source) ? 0 : content.start;

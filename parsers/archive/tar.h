@@ -1,4 +1,5 @@
-/* Our own walk over tar headers: v7, ustar, GNU and PAX, with every form of sparse file. */
+/* Our own walk over tar headers: v7, ustar, GNU and PAX, with every form of sparse file. libarchive
+ * passes in silence over most of the forms on which readers differ. */
 #pragma once
 
 #include "parsers/archive/entry.h"

@@ -170,7 +170,8 @@ static void add_entry(gb_zip *zip, const gb_zip_header *header, int64_t shift)
     /* Info-ZIP's unzip believes a link's mode from more systems than others do. */
     if (entry->entry.type == GB_ENTRY_FILE && (S_ISLNK(header->attributes >> 16) || header->has_link_field))
         gb_add_finding(zip->parse, GB_AMBIGUOUS_MEMBER_HEADER, where, "only some readers make a link of it");
-    if (entry->entry.type == GB_ENTRY_FILE && has_odd_type(header))
+    entry->entry.has_frail_content = entry->entry.type == GB_ENTRY_FILE && has_odd_type(header);
+    if (entry->entry.has_frail_content)
         gb_add_finding(zip->parse, GB_NOTE_SPECIAL_MEMBER, where,
                        "by its mode, bsdtar writes a device or zeros");
     if (entry->entry.type == GB_ENTRY_DIR && header->size > 0)

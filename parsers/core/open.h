@@ -20,6 +20,7 @@ typedef struct {
     gb_context context;               /* for that format's parser, as parse->context */
     gb_bytes name;                    /* the path that a program would open it by, if that is not `path` */
     const gb_other_name *other_names; /* the paths that lead to it too */
+    bool is_unread;                   /* the parent has counted it as that */
 } gb_member;
 
 /* Parses a member whose bytes are `source`, under every reading, or else counts it as unread.

@@ -2,6 +2,8 @@
 
 void gb_count_unread(gb_parse *parse, gb_bytes member, uint64_t bytes, gb_unread_reason reason)
 {
+    if (member.size == 0 && parse->is_unread)
+        return;
     parse->is_unread |= member.size == 0;
     if (bytes == 0 || !gb_unread_add(&parse->session->unread, 1, bytes))
         return;

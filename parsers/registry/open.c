@@ -308,6 +308,7 @@ bool gb_open_member(gb_parse *parent, const gb_member *member, gb_source *source
         .member = member->path,
         .name = gb_name_of_path(member->name.size > 0 ? member->name : member->path),
         .other_names = member->other_names,
+        .is_unread = member->is_unread,
         .action = member->action,
         .nesting = parent->nesting + 1,
         .contained = parent->contained || !member->essential,

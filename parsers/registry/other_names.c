@@ -122,7 +122,7 @@ bool gb_read_under_other_names(const gb_readings *own, const gb_format *main)
         if (!is_read)
             return false;
     }
-    if (is_unread && !parse->is_unread)
+    if (is_unread)
         gb_count_unread(parse, GB_LITERAL(""), own->watch.size, GB_UNREAD_UNKNOWN);
     return true;
 }

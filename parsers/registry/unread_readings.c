@@ -157,7 +157,7 @@ static void report_graph(const gb_readings *readings, const gb_format *main)
 {
     gb_parse *parse = readings->parse;
     bool is_checked = !parse->parent && parse->compression_count == 0;
-    bool is_counted = parse->is_unread || !main || !main->parse;
+    bool is_counted = !main || !main->parse;
     if (readings->name_binds && !is_checked && !is_counted && gb_names_a_graph(readings->name))
         gb_count_unread(parse, GB_LITERAL(""), readings->watch.size, GB_UNREAD_UNKNOWN);
 }

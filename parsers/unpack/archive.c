@@ -63,9 +63,10 @@ static void count_unread(const archive *job, const gb_record *record)
     gb_unread_reason reason = is_expected(job)     ? GB_UNREAD_PACKAGE
                               : spares_others(job) ? GB_UNREAD_UNASKED
                                                    : GB_UNREAD_UNKNOWN;
+    bool is_examined = job->package && record->is_manifest && !record->entry.has_frail_content;
     if (record->entry.is_passed_over)
         gb_count_unread(job->parse, record->entry.path, record->entry.size, GB_UNREAD_UNASKED);
-    else if (record->has_digest && !(job->package && record->is_manifest))
+    else if (record->has_digest && !is_examined)
         gb_count_unread(job->parse, record->entry.path, record->entry.size, reason);
 }
 
@@ -109,7 +110,8 @@ static bool open_member(archive *job, gb_record *record, gb_source *content, boo
     gb_layer layer = {job->package, layer_kind(job, record)};
     gb_member member = {.path = record->entry.path,
                         .name = record->alias.size > 0 ? record->alias : record->name,
-                        .other_names = record->other_names};
+                        .other_names = record->other_names,
+                        .is_unread = record->entry.has_frail_content};
     if (reads) {
         member.essential = true;
         member.action = GB_TASK_READ;
@@ -156,6 +158,8 @@ static bool walk_again(archive *job)
             job->end = (size_t)(record - listing->records) + 1;
         if (!opens)
             count_unread(job, record);
+        else if (record->entry.has_frail_content)
+            gb_count_unread(job->parse, record->entry.path, record->entry.size, GB_UNREAD_UNSUPPORTED);
         if (!opens && layer_kind(job, record) != GB_LAYER_NONE)
             job->parse->session->incomplete = true;
     }

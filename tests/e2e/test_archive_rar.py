@@ -8,7 +8,19 @@ import archive_maker as make
 import pytest
 from support.archives import is_doubted
 from support.command import code_of
-from support.rars import END, block, header, member, number, old_block, old_member, rar4, rar5, sized
+from support.rars import (
+    END,
+    block,
+    compressed,
+    header,
+    member,
+    number,
+    old_block,
+    old_member,
+    rar4,
+    rar5,
+    sized,
+)
 
 HEADER = "ambiguous.member_header"
 
@@ -104,18 +116,6 @@ def test_a_mode_among_the_attributes_of_windows(gb):
     old[48:52] = struct.pack("<I", attributes)
     old[20:22] = struct.pack("<H", zlib.crc32(old[22:53]) & 0xFFFF)
     assert code_of(gb.scan(gb.file("b.rar", bytes(old)))) == HEADER
-
-
-def compressed(data, crc):
-    """Only literals, each of nine bits."""
-    lengths = [9] * 306 + [6] * 64 + [4] * 16 + [6] * 44
-    bits = "0101" * 20 + "".join(f"{n:05b}" for n in lengths) + "".join(f"{byte:09b}" for byte in data)
-    size = (len(bits) + 7) // 8
-    flags = 0xC8 | (len(bits) - 1) % 8
-    packed = struct.pack("<BBH", flags, 0x5A ^ flags ^ size & 0xFF ^ size >> 8, size)
-    packed += int(bits.ljust(8 * size, "0"), 2).to_bytes(size, "big")
-    fields = bytes([0, len(data), 0x20]) if crc is None else struct.pack("<3BI", 4, len(data), 0x20, crc)
-    return rar5(block(b"\2\2" + number(len(packed)) + fields + number(3 << 7) + b"\0\1a") + packed)
 
 
 @pytest.mark.parametrize("crc", [None, 0], ids=["none", "zero"])
