@@ -31,6 +31,7 @@ parser_sources += files(
   'sure_start.c',
   'tar.c',
   'tar_content.c',
+  'tar_folder_list.c',
   'tar_form.c',
   'tar_group.c',
   'tar_header.c',

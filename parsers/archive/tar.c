@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "parsers/archive/tar_content.h"
+#include "parsers/archive/tar_folder_list.h"
 #include "parsers/archive/tar_form.h"
 #include "parsers/archive/tar_group.h"
 #include "parsers/archive/tar_python.h"
@@ -115,11 +116,6 @@ static bool apply_pax_size(gb_tar_group *group, gb_bytes path)
 static uint64_t stored_size_of(const gb_tar_group *group, gb_entry *entry)
 {
     uint8_t flag = group->block.type;
-    if (flag == 'D' && group->size > 0) {
-        gb_tar_group_find(group, GB_NOTE_ARCHIVE_LAYOUT, entry->path,
-                          "a folder's list of names is not read, and Python unpacks it as a file");
-        group->walk->parse->session->incomplete = true;
-    }
     if (entry->type == GB_ENTRY_FILE || flag == 'D' || group->size == 0)
         return group->size;
     if (flag == '1' || flag == '5')
@@ -217,6 +213,9 @@ static bool visit_member(gb_tar_group *group)
     content.size = content.stored_size = stored_size_of(group, entry);
     const char *fault = walk->is_repeat ? NULL : member_fault(group, entry);
     if (!walk->is_repeat && !follow_strays(group, entry, content.stored_size))
+        return false;
+    bool has_list = group->block.type == 'D' && group->size > 0;
+    if (!walk->is_repeat && has_list && !gb_tar_check_folder_list(group, entry->path))
         return false;
     GB_AUTO(gb_source) source = {0};
     if (entry->type == GB_ENTRY_FILE) {

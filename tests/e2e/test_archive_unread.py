@@ -1,10 +1,12 @@
 """What an unpacker may write otherwise than the report says is counted as unread, and stays complete."""
 
 import stat
+import subprocess
 import zlib
 
 import archive_maker as make
 import pytest
+from support.archives import is_doubted
 from support.rars import compressed, member, old_compressed, old_member, rar4, rar5
 
 JSON = b'{"a": 1}'
@@ -43,3 +45,30 @@ def test_such_a_member_is_still_opened(gb):
 def test_a_stored_member_of_a_rar_is_vouched_for(gb):
     assert unread_of(gb, "a.rar", rar5(member(b"a.json", JSON))) == []
     assert unread_of(gb, "b.rar", rar4(old_member(b"a.json", JSON))) == []
+
+
+def test_what_tar_writes_for_an_incremental_backup(gb):
+    tree = gb.folder / "d"
+    (tree / "old").mkdir(parents=True)
+    (tree / "Icon\r").touch()
+    (tree / "é.json").write_bytes(JSON)
+    command = ["tar", "-g", gb.folder / "snapshot", "-C", gb.folder, "-cz", "d"]
+    full = subprocess.check_output(command)
+    assert unread_of(gb, "a.tgz", full) == [("d/", "unsupported"), ("d/old/", "unsupported")]
+    (tree / "old").rename(tree / "new")
+    later = subprocess.check_output(command)
+    assert unread_of(gb, "b.tgz", later) == [("d/", "unsupported"), ("d/new/", "unsupported")]
+
+
+NO_LISTS = {
+    "no letter": b"a\0\0",
+    "no end": b"Ya\0",
+    "more after the end": b"Ya\0\0Yb\0\0",
+    "lines": b"Nccanary\nx\n.\0\0",
+    "lines by returns": b"Ya\rb\0\0",
+}
+
+
+@pytest.mark.parametrize("case", NO_LISTS)
+def test_a_folder_whose_content_is_no_list_of_names(gb, case):
+    assert is_doubted(gb, "a.tar", make.tar(make.tar_entry("d/", NO_LISTS[case], "D", magic=make.GNU)))

@@ -190,11 +190,6 @@ def test_holes_that_only_bsdtar_makes_are_not_vouched_for(gb, key, value):
     assert outcome(gb, "a.tgz", package.npm(content), "--ecosystem", "npm") == HEADER
 
 
-def test_list_of_an_incremental_folder_is_not_called_read(gb):
-    report = gb.scan(gb.file("a.tar", pack([Header(b"d/", b"Ya\0\0", b"D"), Header(b"d/a", b"1")])))
-    assert (report["verdict"], report["complete"]) == ("accepted", False)
-
-
 LINK_FIELD = make.extra_field(0x756E, bytes(4) + (stat.S_IFLNK | 0o777).to_bytes(2, "little") + bytes(8))
 METADATA = ZipEntry("demo-1.0.dist-info/METADATA", package.METADATA)
 PACKAGES = {
