@@ -8,6 +8,7 @@
 #include "parsers/archive/text.h"
 #include "parsers/archive/zip.h"
 #include "parsers/codec/codec.h"
+#include "parsers/core/unread.h"
 #include "parsers/document/model_config.h"
 #include "parsers/document/reference_spec.h"
 #include "parsers/model/program.h"
@@ -256,6 +257,26 @@ bool gb_name_brings_more(gb_bytes name, gb_bytes own_name, const char *format, g
     return names_another_format(name, own_name) || names_another_format(gb_name_unpacked(name), own_name) ||
            adds_a_model(gb_name_unpacked(name), gb_name_unpacked(own_name)) ||
            (gb_disk_image_is_named(plain) && !gb_disk_image_is_named(own_plain));
+}
+
+/* Only the checks of a document look at more than the suffix. */
+static bool stored_name_asks_more(const gb_parse *parse, gb_bytes stored)
+{
+    gb_bytes name = gb_name_plain(gb_name_of_path(stored));
+    gb_bytes own_name = gb_name_plain(parse->name);
+    const gb_format *named = named_format(name);
+    if (gb_bytes_equal(name, own_name))
+        return false;
+    return (named && named->gives & GB_GIVES_DOCUMENT) || brings_a_reader(name, own_name, parse->format) ||
+           adds_a_model(name, own_name) ||
+           (gb_disk_image_is_named(name) && !gb_disk_image_is_named(own_name));
+}
+
+/* People rename compressed files, so this leaves the report complete. */
+void gb_count_under_stored_name(gb_parse *parse, gb_bytes stored, uint64_t size)
+{
+    if (parse->format && stored_name_asks_more(parse, stored))
+        gb_count_unread(parse, GB_LITERAL(""), size, GB_UNREAD_UNSUPPORTED);
 }
 
 static void doubt_name(gb_parse *parse, gb_bytes path, const char *reason)

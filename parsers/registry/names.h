@@ -25,3 +25,6 @@ GB_MUST_USE bool gb_other_names_find_disk(const gb_other_name *others, gb_source
 void gb_check_stored_name(gb_parse *parse, gb_bytes stored, const char *origin);
 void gb_check_unpacked_name(gb_parse *parse, gb_bytes unpacked);
 void gb_other_names_check(gb_parse *parse, const gb_other_name *others, bool is_disk);
+
+/* Counts the file as unread if `stored` may bring a check that its own name did not. */
+void gb_count_under_stored_name(gb_parse *parse, gb_bytes stored, uint64_t size);

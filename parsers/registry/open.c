@@ -176,7 +176,10 @@ static bool open_decoded(gb_parse *parse, gb_source *source, const gb_codec *cod
     if (!open_source(parse, &plain, format))
         return false;
     gb_check_stored_name(parse, gb_buffer_bytes(&stored_name), "its gzip header");
-    return parse->partial || gb_source_drain(&plain);
+    if (!parse->partial && !gb_source_drain(&plain))
+        return false;
+    gb_count_under_stored_name(parse, gb_buffer_bytes(&stored_name), plain.charged);
+    return true;
 }
 
 /* The packed bytes have readings of their own. Without the suffix of a codec, the name speaks of both. */

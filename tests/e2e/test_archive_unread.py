@@ -72,3 +72,23 @@ NO_LISTS = {
 @pytest.mark.parametrize("case", NO_LISTS)
 def test_a_folder_whose_content_is_no_list_of_names(gb, case):
     assert is_doubted(gb, "a.tar", make.tar(make.tar_entry("d/", NO_LISTS[case], "D", magic=make.GNU)))
+
+
+@pytest.mark.parametrize(
+    ("name", "stored", "content", "is_unread"),
+    [
+        ("a.txt.gz", b"notes.md", b"text\n", True),
+        ("a.txt.gz", b"d/a.textproto", b"ir_version: 8\n", True),
+        ("a.txt.gz", b"a.pt", b"text\n", True),
+        ("a.json.gz", b".zmetadata", JSON, True),
+        ("a.json.gz", b"a.json", JSON, False),
+        ("a.jsonl.gz", b"b.jsonl", JSON + b"\n" + JSON, False),
+        ("a.csv.gz", b"export.tmp", b"a,b\n1,2\n", False),
+        ("a.tgz", b"b.tar", HOLED, False),
+    ],
+    ids=range(8),
+)
+def test_the_name_that_7_zip_takes_from_a_gzip_header(gb, name, stored, content, is_unread):
+    plain = make.gz(content)
+    named = plain[:3] + b"\x08" + plain[4:10] + stored + b"\0" + plain[10:]
+    assert unread_of(gb, name, named) == ([("unsupported",)] if is_unread else [])
