@@ -10,4 +10,5 @@ parser_sources += files(
   'trailer.c',
   'xz.c',
   'zstd.c',
+  'zstd_reach.c',
 )

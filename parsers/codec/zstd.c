@@ -2,24 +2,91 @@
 #include <zstd_errors.h>
 
 #include "parsers/codec/decoder.h"
+#include "parsers/codec/zstd_reach.h"
+
+#define FRAME_MAGIC GB_LITERAL("\x28\xB5\x2F\xFD")
+
+enum {
+    SHORTEST_HEADER_BYTES = 6,
+    IS_ONE_SEGMENT = 0x20,
+    LEAST_WINDOW_LOG = 10,
+    BLOCK_HEADER_BYTES = 3,
+    IS_LAST_BLOCK = 1,
+    REPEATED_BYTE = 1,
+    COMPRESSED_BLOCK = 2,
+};
+
+typedef struct {
+    ZSTD_DCtx *context;
+    bool checks_blocks; /* of this frame, each before the library is given it */
+    size_t left;        /* up to the next block's header */
+    gb_zstd_reach reach;
+} zstd_state;
 
 static void release(void *state)
 {
-    ZSTD_freeDCtx(state);
+    zstd_state *zstd = state;
+    ZSTD_freeDCtx(zstd->context);
+    free(zstd);
 }
 
-static bool begin(gb_decoder *decoder)
+static bool make_state(gb_decoder *decoder)
 {
-    if (decoder->state)
-        return true;
-    decoder->state = ZSTD_createDCtx();
-    if (!decoder->state)
+    zstd_state *zstd = decoder->state = gb_alloc(1, sizeof *zstd);
+    zstd->context = ZSTD_createDCtx();
+    if (!zstd->context)
         return gb_decoder_fail(decoder, GB_LIMIT_MEMORY, "no room for the decoder");
     /* The budget takes the place of the library's own bound of 128 MiB. */
     ZSTD_bounds bounds = ZSTD_dParam_getBounds(ZSTD_d_windowLogMax);
     int budget_log = 63 - __builtin_clzll(decoder->parse->limits->max_memory_bytes | 1);
-    ZSTD_DCtx_setParameter(decoder->state, ZSTD_d_windowLogMax,
+    ZSTD_DCtx_setParameter(zstd->context, ZSTD_d_windowLogMax,
                            GB_MAX(bounds.lowerBound, GB_MIN(bounds.upperBound, budget_log)));
+    return true;
+}
+
+/* The window of a frame of one segment is all of its content. */
+static void enter_frame(zstd_state *zstd, gb_bytes head)
+{
+    static const uint8_t dictionary_bytes[] = {0, 1, 2, 4};
+    static const uint8_t size_bytes[] = {0, 2, 4, 8};
+    gb_cursor cursor = gb_cursor_over(head);
+    uint8_t flags;
+    uint8_t window;
+    zstd->checks_blocks = gb_cursor_accept(&cursor, FRAME_MAGIC) && gb_cursor_u8(&cursor, &flags) &&
+                          !(flags & IS_ONE_SEGMENT) && gb_cursor_u8(&cursor, &window);
+    if (!zstd->checks_blocks)
+        return;
+    uint64_t power = UINT64_C(1) << (LEAST_WINDOW_LOG + window / 8);
+    zstd->reach.window = power + power / 8 * (window % 8);
+    zstd->left = SHORTEST_HEADER_BYTES + dictionary_bytes[flags & 3] + size_bytes[flags >> 6];
+}
+
+static bool begin(gb_decoder *decoder)
+{
+    if ((!decoder->state && !make_state(decoder)) || !gb_source_fill(decoder->packed, SHORTEST_HEADER_BYTES))
+        return false;
+    enter_frame(decoder->state, decoder->packed->window);
+    return true;
+}
+
+/* The library says best what is wrong with a block that is cut short or too large. */
+static bool enter_block(gb_decoder *decoder, zstd_state *zstd)
+{
+    uint32_t header = 0;
+    if (!gb_source_fill(decoder->packed, BLOCK_HEADER_BYTES))
+        return false;
+    gb_cursor cursor = gb_cursor_over(decoder->packed->window);
+    zstd->checks_blocks = gb_cursor_copy(&cursor, &header, BLOCK_HEADER_BYTES) && !(header & IS_LAST_BLOCK);
+    unsigned type = header >> 1 & 3;
+    size_t size = type == REPEATED_BYTE ? 1 : header >> 3;
+    zstd->left = BLOCK_HEADER_BYTES + size;
+    if (type != COMPRESSED_BLOCK)
+        return true;
+    if (!gb_source_fill(decoder->packed, zstd->left))
+        return false;
+    gb_bytes block = gb_bytes_slice(decoder->packed->window, BLOCK_HEADER_BYTES, size);
+    if (block.size == size && !gb_zstd_stays_in_window(&zstd->reach, block))
+        gb_decoder_doubt(decoder, "a block that may copy from before its window");
     return true;
 }
 
@@ -40,19 +107,24 @@ static const gb_code *code_of(size_t status)
 
 static bool step(gb_decoder *decoder)
 {
-    ZSTD_inBuffer input = {decoder->packed->window.data, decoder->packed->window.size, 0};
+    zstd_state *zstd = decoder->state;
+    if (zstd->checks_blocks && zstd->left == 0 && !enter_block(decoder, zstd))
+        return false;
+    gb_bytes piece = gb_bytes_slice(decoder->packed->window, 0, zstd->checks_blocks ? zstd->left : SIZE_MAX);
+    ZSTD_inBuffer input = {piece.data, piece.size, 0};
     ZSTD_outBuffer output = {decoder->out, decoder->room, 0};
-    size_t status = ZSTD_decompressStream(decoder->state, &output, &input);
+    size_t status = ZSTD_decompressStream(zstd->context, &output, &input);
     if (ZSTD_isError(status))
         return gb_decoder_fail(decoder, code_of(status), ZSTD_getErrorName(status));
     gb_decoder_advance(decoder, input.pos, output.pos);
+    zstd->left -= GB_MIN(input.pos, zstd->left);
     decoder->in_frame = status != 0;
     return true;
 }
 
 static bool detect(gb_bytes head)
 {
-    return gb_bytes_starts(head, GB_LITERAL("\x28\xB5\x2F\xFD")) || gb_is_skippable_frame(head);
+    return gb_bytes_starts(head, FRAME_MAGIC) || gb_is_skippable_frame(head);
 }
 
 const gb_codec gb_zstd_codec = {"zstd", ".zst .zstd", detect, begin, step, release};

@@ -7,7 +7,7 @@ import zlib
 
 import archive_maker as make
 import pytest
-from support.archives import digests, digests_of, outcome, sha256
+from support.archives import digests, digests_of, is_doubted, outcome, sha256
 
 RNG = random.Random(5)
 WORDS = [RNG.randbytes(RNG.randint(1, 9)) for _ in range(3000)]
@@ -27,6 +27,8 @@ TOOLS = {
     "lz4 -l": "lz4",
     "zstd": "zstd",
     "zstd --long=28": "zstd",
+    "zstd --zstd=wlog=10": "zstd",
+    "zstd -19 --zstd=wlog=14": "zstd",
     "compress -f": "compress",
     "compress -f -b 10": "compress",
     "compress -f -b 13": "compress",
@@ -127,3 +129,22 @@ def test_deflate64_reaches_further_than_deflate(gb):
 def test_the_name_in_a_gzip_header_is_a_promise(gb, name, stored, content, expected):
     plain = make.gz(content)
     assert outcome(gb, name, plain[:3] + b"\x08" + plain[4:10] + stored + b"\0" + plain[10:]) == expected
+
+
+def zstd_with_match(offset, is_last):
+    """The window is 1 KiB, and one match of 32 bytes follows 2 KiB of text."""
+
+    def block(kind, body, is_last=False):
+        return (len(body) << 3 | kind << 1 | is_last).to_bytes(3, "little") + body
+
+    code = (offset + 3).bit_length() - 1
+    sequence = bytes([0, 1, 0x54, 0, code, 29]) + (offset + 3).to_bytes(code // 8 + 1, "little")
+    end = b"" if is_last else block(0, b"", True)
+    return b"\x28\xb5\x2f\xfd\0\0" + block(0, b"one\n" * 256) * 2 + block(2, sequence, is_last) + end
+
+
+@pytest.mark.parametrize("is_last", [False, True], ids=["amid", "last"])
+def test_a_match_of_zstd_from_before_its_window(gb, is_last):
+    assert not is_doubted(gb, "a.txt.zst", zstd_with_match(1024, is_last))
+    assert is_doubted(gb, "b.txt.zst", zstd_with_match(1025, is_last))
+    assert is_doubted(gb, "c.txt.zst", make.zstd(b"one\n") + zstd_with_match(2000, is_last))
