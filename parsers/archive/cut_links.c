@@ -1,9 +1,9 @@
 #include "parsers/archive/cut_links.h"
 
 #include "parsers/archive/anomaly.h"
+#include "parsers/archive/named_links.h"
 #include "parsers/archive/path.h"
 #include "parsers/archive/text.h"
-#include "parsers/core/open.h"
 
 /* Each cut is looked up, which takes the square of the length. */
 #define LONGEST_TRIED_BYTES 256
@@ -36,31 +36,31 @@ static bool may_reach_another_file(gb_member_tree *tree, const gb_record *link)
     return false;
 }
 
-/* Which file a link leads to matters only if the name of some link promises a format. */
-static bool is_unsure(gb_member_tree *tree, const gb_record *link, bool has_promise)
+/* Which file a link leads to matters only if the name of some link brings a check. */
+static bool is_unsure(gb_member_tree *tree, const gb_record *link, bool has_named_link)
 {
-    if (link->climbs_from_link || (has_promise && link->leads_to_link))
+    if (link->climbs_from_link || (has_named_link && link->leads_to_link))
         return true;
     return link->entry.has_frail_target &&
-           (may_gain_parent_part(link->entry.target) || (has_promise && may_reach_another_file(tree, link)));
+           (may_gain_parent_part(link->entry.target) || (has_named_link && may_reach_another_file(tree, link)));
 }
 
 void gb_mark_cut_links(gb_listing *listing, gb_member_tree *tree)
 {
     bool has_frail_target = false;
-    bool has_promise = false;
+    bool has_named_link = false;
     GB_EACH_RECORD (record, listing) {
         if (gb_record_origin(record)->entry.type != GB_ENTRY_SYMLINK)
             continue;
         has_frail_target |= record->entry.has_frail_target;
-        has_promise |= gb_path_promise(record->name) || gb_path_hint(record->name);
+        has_named_link |= gb_link_name_asks(record->name);
     }
     if (!has_frail_target)
         return;
     GB_EACH_RECORD (record, listing) {
         const gb_entry *origin = &gb_record_origin(record)->entry;
         bool is_frail_copy = record->origin && origin->has_frail_target;
-        if (is_frail_copy || (origin->type == GB_ENTRY_SYMLINK && is_unsure(tree, record, has_promise)))
+        if (is_frail_copy || (origin->type == GB_ENTRY_SYMLINK && is_unsure(tree, record, has_named_link)))
             record->anomalies |= GB_ANOMALY_LINK_UNSURE;
     }
 }

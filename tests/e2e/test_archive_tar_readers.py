@@ -359,3 +359,11 @@ CUT_LINKS = {
 def test_a_long_target_that_node_tar_cuts(gb, case):
     entries, is_unsure = CUT_LINKS[case]
     assert is_doubted(gb, "a.tar", make.tar(*entries)) == is_unsure
+
+
+@pytest.mark.parametrize(("link", "doubted"), [(".zmetadata", True), ("m.textproto", True), ("m", False)])
+def test_a_cut_target_under_a_name_that_promises_no_format(gb, link, doubted):
+    cut = "./" * 47 + "a.json"
+    long_target = make.tar_entry("././@LongLink", cut.encode() + b"x\0", "K", cut, magic=make.GNU)
+    content = make.tar_of({"a.json": b"{}", "a.jsonx": b"x"}, long_target, make.symlink(link, cut))
+    assert is_doubted(gb, "a.tar", content) == doubted
