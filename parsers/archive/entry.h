@@ -30,6 +30,7 @@ typedef struct {
     bool has_frail_target : 1;     /* a reader may cut it short, as cut_links.h describes */
     bool has_frail_name : 1;       /* its format has a reader that spells this path or target otherwise */
     bool has_frail_content : 1;    /* a reader may write other bytes for it, so it counts as unread */
+    bool has_list : 1;             /* a folder with the names in it, which Python writes as a file */
     bool may_be_cut : 1;           /* a reader may end the path at its first character outside ASCII */
     bool is_passed_over : 1;       /* nobody needs its content, so the walks leave it out */
 } gb_entry;

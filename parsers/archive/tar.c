@@ -214,8 +214,8 @@ static bool visit_member(gb_tar_group *group)
     const char *fault = walk->is_repeat ? NULL : member_fault(group, entry);
     if (!walk->is_repeat && !follow_strays(group, entry, content.stored_size))
         return false;
-    bool has_list = group->block.type == 'D' && group->size > 0;
-    if (!walk->is_repeat && has_list && !gb_tar_check_folder_list(group, entry->path))
+    entry->has_list = group->block.type == 'D' && group->size > 0;
+    if (!walk->is_repeat && entry->has_list && !gb_tar_check_folder_list(group, entry->path))
         return false;
     GB_AUTO(gb_source) source = {0};
     if (entry->type == GB_ENTRY_FILE) {

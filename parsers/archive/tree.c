@@ -207,6 +207,9 @@ static void link_to_origin(gb_member_tree *tree, gb_record *record)
 static void occupy(gb_node *node, gb_record *record)
 {
     record->node = node;
+    /* The list would fill an empty file there, and with it that file's hard links. */
+    if (record->entry.has_list && node->record)
+        record->anomalies |= GB_ANOMALY_LINK_UNSURE;
     if (record->entry.type == GB_ENTRY_DIR) {
         make_folder(node);
         return;

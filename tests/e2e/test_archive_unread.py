@@ -92,3 +92,8 @@ def test_the_name_that_7_zip_takes_from_a_gzip_header(gb, name, stored, content,
     plain = make.gz(content)
     named = plain[:3] + b"\x08" + plain[4:10] + stored + b"\0" + plain[10:]
     assert unread_of(gb, name, named) == ([("unsupported",)] if is_unread else [])
+
+
+def test_a_list_that_python_writes_over_an_empty_file(gb):
+    listed = make.tar_entry("a/", b"Yx\0\0", "D", magic=make.GNU)
+    assert is_doubted(gb, "a.tar", make.tar_of({"a": b""}, make.hardlink("b", "a"), listed))
