@@ -140,7 +140,8 @@ static gb_header_doubt check_member(const rar_block *block, const gb_entry *entr
     if (!entry || !member_agrees(block, entry, position))
         return GB_HEADER_DIFFERS;
     bool is_stored = gb_disc_number(block->header, METHOD_OFFSET, 1) == STORED;
-    return is_stored ? GB_HEADER_AGREES : GB_HEADER_IS_COMPRESSED;
+    return is_stored || (block->data.size == 0 && entry->size == 0) ? GB_HEADER_AGREES
+                                                                    : GB_HEADER_IS_COMPRESSED;
 }
 
 /* To tell whether data follows, unrar goes by the type and 7-Zip by the flag. */

@@ -260,9 +260,10 @@ static gb_header_doubt check_member(const rar_block *block, const gb_entry *entr
         (entry->type == GB_ENTRY_FILE && entry->size != file.size))
         return GB_HEADER_DIFFERS;
     gb_header_doubt doubt = check_records(block->extra, entry);
-    if (entry->size == 0 || !(file.compression & METHOD_MASK))
+    if (!(file.compression & METHOD_MASK) || (block->data.left == 0 && entry->size == 0))
         return doubt;
-    bool has_sum = has_checked_sum(&file, block->extra);
+    /* The CRC of an empty file is zero. */
+    bool has_sum = entry->size == 0 || has_checked_sum(&file, block->extra);
     return GB_MAX(doubt, has_sum ? GB_HEADER_IS_COMPRESSED : GB_HEADER_HAS_NO_SUM);
 }
 

@@ -58,6 +58,12 @@ static bool is_opened(const archive *job, const gb_record *record)
     return record->has_digest && record->is_known && is_asked_for && !is_expected(job);
 }
 
+/* What is empty here may have content for another reader, and no bytes would leave it out of the count. */
+static uint64_t unread_size(const gb_entry *entry)
+{
+    return entry->has_frail_content && entry->type == GB_ENTRY_FILE ? GB_MAX(entry->size, 1) : entry->size;
+}
+
 static void count_unread(const archive *job, const gb_record *record)
 {
     gb_unread_reason reason = is_expected(job)     ? GB_UNREAD_PACKAGE
@@ -67,7 +73,7 @@ static void count_unread(const archive *job, const gb_record *record)
     if (record->entry.is_passed_over)
         gb_count_unread(job->parse, record->entry.path, record->entry.size, GB_UNREAD_UNASKED);
     else if (record->has_digest && !is_examined)
-        gb_count_unread(job->parse, record->entry.path, record->entry.size, reason);
+        gb_count_unread(job->parse, record->entry.path, unread_size(&record->entry), reason);
 }
 
 /* What the caller can do about a member of the artifact that rejects it. */
@@ -159,7 +165,8 @@ static bool walk_again(archive *job)
         if (!opens)
             count_unread(job, record);
         else if (record->entry.has_frail_content)
-            gb_count_unread(job->parse, record->entry.path, record->entry.size, GB_UNREAD_UNSUPPORTED);
+            gb_count_unread(job->parse, record->entry.path, unread_size(&record->entry),
+                            GB_UNREAD_UNSUPPORTED);
         if (!opens && layer_kind(job, record) != GB_LAYER_NONE)
             job->parse->session->incomplete = true;
     }

@@ -97,3 +97,10 @@ def test_the_name_that_7_zip_takes_from_a_gzip_header(gb, name, stored, content,
 def test_a_list_that_python_writes_over_an_empty_file(gb):
     listed = make.tar_entry("a/", b"Yx\0\0", "D", magic=make.GNU)
     assert is_doubted(gb, "a.tar", make.tar_of({"a": b""}, make.hardlink("b", "a"), listed))
+
+
+def test_an_empty_member_that_has_stored_bytes(gb):
+    sparse = make.tar(make.pax_sparse("a", 0, [], "1.0"))
+    assert unread_of(gb, "a.tar", sparse) == [("a", "unknown")]
+    assert unread_of(gb, "a.rar", old_compressed(b"")) == [("a", "unknown")]
+    assert unread_of(gb, "b.rar", rar5(member(b"a", b""))) == []
