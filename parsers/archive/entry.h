@@ -59,6 +59,7 @@ typedef struct gb_walk {
     gb_parse *parse;
     bool (*visit)(struct gb_walk *walk, const gb_visit *member);
     void *context;
-    bool is_repeat; /* an earlier walk has made the findings and charged the budgets */
-    bool stop;      /* set by `visit` to end the walk early, with success */
+    bool is_repeat;         /* an earlier walk has made the findings and charged the budgets */
+    bool stop;              /* set by `visit` to end the walk early, with success */
+    unsigned closing_forms; /* GB_FORM_ bits of the headers that no member follows */
 } gb_walk;

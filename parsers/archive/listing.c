@@ -186,7 +186,9 @@ bool gb_listing_fill(gb_listing *listing, const gb_listing_options *options)
     if (listing->zip && listing->source && gb_is_worth_slicing(listing->parse) &&
         listing->zip->count <= fill.room_to_keep / sizeof(gb_content))
         return list_zip_in_slices(&fill, &walk);
-    return listing->walk(&walk, listing);
+    bool is_listed = listing->walk(&walk, listing);
+    listing->closing_forms = walk.closing_forms;
+    return is_listed;
 }
 
 void gb_listing_append(gb_listing *listing, const gb_listing *part)

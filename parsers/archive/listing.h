@@ -49,7 +49,8 @@ typedef struct gb_listing {
     gb_record *records;
     size_t count;
     size_t capacity;
-    struct gb_node *root; /* of the tree that `node` points into */
+    struct gb_node *root;   /* of the tree that `node` points into */
+    unsigned closing_forms; /* as the walk gave them */
 } gb_listing;
 
 #define GB_EACH_RECORD(record, listing)          \

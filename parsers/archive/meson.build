@@ -35,6 +35,7 @@ parser_sources += files(
   'tar_form.c',
   'tar_group.c',
   'tar_header.c',
+  'tar_order.c',
   'tar_python.c',
   'tar_strays.c',
   'top_folder.c',

@@ -69,6 +69,7 @@ static const struct {
     {GB_FORM_RARE_FLAGS, NULL, "it has flags for patching or masking"},
     {GB_FORM_FOLDER_BY_MODE, NULL, "it is a folder by its mode, and a file by its name"},
     {GB_FORM_MISSED_EXTENSION, NULL, "some installers miss a record of its extension headers"},
+    {GB_FORM_ODD_ORDER, NULL, "no packer writes such extension headers, or in this order"},
 };
 
 /* No packer puts a member behind a link, where each installer goes its own way. Beside a backslash, ".." may
@@ -259,14 +260,13 @@ static void report(const gb_archive_rules *rules, const gb_listing *listing, con
     }
 }
 
-static void check_forms(const gb_archive_rules *rules, gb_parse *parse, const gb_record *record)
+static void check_forms(const gb_archive_rules *rules, gb_parse *parse, gb_bytes path, unsigned found)
 {
-    unsigned found = record->entry.forms;
     for (size_t i = 0; found != 0 && i < GB_COUNT(forms); i++) {
         bool is_grave = has_header_rules(rules) && !(rules->forms & forms[i].form);
         const gb_code *code = is_grave ? GB_AMBIGUOUS_MEMBER_HEADER : forms[i].mild;
         if (found & forms[i].form && code)
-            gb_add_finding(parse, code, GB_AT(.member = record->entry.path), "%s", forms[i].detail);
+            gb_add_finding(parse, code, GB_AT(.member = path), "%s", forms[i].detail);
     }
 }
 
@@ -289,7 +289,7 @@ void gb_rules_apply(const gb_archive_rules *rules, gb_listing *listing)
     GB_EACH_RECORD (record, listing) {
         record->anomalies |= anomalies_of(rules, &record->entry);
         record->anomalies |= sets_id_by_link(record) ? GB_ANOMALY_SET_ID : 0;
-        check_forms(rules, listing->parse, record);
+        check_forms(rules, listing->parse, record->entry.path, record->entry.forms);
         if (record->anomalies & (GB_ANOMALY_ESCAPES | GB_ANOMALY_LINK_LEAVES))
             record->anomalies &= ~(GB_ANOMALY_PARENT_PART | GB_ANOMALY_DANGLES | GB_ANOMALY_LINK_UNSURE);
         all |= record->anomalies;
@@ -298,6 +298,7 @@ void gb_rules_apply(const gb_archive_rules *rules, gb_listing *listing)
         if (all & verdicts[i].anomaly)
             report(rules, listing, &verdicts[i]);
     }
+    check_forms(rules, listing->parse, GB_LITERAL(""), listing->closing_forms);
     if (listing->zip)
         check_outer_bytes(rules, listing->zip);
 }

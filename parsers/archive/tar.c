@@ -245,6 +245,15 @@ static bool is_at_end(const gb_source *source)
     return gb_all_zeros(gb_bytes_slice(source->window, 0, GB_TAR_BLOCK_BYTES));
 }
 
+/* Rust's tar applies a member's extensions to a global header instead, and may so find members in its body.
+ */
+static bool end_without_member(const gb_tar_group *group)
+{
+    group->walk->closing_forms |= group->extensions.forms;
+    return !group->order.needs_member ||
+           gb_tar_group_fail(group, GB_MALFORMED_TRUNCATED, "no member follows an extension header");
+}
+
 static bool read_member(gb_walk *walk, gb_source *source, gb_tar_strays *strays)
 {
     GB_AUTO(gb_tar_group) group = {.walk = walk, .source = source, .start = source->position};
@@ -256,8 +265,7 @@ static bool read_member(gb_walk *walk, gb_source *source, gb_tar_strays *strays)
         if (!gb_tar_read_extension(&group) || !gb_source_fill(source, GB_TAR_BLOCK_BYTES))
             return false;
         if (is_at_end(source))
-            return group.block.type == 'g' || group.block.type == 'V' ||
-                   gb_tar_group_fail(&group, GB_MALFORMED_TRUNCATED, "no member follows an extension header");
+            return end_without_member(&group);
     }
     return false;
 }

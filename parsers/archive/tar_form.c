@@ -79,6 +79,13 @@ const char *gb_tar_block_fault(const gb_tar_block *block)
     return NULL;
 }
 
+bool gb_tar_has_known_version(const gb_tar_block *block)
+{
+    gb_bytes magic = GB_TAR_FIELD(block->magic);
+    return gb_bytes_equal(magic, GB_LITERAL("ustar  \0")) ||
+           (gb_tar_is_ustar(block) && gb_bytes_ends(magic, GB_LITERAL("00")));
+}
+
 /* Old writers summed signed bytes. node-tar knows only the unsigned sum, and reads on into the type. */
 static bool has_odd_checksum(const gb_tar_block *block)
 {

@@ -16,6 +16,8 @@ bool gb_tar_has_cut_target(const gb_tar_block *block, const gb_tar_extensions *e
 /* Whether 7-Zip passes over the extensions, and finds in the header more than another name for a file. */
 bool gb_tar_misleads_7_zip(const gb_tar_block *block, const gb_tar_extensions *extensions,
                            const gb_entry *entry);
+/* Whether its magic and version are exactly those of POSIX or of GNU. */
+bool gb_tar_has_known_version(const gb_tar_block *block);
 /* The GB_FORM_ bits of a block. */
 unsigned gb_tar_block_forms(const gb_tar_block *block);
 /* Whether the most lenient reader would take the start of `bytes` for a header. */

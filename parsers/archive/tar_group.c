@@ -152,13 +152,6 @@ static void check_label(const gb_tar_group *group)
         gb_tar_group_doubt(group, name, detail);
 }
 
-static bool has_known_version(const gb_tar_block *block)
-{
-    gb_bytes magic = GB_TAR_FIELD(block->magic);
-    return gb_bytes_equal(magic, GB_LITERAL("ustar  \0")) ||
-           (gb_tar_is_ustar(block) && gb_bytes_ends(magic, GB_LITERAL("00")));
-}
-
 /* Rust's tar takes such a header for a member, as Go does with Solaris's. Old Java tools wrote an odd
  * version, but in a header called "././@LongLink", at which Cargo stops unless an earlier one renames it. */
 static bool may_pass_for_member(const gb_tar_group *group)
@@ -166,7 +159,8 @@ static bool may_pass_for_member(const gb_tar_group *group)
     const gb_tar_block *block = &group->block;
     bool stops_cargo =
         gb_bytes_starts(GB_TAR_FIELD(block->name), GB_LITERAL("./")) && !group->extensions.has_heeded_header;
-    return block->type == 'X' || (strchr("LKx", block->type) && !has_known_version(block) && !stops_cargo);
+    return block->type == 'X' ||
+           (strchr("LKx", block->type) && !gb_tar_has_known_version(block) && !stops_cargo);
 }
 
 static void judge_extension(gb_tar_group *group)
@@ -179,7 +173,9 @@ static void judge_extension(gb_tar_group *group)
     else if (group->block.type == 'V')
         check_label(group);
     forms |= may_pass_for_member(group) ? GB_FORM_MISSED_EXTENSION : 0;
-    extensions->has_heeded_header |= strchr("Lx", group->block.type) && has_known_version(&group->block);
+    forms |= group->order.is_odd ? GB_FORM_ODD_ORDER : 0;
+    extensions->has_heeded_header |=
+        strchr("Lx", group->block.type) && gb_tar_has_known_version(&group->block);
     extensions->is_huge |= group->size > USUAL_EXTENSION_BYTES;
     extensions->forms |= forms | GB_FORM_BEYOND_USTAR | (extensions->is_huge ? GB_FORM_RARE_RECORD : 0);
 }
@@ -207,6 +203,7 @@ bool gb_tar_read_extension(gb_tar_group *group)
     if (gb_tar_strays_into_extension(group->strays, group->offset, source->window, body.size))
         gb_tar_group_find(group, GB_AMBIGUOUS_HIDDEN_MEMBER, GB_LITERAL(""),
                           "after an old form of header, some readers find a member in this extension");
+    gb_tar_order_add(&group->order, &group->block, body);
     judge_extension(group);
     check_repeated_target(group);
     if (!apply_extension(group, body))

@@ -1,6 +1,7 @@
 /* The headers of one tar member: its extensions, and then its own. */
 #pragma once
 
+#include "parsers/archive/tar_order.h"
 #include "parsers/archive/tar_strays.h"
 
 typedef struct {
@@ -12,6 +13,7 @@ typedef struct {
     gb_tar_block block;
     uint64_t size; /* as `block` gives it */
     gb_tar_extensions extensions;
+    gb_tar_order order;
     gb_buffer raw; /* the extension headers, as stored */
     gb_buffer path;
     gb_buffer other_path;

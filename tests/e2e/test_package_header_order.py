@@ -1,0 +1,80 @@
+"""A package may have only those extension headers that packers write, in their order."""
+
+import itertools
+import subprocess
+
+import archive_maker as make
+import package_maker as package
+import pytest
+from archive_maker import symlink, tar_entry
+from support.archives import outcome
+
+HEADER, TRUNCATED = "ambiguous.member_header", "malformed.truncated"
+COMMENT = make.pax_record("comment", "a")
+EXTENSIONS = {
+    "g": tar_entry("pax_global_header", COMMENT, "g"),
+    "x": make.pax(("mtime", "1")),
+    "L": make.long_name("b"),
+    "K": make.long_name("a", "K"),
+}
+USUAL = {first + rest for first in ("", "g") for rest in ("", "x", "L", "K", "LK", "KL", "Lx", "Kx", "LKx")}
+FILE = tar_entry("a", b"1")
+
+
+def as_layer(gb, *entries):
+    return outcome(gb, "layer", make.tar(*entries), "--ecosystem", "oci")
+
+
+def is_accepted_in_order(gb, order):
+    return as_layer(gb, FILE, *(EXTENSIONS[kind] for kind in order), symlink("b", "a")) == set()
+
+
+def test_every_order(gb):
+    orders = {"".join(kinds) for size in range(4) for kinds in itertools.product(EXTENSIONS, repeat=size)}
+    orders |= {order + kind for order in USUAL for kind in EXTENSIONS}
+    assert {order for order in orders if is_accepted_in_order(gb, order)} == USUAL
+
+
+ODD_HEADERS = {
+    "no records": tar_entry("PaxHeader", b"", "x"),
+    "zeros after records": tar_entry("PaxHeader", COMMENT + b"\0", "x"),
+    "records with no magic": tar_entry("./PaxHeader", COMMENT, "x", magic=bytes(8)),
+    "text after a name": tar_entry("././@LongLink", b"a\0b\0", "L"),
+    "empty target": tar_entry("././@LongLink", b"\0", "K"),
+    "global whiteout": tar_entry("etc/.wh.a", COMMENT, "g"),
+    "global prefix": tar_entry("pax_global_header", COMMENT, "g", prefix=b"etc"),
+}
+
+
+@pytest.mark.parametrize("case", ODD_HEADERS)
+def test_odd_header(gb, case):
+    assert outcome(gb, "a.tar", make.tar(ODD_HEADERS[case], FILE)) == set()
+    assert as_layer(gb, ODD_HEADERS[case], FILE) == HEADER
+
+
+@pytest.mark.parametrize("name", ["pax_global_header", "././@PaxHeader", "/tmp/GlobalHead.1", ".wh.a"])
+@pytest.mark.parametrize("place", ["first", "last", "alone"])
+def test_name_of_a_global_header(gb, name, place):
+    header = tar_entry(name, COMMENT, "g")
+    entries = {"first": [header, FILE], "last": [FILE, header], "alone": [header]}[place]
+    assert as_layer(gb, *entries) == (HEADER if name == ".wh.a" else set())
+
+
+@pytest.mark.parametrize("kind", "xLK")
+def test_a_global_header_is_no_member(gb, kind):
+    assert outcome(gb, "a.tar", make.tar(FILE, EXTENSIONS[kind], EXTENSIONS["g"])) == TRUNCATED
+
+
+def test_a_gem_has_no_global_header_at_its_end(gb):
+    assert outcome(gb, "a.gem", package.gem(FILE, EXTENSIONS["g"])) == HEADER
+
+
+@pytest.mark.parametrize(
+    "options", [["--format=gnu"], ["--format=posix"], ["--pax-option=comment=a"]], ids=["gnu", "pax", "global"]
+)
+def test_what_gnu_tar_writes(gb, tmp_path, options):
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in" / ("a" * 120)).write_text("1")
+    (tmp_path / "in" / ("b" * 120)).symlink_to("a" * 120)
+    packed = subprocess.check_output(["tar", "-cC", tmp_path, *options, "in"])
+    assert outcome(gb, "layer", packed, "--ecosystem", "oci") == set()
