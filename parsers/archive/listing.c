@@ -107,6 +107,14 @@ static void watch_passed_over(const gb_listing *listing, const gb_visit *member)
     gb_watch_add_member(listing->source->watch, member->offset, &watch);
 }
 
+/* Most installers know no links in a zip, and take the target for the content of a file. */
+static void keep_target(const filler *fill, gb_record *record)
+{
+    if (fill->listing->zip && record->entry.type == GB_ENTRY_SYMLINK &&
+        fill->options->keeps(fill->options->context, record->name))
+        record->kept = record->entry.target;
+}
+
 static bool list_member(gb_walk *walk, const gb_visit *member)
 {
     filler *fill = walk->context;
@@ -117,6 +125,7 @@ static bool list_member(gb_walk *walk, const gb_visit *member)
     if (fill->name_bytes > walk->parse->limits->max_report_bytes)
         return gb_fail(walk->parse, GB_LIMIT_REPORT, NULL, NULL);
     gb_record *record = add_record(fill->listing, &member->entry);
+    keep_target(fill, record);
     if (member->entry.is_passed_over)
         watch_passed_over(fill->listing, member);
     return !member->content ||

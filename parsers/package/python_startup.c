@@ -85,12 +85,6 @@ static gb_bytes next_entry(gb_bytes *rest)
     return GB_NO_TEXT;
 }
 
-/* pip writes a zip's symlink as a file that holds its target. A tar's has no text that we know. */
-static gb_bytes text_of(const gb_listing *part, const gb_record *record)
-{
-    return record->entry.type == GB_ENTRY_SYMLINK && part->zip ? record->entry.target : record->kept;
-}
-
 /* Takes lines up to one that some version of Python puts on the path. A comment starts in the first column.
  * Versions differ on line ends, so any ends a comment, and only CR or LF ends a path. */
 static gb_bytes next_path(gb_bytes *rest)
@@ -194,7 +188,7 @@ static bool add_startup_files(gb_package *package, const gb_listing *part, const
     GB_EACH_RECORD (record, part) {
         if (record->entry.type == GB_ENTRY_DIR || !gb_python_is_startup_file(layout, record->name))
             continue;
-        gb_bytes text = text_of(part, record);
+        gb_bytes text = record->kept;
         gb_bytes rest = text;
         bool is_pth = gb_name_has_suffix(record->name, ".pth");
         gb_bytes entry = is_pth ? next_path(&rest) : next_entry(&rest);

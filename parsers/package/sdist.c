@@ -59,6 +59,14 @@ static bool lists_dependencies(const gb_listing *part, const gb_record *metadata
     return is_listed;
 }
 
+/* For a link, or a file that we cannot parse and pip might. */
+static bool may_name_url(const gb_record *project)
+{
+    if (!project->kept.data)
+        return project->entry.type != GB_ENTRY_DIR;
+    return gb_bytes_span_not(project->kept, "@\\") < project->kept.size;
+}
+
 /* A project that names no backend is built by setuptools, which runs setup.py if there is one. pip looks
  * even for that backend in the folders that the project names. */
 static void read_build_system(gb_package *package, const gb_record *project, bool has_setup)
@@ -69,6 +77,9 @@ static void read_build_system(gb_package *package, const gb_record *project, boo
     gb_bytes backend = gb_toml_text(system, "build-backend");
     if (backend.size > 0 || gb_toml_get(system, "backend-path") || !is_read || !has_setup)
         gb_package_add_hook(package, "build-backend", project, backend);
+    if (!is_read && may_name_url(project))
+        gb_add_finding(gb_package_host(package), GB_NOTE_URL_DEPENDENCY, GB_AT(.member = project->entry.path),
+                       "pip may find a requirement on a URL in it");
     GB_EACH_TOML (requirement, gb_toml_get(system, "requires"))
         gb_python_add_requirement(package, project, requirement->text, "build");
 }

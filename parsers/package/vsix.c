@@ -212,7 +212,7 @@ static bool may_name_publisher(const gb_listing *part)
 {
     GB_EACH_RECORD (record, part) {
         gb_bytes text = record->kept;
-        if (is_code_manifest(record->name) && record->entry.size > 0 &&
+        if (is_code_manifest(record->name) && (record->entry.size > 0 || record->entry.target.size > 0) &&
             (!text.data || gb_text_has(text, "\"publisher\"") || gb_text_has(text, "\\u00")))
             return true;
     }

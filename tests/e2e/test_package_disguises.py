@@ -26,12 +26,17 @@ def rust(folder, manifest, file="Cargo.toml"):
     return make.tar_of({f"{folder}/{file}": manifest, f"{folder}/build.rs": b"a"})
 
 
+def with_mode_of_link(name, text):
+    return make.zipped(make.ZipEntry(name, text, mode=0o120644, method=0))
+
+
 def saved(config, images=ESCAPED_LIST):
     return make.tar_of({"manifest.json": images, "c": config})
 
 
 HOOKS = {
     "deb: part": (make.ar(("debian-split", b"2.1\n"), ("data.1", b"!<ar")), ["unknown"]),
+    "vsix: manifest as a link": (with_mode_of_link("extension/package.json", PROGRAM), ["unknown"]),
     "apk: Arch's mark": (package.apk(scripts={".MTREE": b"", ".post-install": b"a"}), ["post-install"]),
     "apk: Arch's mark and a link": (
         make.gz(make.tar_entry(".PKGINFO") + make.tar_entry(".MTREE"))
@@ -181,6 +186,7 @@ def test_apk_of_version_3(gb, case):
 
 CLASS_PATHS = {
     "index alone": make.zip_of({"META-INF/INDEX.LIST": b"JarIndex-Version: 1.0\n\n../a.jar\na\n"}),
+    "index as a link": with_mode_of_link("META-INF/INDEX.LIST", b"JarIndex-Version: 1.0\n\nfile:a.jar\na\n"),
     "in a wheel": package.wheel({"META-INF/MANIFEST.MF": b"Class-Path: ../a.jar\n"}),
 }
 
@@ -196,6 +202,9 @@ RIVAL_URLS = {
     "chart at a dot": make.tar_of({"./Chart.yaml": ON_A_PATH}),
     "chart in two folders": make.tar_of({"a/Chart.yaml": b"{}", "b/requirements.yaml": ON_A_PATH}),
     "sdist": make.tar_of({"a/pyproject.toml": b'build-system.requires = ["b @ file:b"]'}),
+    "sdist by a symlink": make.tar_of({"a/b": b""}, make.symlink("a/pyproject.toml", "b")),
+    "sdist by a hard link": make.tar_of({"a/b": b""}, make.hardlink("a/pyproject.toml", "a/b")),
+    "sdist as a link": with_mode_of_link("pyproject.toml", b'build-system.requires = ["b @ file:b"]'),
     "sdist in npm": package.npm(make.tar_entry("package/PKG-INFO", b"Requires-Dist: b @ file:b\n")),
 }
 
