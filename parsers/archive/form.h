@@ -18,6 +18,7 @@ enum {
     GB_FORM_MISSED_EXTENSION = 1 << 12, /* Rust's tar goes by the plain header */
     GB_FORM_OPEN_NAME = 1 << 13,        /* a long name or target has no NUL at its end */
     GB_FORM_ODD_ORDER = 1 << 14,        /* the extension headers are outside the grammar of tar_order.h */
+    GB_FORM_REPEATED_TARGET = 1 << 15, /* in the header of a long name or target, which node-tar then skips */
 };
 
 /* What every packer of tars but that of RubyGems writes. */

@@ -70,6 +70,7 @@ static const struct {
     {GB_FORM_FOLDER_BY_MODE, NULL, "it is a folder by its mode, and a file by its name"},
     {GB_FORM_MISSED_EXTENSION, NULL, "some installers miss a record of its extension headers"},
     {GB_FORM_ODD_ORDER, NULL, "no packer writes such extension headers, or in this order"},
+    {GB_FORM_REPEATED_TARGET, NULL, "the header of its long name or target has a target too"},
 };
 
 /* No packer puts a member behind a link, where each installer goes its own way. Beside a backslash, ".." may

@@ -123,7 +123,7 @@ static void check_repeated_target(gb_tar_group *group)
 {
     if (group->block.target[0] == 0 || (group->block.type != 'L' && group->block.type != 'K'))
         return;
-    group->extensions.forms |= GB_FORM_RARE_TYPE;
+    group->extensions.forms |= GB_FORM_REPEATED_TARGET;
     bool is_one_block = group->size > 0 && group->size <= GB_TAR_BLOCK_BYTES;
     if (group->block.type == 'K' && is_one_block && !gb_tar_may_be_header(group->source->window))
         group->extensions.has_skipped_target = true;

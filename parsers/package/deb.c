@@ -287,7 +287,8 @@ const gb_ecosystem gb_deb_ecosystem = {
     .containers = GB_IN_AR,
     .rules = {.is_package = true,
               .is_system = true,
-              .forms = GB_FORMS_OF_PAX | GB_FORM_TIMES_IN_PREFIX | GB_FORM_BINARY_PAX_PATH},
+              .forms = GB_FORMS_OF_PAX | GB_FORM_TIMES_IN_PREFIX | GB_FORM_BINARY_PAX_PATH |
+                       GB_FORM_REPEATED_TARGET},
     .takes_any_archive = true,
     .extracts_payload = true,
     .keeps = keeps,

@@ -218,7 +218,7 @@ const gb_ecosystem gb_oci_ecosystem = {
     .rules = {.is_package = true,
               .is_system = true,
               .forms = GB_FORMS_OF_PAX | GB_FORM_MISSED_EXTENSION | GB_FORM_SPARSE | GB_FORM_BINARY_PAX_PATH |
-                       GB_FORM_TIMES_IN_PREFIX},
+                       GB_FORM_TIMES_IN_PREFIX | GB_FORM_REPEATED_TARGET},
     .takes_any_archive = true,
     .keeps = keeps,
     .detect = detect,

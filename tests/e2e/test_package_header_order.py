@@ -70,7 +70,9 @@ def test_a_gem_has_no_global_header_at_its_end(gb):
 
 
 @pytest.mark.parametrize(
-    "options", [["--format=gnu"], ["--format=posix"], ["--pax-option=comment=a"]], ids=["gnu", "pax", "global"]
+    "options",
+    [["--format=gnu"], ["--format=posix"], ["--pax-option=comment=a"]],
+    ids=["gnu", "pax", "global"],
 )
 def test_what_gnu_tar_writes(gb, tmp_path, options):
     (tmp_path / "in").mkdir()
@@ -78,3 +80,26 @@ def test_what_gnu_tar_writes(gb, tmp_path, options):
     (tmp_path / "in" / ("b" * 120)).symlink_to("a" * 120)
     packed = subprocess.check_output(["tar", "-cC", tmp_path, *options, "in"])
     assert outcome(gb, "layer", packed, "--ecosystem", "oci") == set()
+
+
+def long_link_of_bsdtar(root):
+    target = "a" * 120
+    fields = {"target": target[:100], "magic": make.GNU}
+    long_target = tar_entry("././@LongLink", target.encode() + b"\0", "K", **fields)
+    file = make.long_name(root + target) + tar_entry(root + "a", b"1")
+    return file + long_target + tar_entry(root + "b", kind="2", **fields)
+
+
+LONG_LINKS = {
+    "deb": package.deb(long_link_of_bsdtar("./")),
+    "conda": package.old_conda(long_link_of_bsdtar("")),
+    "oci": make.tar(long_link_of_bsdtar("")),
+    "sdist": package.sdist({}, long_link_of_bsdtar("demo-1.0/")),
+    "npm": package.npm(long_link_of_bsdtar("package/")),
+}
+
+
+@pytest.mark.parametrize("ecosystem", LONG_LINKS)
+def test_long_link_of_bsdtar(gb, ecosystem):
+    expected = HEADER if ecosystem == "npm" else set()
+    assert outcome(gb, "download", LONG_LINKS[ecosystem], "--ecosystem", ecosystem) == expected
