@@ -246,6 +246,29 @@ def test_tar_amid_a_compression_that_npm_does_not_know(gb, outer):
     assert outcome(gb, "download", outer(hidden)) == SECOND
 
 
+def stored_in_zstd(data):
+    return b"\x28\xb5\x2f\xfd\x00\x58" + (len(data) << 3 | 1).to_bytes(3, "little") + data
+
+
+STRAYS = {
+    "gyp": (tar_entry("package/binding.gyp"), SECOND),
+    "shell": (tar_entry("package/node_modules/.bin/sh"), SECOND),
+    "other case": (tar_entry("package/PACKAGE.JSON"), SECOND),
+    "folded letter": (tar_entry("package/pac\u212aage.json"), SECOND),
+    "long name": (make.long_name("package/" + "./" * 600 + "binding.gyp") + tar_entry("a"), SECOND),
+    "size of a later name": (make.pax(("size", "0")) + tar_entry("a"), SECOND),
+    "plain file": (tar_entry("package/model.bin"), set()),
+    "word in the content": (tar_entry("package/a", b"a" * 99 + b" binding.gyp"), set()),
+}
+
+
+@pytest.mark.parametrize("case", STRAYS)
+def test_hook_amid_a_compression_needs_no_manifest(gb, case):
+    stray, expected = STRAYS[case]
+    filler = b"\1" * (512 - len(stored_in_zstd(b"")))
+    assert outcome(gb, "download", stored_in_zstd(make.tar_of({"a": filler + stray}))) == expected
+
+
 @pytest.mark.parametrize(("first", "expected"), [(b"", NOTED), (make.pax(("mtime", "1")), HEADER)])
 def test_a_size_on_a_hard_link_is_content_after_a_pax_header(gb, first, expected):
     link = tar_entry("b", kind="1", target="a", size=512)
