@@ -53,16 +53,17 @@ static bool has_zarr_keys(gb_value map)
     GB_EACH_ENTRY (key, value, map) {
         gb_bytes name = gb_value_bytes(key);
         if (gb_bytes_ends(name, GB_LITERAL(".zarray")) || gb_bytes_ends(name, GB_LITERAL(".zgroup")) ||
-            gb_bytes_ends(name, GB_LITERAL("zarr.json")))
+            gb_bytes_ends(name, GB_LITERAL("zarr.json")) || gb_bytes_ends(name, GB_LITERAL(".zmetadata")))
             return true;
     }
     return false;
 }
 
-/* Python counts with True and False too. */
+/* Python counts with True and False too, and fsspec only compares a number that no file could seek to. */
 static bool is_count(gb_value value)
 {
-    return gb_value_kind(value) == GB_INT || gb_value_kind(value) == GB_BOOL;
+    gb_kind kind = gb_value_kind(value);
+    return kind == GB_BOOL || kind == GB_INT || kind == GB_UINT || kind == GB_BIGINT || kind == GB_FLOAT;
 }
 
 /* [url, offset, length]: little else looks like it. A whole file is [url], which ordinary JSON has too, with
@@ -110,18 +111,28 @@ static bool report_templates(gb_parse *parse, gb_value templates, gb_bytes place
     return gb_template_check_strings(parse, templates, place);
 }
 
+/* Python holds 1.0 and True equal to 1. */
+static bool has_version_1(gb_value root)
+{
+    gb_value version = gb_value_get(root, "version");
+    return gb_value_float(version) == 1 || gb_value_bool(version);
+}
+
 bool gb_reference_spec_check(gb_parse *parse, gb_value root)
 {
     gb_value refs = gb_value_get(root, "refs");
     gb_value templates = gb_value_get(root, "templates");
     gb_value gen = gb_value_get(root, "gen");
-    gb_value version = gb_value_get(root, "version");
-    /* Python holds 1.0 and True equal to 1, and fsspec does without `refs`. */
-    bool is_version_1 = gb_value_float(version) == 1 || gb_value_bool(version);
+    bool is_version_1 = has_version_1(root);
+    /* fsspec does without `refs`. */
     bool has_parts = gb_value_kind(refs) == GB_MAP || (is_version_1 && has_generator(gen));
     bool has_templates = has_parts && is_filled(templates, GB_MAP);
     bool has_gen = has_parts && is_filled(gen, GB_LIST);
     if (has_templates && !report_templates(parse, templates, GB_LITERAL("/templates")))
+        return false;
+    /* fsspec renders them even if nothing uses them. But ordinary settings have these two keys as well. */
+    if (is_version_1 && !has_parts && is_filled(templates, GB_MAP) &&
+        !gb_template_check_strings(parse, templates, GB_LITERAL("/templates")))
         return false;
     if (has_gen && !report_templates(parse, gen, GB_LITERAL("/gen")))
         return false;

@@ -155,12 +155,28 @@ def test_what_only_resembles_a_reference_is_data(gb, document):
         ["../canary.txt", 0, True],
         ["~me/canary.txt", 0, 3],
         ["file:../canary.txt"],
+        ["../canary.txt", 0.0, 1e9],
+        ["../canary.txt", 0, 1 << 63],
+        ["../canary.txt", 0, 1 << 70],
     ],
-    ids=["false", "true", "home", "scheme"],
+    ids=["false", "true", "home", "scheme", "float", "unsigned", "huge"],
 )
 def test_a_reference_in_an_odd_spelling(gb, reference):
     spec = gb.file("a.json", json.dumps({"a": reference}))
     assert gb.rejection(spec)["code"] == "external_ref.reference_spec"
+
+
+def test_consolidated_metadata_is_a_key_of_zarr(gb):
+    spec = gb.file("a.json", json.dumps({".zmetadata": "{}", "a/0": ["../canary.txt"]}))
+    assert gb.rejection(spec)["code"] == "external_ref.reference_spec"
+
+
+def test_templates_that_no_reference_uses(gb):
+    def settings(template):
+        return gb.file("a.json", json.dumps({"version": 1, "templates": {"u": template}}))
+
+    assert gb.rejection(settings("{{ ''.__class__ }}"))["code"].startswith("code_exec.")
+    assert gb.scan(settings("Hello {{ name }}"))["findings"] == []
 
 
 def test_settings_with_a_lone_path_or_permission_are_data(gb):
