@@ -9,6 +9,7 @@
 #include "parsers/document/keras.h"
 #include "parsers/document/model_config.h"
 #include "parsers/document/onnx_json.h"
+#include "parsers/document/reference_probe.h"
 #include "parsers/document/reference_spec.h"
 #include "parsers/document/xml.h"
 #include "parsers/document/xml_encoding.h"
@@ -25,7 +26,6 @@
 #define XML_SUFFIXES                                                                                 \
     ".xml .svg .xsd .xsl .xslt .rdf .rss .atom .xhtml .pom .nuspec .kml .gpx .owl .tmx .xliff .xlf " \
     ".graphml .wsdl .svgz"
-#define START_BYTES (4 * GB_KIB)
 
 bool gb_document_text(gb_parse *parse, gb_source *source, gb_buffer *storage, gb_bytes *ret_text)
 {
@@ -85,7 +85,8 @@ static bool write_result(gb_parse *parse, uint64_t documents)
 /* The first of a sample's text, after any white space. */
 static gb_bytes start_of(const gb_sample *sample, gb_buffer *storage)
 {
-    return gb_text_skip_space(gb_encoding_sample(gb_bytes_slice(sample->head, 0, START_BYTES), storage));
+    return gb_text_skip_space(
+        gb_encoding_sample(gb_bytes_slice(sample->head, 0, GB_DOCUMENT_START_BYTES), storage));
 }
 
 /* A scan keeps only what the checks look at, so that a large document needs little memory. */
@@ -146,6 +147,8 @@ static bool parse_json(gb_parse *parse, gb_source *source)
     GB_AUTO(gb_buffer) storage = {0};
     GB_AUTO(gb_buffer) blanked = {0};
     gb_bytes text;
+    if (parse->is_second && !gb_reference_probe_doubt(parse, source))
+        return false;
     if (!gb_document_text(parse, source, &storage, &text))
         return false;
     if (gb_json_name_allows_comments(parse))
@@ -191,10 +194,12 @@ static gb_match detect_json(const gb_sample *sample)
         bool is_asked_for = reads_json(parse) && gb_parse_option(parse, "to");
         return is_asked_for && gb_bytes_starts(start, GB_LITERAL("[")) ? GB_MATCH_WEAK_MAGIC : GB_MATCH_NAME;
     }
-    if (!gb_starts_as_json(start))
-        return GB_MATCH_NONE;
     /* fsspec reads a reference spec under any name. */
-    return gb_reference_spec_starts(start) ? GB_MATCH_WEAK_MAGIC : GB_MATCH_GUESS;
+    if (gb_starts_as_json(start) && gb_reference_spec_starts(start))
+        return GB_MATCH_WEAK_MAGIC;
+    if (gb_reference_probe_is_needed(sample, start))
+        return GB_MATCH_UNDECIDED;
+    return gb_starts_as_json(start) ? GB_MATCH_GUESS : GB_MATCH_NONE;
 }
 
 typedef struct {
@@ -377,7 +382,7 @@ static gb_match detect_xml(const gb_sample *sample)
     if (is_markup && !gb_text_has(start, "<html") &&
         (!gb_text_has(parse->name, ".") || gb_text_has(start, " xmlns")))
         return GB_MATCH_GUESS;
-    bool goes_on = sample->head.size > START_BYTES && !parse->partial;
+    bool goes_on = sample->head.size > GB_DOCUMENT_START_BYTES && !parse->partial;
     return goes_on && sample->is_text && (is_markup || start.size == 0) ? GB_MATCH_UNDECIDED : GB_MATCH_NONE;
 }
 
@@ -397,6 +402,7 @@ const gb_format gb_json_document_format = {
     .abilities = GB_CAN_READ | GB_CAN_RENDER,
     .detected_only = true,
     .detect = detect_json,
+    .probe = gb_reference_probe,
     .parse = parse_json,
 };
 

@@ -4,6 +4,9 @@
 #include "parsers/core/format.h"
 #include "parsers/text/json.h"
 
+/* A document is recognised by so many of its first bytes. */
+#define GB_DOCUMENT_START_BYTES (4 * GB_KIB)
+
 extern const gb_format gb_strict_json_format;
 extern const gb_format gb_json_document_format; /* as detected: any Unicode form, with NaN and Infinity */
 extern const gb_format gb_yaml_format;

@@ -7,6 +7,7 @@ parser_sources += files(
   'keras.c',
   'model_config.c',
   'onnx_json.c',
+  'reference_probe.c',
   'reference_spec.c',
   'spelling.c',
   'xml.c',

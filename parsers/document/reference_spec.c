@@ -78,16 +78,35 @@ static bool is_reference(gb_value value)
            is_count(gb_value_item(value, 2)) && (gb_text_has(url, "://") || leaves_folder(url));
 }
 
+static bool refers(gb_value value, bool is_surely_spec)
+{
+    return gb_value_kind(value) == GB_LIST && gb_value_kind(gb_value_item(value, 0)) == GB_TEXT &&
+           (is_surely_spec || is_reference(value));
+}
+
+static bool has_references(gb_value refs)
+{
+    if (gb_value_kind(refs) != GB_MAP)
+        return false;
+    bool is_surely_spec = has_zarr_keys(refs);
+    GB_EACH_ENTRY (key, value, refs) {
+        if (refers(value, is_surely_spec))
+            return true;
+    }
+    return false;
+}
+
 static void check_references(gb_parse *parse, gb_value refs, bool is_surely_spec)
 {
     if (gb_value_kind(refs) != GB_MAP)
         return;
     is_surely_spec = is_surely_spec || has_zarr_keys(refs);
     GB_EACH_ENTRY (key, value, refs) {
-        gb_value url = gb_value_kind(value) == GB_LIST ? gb_value_item(value, 0) : (gb_value){0};
-        if (gb_value_kind(url) == GB_TEXT && (is_surely_spec || is_reference(value)))
-            gb_add_finding(parse, GB_EXTERNAL_REF_REFERENCE_SPEC,
-                           GB_AT(.object = gb_value_bytes(key), .target = gb_value_bytes(url)), NULL);
+        if (refers(value, is_surely_spec))
+            gb_add_finding(
+                parse, GB_EXTERNAL_REF_REFERENCE_SPEC,
+                GB_AT(.object = gb_value_bytes(key), .target = gb_value_bytes(gb_value_item(value, 0))),
+                NULL);
     }
 }
 
@@ -116,6 +135,14 @@ static bool has_version_1(gb_value root)
 {
     gb_value version = gb_value_get(root, "version");
     return gb_value_float(version) == 1 || gb_value_bool(version);
+}
+
+bool gb_reference_spec_may_be(gb_value root)
+{
+    bool has_parts = is_filled(gb_value_get(root, "refs"), GB_MAP) ||
+                     is_filled(gb_value_get(root, "templates"), GB_MAP) ||
+                     has_generator(gb_value_get(root, "gen"));
+    return (has_version_1(root) && has_parts) || has_references(root);
 }
 
 bool gb_reference_spec_check(gb_parse *parse, gb_value root)

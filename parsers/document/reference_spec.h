@@ -9,6 +9,8 @@
 
 /* Reports templates and references. Any other document passes. False only when a budget has run out. */
 GB_MUST_USE bool gb_reference_spec_check(gb_parse *parse, gb_value root);
+/* Whether fsspec could find in it what the check reports. */
+bool gb_reference_spec_may_be(gb_value root);
 /* Whether the check looks at this top-level entry, whose value starts `rest`. */
 bool gb_reference_spec_needs(gb_bytes key, gb_bytes rest);
 /* Whether it is the index of a spec whose references lie in Parquet files beside it. */

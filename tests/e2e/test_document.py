@@ -166,6 +166,35 @@ def test_a_reference_in_an_odd_spelling(gb, reference):
     assert gb.rejection(spec)["code"] == "external_ref.reference_spec"
 
 
+OUTSIDE = '"a": ["../canary.txt", 0, 3]}'
+
+
+@pytest.mark.parametrize("name", ["a.yaml", "a.csv", "a.tsv", "a.jinja"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "{" + OUTSIDE,
+        "{" + " " * 5000 + OUTSIDE,
+        " " * 70_000 + "{" + OUTSIDE,
+        json.dumps({"pad": "x" * 5000, "version": 1, "refs": {"a": ["../canary.txt"]}}),
+    ],
+    ids=["plain", "gap", "indent", "late"],
+)
+def test_a_reference_spec_named_as_another_format(gb, name, text):
+    assert gb.rejection(gb.file(name, text))["code"] == "external_ref.reference_spec"
+    assert gb.rejection(gb.file("a.zip", zipped({name: text})))["code"] == "external_ref.reference_spec"
+
+
+@pytest.mark.parametrize("value", [b'"\xed\xa0\x80"', b"[" * 900 + b"]" * 900], ids=["surrogate", "deep"])
+def test_a_reference_spec_that_only_python_loads(gb, value):
+    assert not gb.scan(gb.file("a.tsv", b'{"b": ' + value + b", " + OUTSIDE.encode()))["complete"]
+
+
+def test_other_json_keeps_the_format_of_its_name(gb):
+    report = gb.scan(gb.file("a.yaml", '{"version": 1, "include": ["../src"]}'))
+    assert (report["format"], report["complete"], report["findings"]) == ("yaml", True, [])
+
+
 def test_consolidated_metadata_is_a_key_of_zarr(gb):
     spec = gb.file("a.json", json.dumps({".zmetadata": "{}", "a/0": ["../canary.txt"]}))
     assert gb.rejection(spec)["code"] == "external_ref.reference_spec"
