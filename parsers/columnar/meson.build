@@ -25,6 +25,7 @@ parser_sources += files(
   'parquet/metadata.c',
   'parquet/pad.c',
   'parquet/pages.c',
+  'parquet/pairing.c',
   'parquet/parquet.c',
   'parquet/restore.c',
   'parquet/rows.c',

@@ -160,11 +160,25 @@ def test_a_checksum_without_a_sign(gb):
     assert code_of(scan(gb, Writer(page={4: checksum}).write_column(column, [2]))) == "malformed.checksum"
 
 
+EMPTY_PAGE = pq.thrift({1: 0, 2: 4, 3: 4, 5: {1: 0, 2: pq.PLAIN, 3: pq.RLE, 4: pq.RLE}}) + bytes(4)
+
+
 def test_an_empty_page_before_values(gb):
-    header = {1: 0, 2: pq.PLAIN, 3: pq.RLE, 4: pq.RLE}
-    writer = Writer(before_pages=pq.thrift({1: 0, 2: 4, 3: 4, 5: header}) + bytes(4))
-    assert is_doubted(scan(gb, writer.write_column(IMAGE, [EMBEDDED])))
+    writer = Writer(before_pages=EMPTY_PAGE)
     assert is_sound(scan(gb, writer.write_column(NUMBER, [1])))
+    rows = [{"bytes": uploads.PNG, "path": path} for path in ("cats/a.png", None)]
+    assert is_sound(scan(gb, writer.write_column(IMAGE, rows)))
+    assert is_sound(scan(gb, Writer(before_pages=EMPTY_PAGE, properties=DECLARED).write_column(PATH, ["a.png"])))
+
+
+@pytest.mark.parametrize(
+    "path",
+    ["../a.png", ".git/a.png", "data:,a.png", "%*/a.png", "a.m3u8"],
+    ids=["outside", "git", "address", "pattern", "manifest"],
+)
+def test_an_empty_page_could_part_a_path_from_its_bytes(gb, path):
+    rows = [{"bytes": uploads.PNG, "path": path}]
+    assert is_doubted(scan(gb, Writer(before_pages=EMPTY_PAGE).write_column(IMAGE, rows)))
 
 
 IMAGES = Node("images", [BYTES, PATH], pq.REPEATED)

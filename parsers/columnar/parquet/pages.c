@@ -49,6 +49,7 @@ bool gb_parquet_pages_start(gb_parquet_pages *pages, gb_parquet_file *file, cons
     pages->furthest = bytes.data;
     pages->dictionary_page = (gb_parquet_page){0};
     pages->has_dictionary = false;
+    pages->met_empty_page = false;
     pages->plain_of = NULL;
     pages->entries = 0;
     if (chunk->codec == CODEC_LZO || (size_t)chunk->codec >= GB_COUNT(codecs))
@@ -277,11 +278,7 @@ bool gb_parquet_pages_open(gb_parquet_pages *pages)
             return false;
         if (is_data(&page) && page.values > 0)
             return open_data(pages, &page);
-        /* It then pairs this column's later values with other rows of the next, such as a path with no bytes.
-         */
-        if (is_data(&page))
-            gb_parquet_doubt(pages->file->parse, pages->leaf,
-                             "pyarrow takes an empty page for the end of its chunk");
+        pages->met_empty_page |= is_data(&page);
     }
 }
 

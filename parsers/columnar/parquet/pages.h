@@ -27,6 +27,7 @@ typedef struct {
     gb_parquet_place next;
     const uint8_t *furthest;         /* the pages before this have been checked and counted */
     gb_parquet_page dictionary_page; /* its bytes are NULL until one is met */
+    bool met_empty_page;
     bool dictionary_is_checked;
     bool has_dictionary; /* in memory */
     gb_parquet_dictionary dictionary;

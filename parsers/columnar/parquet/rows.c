@@ -6,6 +6,7 @@
  */
 #include "parsers/columnar/bits.h"
 #include "parsers/columnar/parquet/groups.h"
+#include "parsers/columnar/parquet/pairing.h"
 #include "parsers/core/ranges.h"
 #include "parsers/table/slices.h"
 
@@ -29,6 +30,8 @@ typedef struct {
     uint64_t row_bytes; /* the least that a row takes */
     size_t page_memory;
     bool is_full;
+    uint8_t *seen; /* in each column, as pairing.h has it */
+    uint8_t *seen_in_slices;
     gb_thrift_list *slices; /* the row groups of each */
     uint64_t stored;        /* by the slices so far */
 } row_reader;
@@ -76,6 +79,8 @@ static bool read_leaf(row_reader *reader, gb_parquet_leaf *leaf, size_t rows)
         gb_meter_enlarge(meter);
     }
     reader->page_memory += gb_parquet_pages_memory(&leaf->pages);
+    if (leaf->pages.met_empty_page)
+        reader->seen[column_of(leaf->own.node)] |= GB_PARQUET_SAW_EMPTY_PAGE;
     return read;
 }
 
@@ -137,6 +142,8 @@ static bool gather_columns(row_reader *reader)
         reader->columns[i] = *gb_builder_column(builder);
         if (node->bears_on_paths)
             check_nulls(meter->parse, node, &reader->columns[i]);
+        if (node->bears_on_paths && gb_parquet_has_dependent_cell(node->field, &reader->columns[i]))
+            reader->seen[i] |= GB_PARQUET_SAW_DEPENDENT_CELL;
         if (!node->holds_fixed_list)
             continue;
         if (!gb_parquet_pad(meter, node, &reader->padded.children[i], &reader->columns[i], 0,
@@ -254,16 +261,20 @@ static bool send_slice(void *context, size_t index, gb_buffer *answer)
     for (size_t i = 0; i < reader->leaf_count; i++)
         gb_parquet_leaf_release(&reader->leaves[i].reader);
     reader->page_memory = 0;
+    memset(reader->seen, 0, reader->root->field->child_count);
     *meter = gb_meter_for(meter->parse, meter->table, reader->leaf_count);
     bool sent = send_groups(reader, reader->slices[index]);
     gb_buffer_add(answer, &meter->stored, sizeof meter->stored);
+    gb_buffer_add(answer, reader->seen, reader->root->field->child_count);
     return sent;
 }
 
-static bool count_stored(void *context, size_t index, gb_bytes answer)
+static bool merge_slice(void *context, size_t index, gb_bytes answer)
 {
     (void)index;
     row_reader *reader = context;
+    for (size_t i = 0; i < reader->root->field->child_count; i++)
+        reader->seen_in_slices[i] |= answer.data[sizeof reader->stored + i];
     reader->stored += gb_load_u64(answer.data);
     return reader->stored <= reader->file->footer.pages.size ||
            gb_fail(reader->file->parse, GB_MALFORMED_PARQUET, NULL, "column chunks overlap");
@@ -276,7 +287,7 @@ static bool send_slices(row_reader *reader, gb_table *table)
     gb_region *region = &reader->file->parse->region;
     gb_thrift_list groups = footer->groups;
     size_t step = GB_MAX(groups.left / (footer->pages.size / gb_slice_bytes + 1), 1);
-    gb_slices slices = {(groups.left + step - 1) / step, send_slice, count_stored, reader};
+    gb_slices slices = {(groups.left + step - 1) / step, send_slice, merge_slice, reader};
     uint64_t *first_rows = gb_region_alloc(region, slices.count + 1, sizeof *first_rows);
     reader->slices = gb_region_alloc(region, slices.count, sizeof *reader->slices);
     for (size_t i = 0; i < slices.count; i++) {
@@ -300,12 +311,17 @@ bool gb_parquet_send_rows(gb_parquet_file *file, const gb_parquet_schema *schema
         .root = schema->root,
         .chunks = gb_region_alloc(region, schema->leaf_count, sizeof(gb_parquet_chunk)),
         .columns = gb_region_alloc(region, given->child_count, sizeof(gb_column)),
+        .seen = gb_region_alloc(region, given->child_count, 1),
+        .seen_in_slices = gb_region_alloc(region, given->child_count, 1),
     };
     gb_builder_init(&reader.rows, schema->root->field);
     if (schema->root->holds_fixed_list)
         gb_builder_init(&reader.padded, given);
     choose_leaves(&reader, schema, table);
     file->meter = gb_meter_for(file->parse, table, reader.leaf_count);
-    return gb_table_is_sliced(table) ? send_slices(&reader, table)
-                                     : send_groups(&reader, file->footer.groups);
+    bool is_sliced = gb_table_is_sliced(table);
+    if (is_sliced ? !send_slices(&reader, table) : !send_groups(&reader, file->footer.groups))
+        return false;
+    gb_parquet_check_pairing(file->parse, schema->root, is_sliced ? reader.seen_in_slices : reader.seen);
+    return true;
 }
