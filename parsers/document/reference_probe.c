@@ -3,6 +3,7 @@
 #include "parsers/core/quiet.h"
 #include "parsers/document/formats.h"
 #include "parsers/document/reference_spec.h"
+#include "parsers/text/encoding.h"
 #include "parsers/text/text.h"
 #include "worker/wire/families/document.h"
 
@@ -15,7 +16,8 @@ typedef enum {
 /* A table of JSON checks a lone object itself, and fsspec does not load several. */
 static bool is_taken_for_other_format(const gb_sample *sample)
 {
-    bool is_taken = false;
+    /* An upload's splits and its card have readers of their own, which take what no format would detect. */
+    bool is_taken = sample->parse->context.shard || sample->parse->context.card;
     for (const gb_format *const *format = gb_formats(); *format; format++) {
         if (!(*format)->detect || strcmp((*format)->name, "json") == 0)
             continue;
@@ -67,9 +69,34 @@ static outcome survey(const gb_parse *parse, gb_bytes raw)
                                                                                              : NO_SPEC;
 }
 
+/* This spares a large table from being held whole. Cut after a comma or a line,
+ * sound JSON is only truncated. */
+static bool breaks_early(const gb_parse *parse, gb_bytes head)
+{
+    GB_AUTO(gb_buffer) storage = {0};
+    gb_bytes text =
+        gb_text_skip_space(gb_encoding_sample(gb_bytes_slice(head, 0, GB_SAMPLE_BYTES), &storage));
+    if (text.size > 0 && text.data[0] != '{')
+        return true;
+    while (text.size > 0 && text.data[text.size - 1] != ',' && text.data[text.size - 1] != '\n')
+        text.size--;
+    GB_AUTO(gb_quiet) quiet = {0};
+    gb_quiet_start(&quiet, parse);
+    GB_AUTO(gb_tape) tape = {0};
+    gb_text_fault fault;
+    return !gb_json_read(&quiet.parse, text, &(gb_json_options){.fault = &fault, .non_finite = true},
+                         &tape) &&
+           fault.code == GB_MALFORMED_JSON;
+}
+
 bool gb_reference_probe(gb_source *source, bool *ret_fits)
 {
     gb_bytes raw;
+    *ret_fits = false;
+    if (!gb_source_fill(source, GB_SAMPLE_BYTES))
+        return false;
+    if (breaks_early(source->parse, source->window))
+        return true;
     if (!gb_source_view(source, &raw))
         return false;
     *ret_fits = survey(source->parse, raw) != NO_SPEC;

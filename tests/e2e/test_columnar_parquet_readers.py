@@ -168,7 +168,9 @@ def test_an_empty_page_before_values(gb):
     assert is_sound(scan(gb, writer.write_column(NUMBER, [1])))
     rows = [{"bytes": uploads.PNG, "path": path} for path in ("cats/a.png", None)]
     assert is_sound(scan(gb, writer.write_column(IMAGE, rows)))
-    assert is_sound(scan(gb, Writer(before_pages=EMPTY_PAGE, properties=DECLARED).write_column(PATH, ["a.png"])))
+    assert is_sound(
+        scan(gb, Writer(before_pages=EMPTY_PAGE, properties=DECLARED).write_column(PATH, ["a.png"]))
+    )
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import random
 import pytest
 import yaml
 from support.command import finding_codes
-from support.uploads import zipped
+from support.uploads import write, zipped
 
 
 def random_value(rng, depth=0):
@@ -188,6 +188,28 @@ def test_a_reference_spec_named_as_another_format(gb, name, text):
 @pytest.mark.parametrize("value", [b'"\xed\xa0\x80"', b"[" * 900 + b"]" * 900], ids=["surrogate", "deep"])
 def test_a_reference_spec_that_only_python_loads(gb, value):
     assert not gb.scan(gb.file("a.tsv", b'{"b": ' + value + b", " + OUTSIDE.encode()))["complete"]
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"), [("train.txt", "utf-8"), ("README.md", "utf-16-le")], ids=["split", "card"]
+)
+def test_a_reference_spec_as_a_part_of_an_upload(gb, name, encoding):
+    report = gb.report("dataset", write(gb, {"train.txt": "a", name: ("{" + OUTSIDE).encode(encoding)}))
+    assert report["rejection"]["code"] == "external_ref.reference_spec"
+
+
+@pytest.mark.parametrize(
+    "item", ['"a,b", ', '"\\u00e9,", ', "true, ", "-1.5e3,\n"], ids=["text", "escape", "word", "number"]
+)
+def test_a_reference_that_lies_beyond_the_sample(gb, item):
+    text = '{"pad": [' + item * 20_000 + "0], " + OUTSIDE
+    assert gb.rejection(gb.file("a.jinja", text))["code"] == "external_ref.reference_spec"
+
+
+def test_a_table_that_only_starts_as_json_is_not_held_whole(gb):
+    table = gb.file("a.tsv.gz", gzip.compress(b'{"a": 1}\tcat\n' * 4_000_000, 1))
+    report = gb.scan(table, "--limit", "max_memory_bytes=32M")
+    assert (report["verdict"], report["complete"]) == ("accepted", True)
 
 
 def test_other_json_keeps_the_format_of_its_name(gb):
