@@ -11,6 +11,7 @@
 #include "parsers/text/text.h"
 #include "worker/base/utf8.h"
 #include "worker/wire/families/document.h"
+#include "worker/wire/families/upload.h"
 
 /* Takes a line off `text`, with whichever ending it has. */
 static gb_bytes take_line(gb_bytes *text)
@@ -175,6 +176,27 @@ static void check_config(gb_parse *parse, gb_value config, gb_buffer *place)
     }
 }
 
+static void refuse_folder(gb_parse *parse, gb_bytes place, const char *key, gb_bytes name)
+{
+    gb_add_finding(parse, GB_UNSAFE_PATH_UPLOAD_NAME, GB_AT(.object = place, .target = name),
+                   "loaders name a folder after the config's %s", key);
+}
+
+/* `datasets` writes rows to NAME/VERSION in its cache. It refuses a slash in a name, but spells a version of
+ * any type, and only later looks whether that is a version. */
+static void check_cache_folder(gb_parse *parse, gb_value config, gb_bytes place)
+{
+    GB_AUTO(gb_buffer) version = {0};
+    gb_value name = gb_value_get(config, "config_name");
+    if (!gb_value_present(name))
+        return;
+    if (gb_value_is(name, ".."))
+        refuse_folder(parse, place, "name", gb_value_bytes(name));
+    gb_yaml_value_spell(gb_value_get(config, "version"), &version);
+    if (!gb_path_stays_inside(gb_buffer_bytes(&version)))
+        refuse_folder(parse, place, "version", gb_buffer_bytes(&version));
+}
+
 static void check_configs(gb_parse *parse, gb_value metadata)
 {
     GB_AUTO(gb_buffer) place = {0};
@@ -184,8 +206,10 @@ static void check_configs(gb_parse *parse, gb_value metadata)
     GB_EACH_ITEM (config, configs) {
         place.size = 0;
         gb_buffer_printf(&place, "/configs/%zu", index++);
-        if (gb_value_kind(config) == GB_MAP)
-            check_config(parse, config, &place);
+        if (gb_value_kind(config) != GB_MAP)
+            continue;
+        check_cache_folder(parse, config, gb_buffer_bytes(&place));
+        check_config(parse, config, &place);
     }
     place.size = 0;
     gb_buffer_add_string(&place, "/configs");
@@ -250,7 +274,7 @@ static bool read_yaml(gb_parse *parse, gb_bytes yaml, uint64_t lines_before, gb_
     if (gb_yaml_read(parse, yaml, &options, out) && !has_complex_key) {
         if (has_false_name && parse->context.card)
             check_false_folders(parse, gb_tape_root(out));
-        if (has_binary && parse->context.card)
+        if (has_binary)
             check_binary_versions(parse, gb_tape_root(out));
         return true;
     }

@@ -1,8 +1,6 @@
 /* From a card and a listing to the configs of an upload. */
 #include <stdio.h>
 
-#include "parsers/core/path_rule.h"
-#include "parsers/document/yaml_schema.h"
 #include "parsers/text/text.h"
 #include "parsers/upload/config_layout.h"
 #include "parsers/upload/misreading.h"
@@ -31,19 +29,6 @@ static void check_names(gb_layout *plan, gb_bytes folder)
     }
 }
 
-/* `datasets` spells a version of any type as a folder of its cache, and writes the rows there before it looks
- * whether that is a version. */
-static void check_version(const gb_card_config *config)
-{
-    GB_AUTO(gb_buffer) spelling = {0};
-    gb_where where = config->where;
-    gb_yaml_value_spell(gb_value_get(config->entry, "version"), &spelling);
-    where.target = gb_buffer_bytes(&spelling);
-    if (!gb_path_stays_inside(where.target))
-        gb_add_finding(config->parse, GB_UNSAFE_PATH_UPLOAD_NAME, &where,
-                       "loaders name a folder after the config's version");
-}
-
 static bool write_listed_config(gb_layout *plan, gb_value entry, size_t index, bool is_default)
 {
     char place[32];
@@ -51,7 +36,6 @@ static bool write_listed_config(gb_layout *plan, gb_value entry, size_t index, b
     gb_card_config config = {
         plan->parse, &plan->listing, entry, {.member = plan->card, .object = gb_bytes_of(place)}};
     gb_value name = gb_value_get(entry, "config_name");
-    check_version(&config);
     if (gb_value_kind(name) != GB_TEXT)
         gb_add_finding(plan->parse, GB_MALFORMED_CARD, &config.where, "a config needs a config_name");
     else if (!gb_name_index_add(&plan->config_names, gb_value_bytes(name), index))

@@ -149,3 +149,20 @@ def test_a_template_without_quotes_is_rejected_for_the_worse_reason(gb):
 def test_front_matter_that_site_builders_run(gb, name, language, complete):
     report = gb.scan(gb.file(name, f"---{language}\n{{}}\n---\n"))
     assert (report["verdict"], report["complete"]) == ("accepted", complete)
+
+
+@pytest.mark.parametrize(
+    ("config", "outcome"),
+    [
+        ("config_name: a, version: ../canary", "unsafe_path.upload_name"),
+        ("config_name: a, version: [/../canary]", "unsafe_path.upload_name"),
+        ("config_name: ..", "unsafe_path.upload_name"),
+        ("config_name: a, version: !!binary Ly4uL3gv", False),
+        ("config_name: en/fr, version: 1.0.0", True),
+        ("name: a, version: ~1.2", True),
+    ],
+    ids=["version", "list", "name", "binary", "usual", "no config"],
+)
+def test_a_config_cannot_lead_out_of_its_folder_in_the_cache(gb, config, outcome):
+    report = gb.report("scan", gb.file("README.md", f"---\nconfigs:\n- {{{config}}}\n---\n"))
+    assert report.get("rejection", {}).get("code", report["complete"]) == outcome
