@@ -50,6 +50,7 @@ bool gb_declaration_add(gb_parse *parse, gb_bytes key, gb_bytes text)
     gb_features_check_depth(parse, features);
     *last = gb_region_alloc(&parse->region, 1, sizeof **last);
     (*last)->text = gb_bytes_at(gb_region_copy(&parse->region, text), text.size);
+    (*last)->features = features;
     (*last)->columns = gb_features_read(&parse->region, features);
     (*last)->has_files = gb_feature_has(&(*last)->columns, GB_FEATURE_MEDIA);
     return true;

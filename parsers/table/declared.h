@@ -5,6 +5,7 @@
 
 typedef struct gb_declaration {
     gb_bytes text;
+    gb_value features;
     gb_feature columns;
     bool has_files;
     struct gb_declaration *next;

@@ -86,7 +86,7 @@ static gb_value survey_of(gb_layout *plan, choices *all, size_t file, const char
 
 /* A loader's first file gives its features to the rest, and need not be our first. An archive or a
  * picture that is really a table is found out by its scan. */
-static gb_value stray_features(gb_layout *plan, choices *all)
+static gb_value stray_survey(gb_layout *plan, choices *all)
 {
     const gb_selection *files = &all->loading.files;
     if (!(plan->loaders & GB_LOADERS_OF_COLUMNS) || files->count == 0 || all->count == 0)
@@ -96,7 +96,7 @@ static gb_value stray_features(gb_layout *plan, choices *all)
         return (gb_value){0};
     if (all->items->kind <= GB_FILE_ARROW && all->items->files.items[0] == files->items[0])
         return (gb_value){0};
-    return gb_value_get(survey_of(plan, all, files->items[0], "stray"), "features");
+    return survey_of(plan, all, files->items[0], "stray");
 }
 
 static unsigned ranks_in_zips(gb_layout *plan, choices *all, const gb_choice *choice)
@@ -139,18 +139,18 @@ static void add_choice(gb_layout *plan, const gb_card_config *config, const gb_s
     gb_choice_clear(&choice);
 }
 
-/* Loaders take the features of a config's first file for all its files. A lone file needs no survey for that,
- * and a page does not open another split. */
-static gb_value stored_features(gb_layout *plan, choices *all, const gb_choice *choice)
+/* Loaders take the features of a config's first file for all its files. A file that is alone for them too
+ * needs no survey for that, and a page does not open another split. */
+static gb_value stored_survey(gb_layout *plan, choices *all, const gb_choice *choice)
 {
     bool is_page = gb_round_option(plan->round, "split");
     const gb_choice *first = is_page ? choice : all->items;
-    bool is_alone = (is_page || all->count == 1) && first->files.count == 1;
+    bool is_alone = (is_page || all->count == 1) && first->files.count == 1 && all->loading.files.count <= 1;
     if (first->kind == GB_FILE_ZIP)
-        return gb_value_get(plan->descriptions->contents[first->files.items[0]], "features");
+        return plan->descriptions->contents[first->files.items[0]];
     if ((first->kind != GB_FILE_PARQUET && first->kind != GB_FILE_ARROW) || is_alone)
         return (gb_value){0};
-    return gb_value_get(survey_of(plan, all, first->files.items[0], "table"), "features");
+    return survey_of(plan, all, first->files.items[0], "table");
 }
 
 /* Once every split of the config has marked its files. */
@@ -163,6 +163,17 @@ static void check_loading(const gb_layout *plan, const gb_loading *loading)
             return;
         }
     }
+}
+
+static void compare_metadata(gb_layout *plan, choices *all)
+{
+    const gb_selection *files = &all->loading.declarers;
+    for (size_t i = 0; i < files->count; i++) {
+        if (gb_path_is_parquet_metadata(plan->listing.paths[files->items[i]]))
+            survey_of(plan, all, files->items[i], "stray");
+    }
+    if (all->is_known)
+        gb_loading_compare_metadata(&all->loading);
 }
 
 /* Beside loose metadata we take a zip for a folder of media, and read nothing in it. */
@@ -183,6 +194,8 @@ static void check_media_loading(gb_layout *plan, const gb_card_config *config, c
         if (gb_loading_decodes_manifest(&all->loading, file, config->entry))
             gb_doubt_media(plan->parse, GB_AT(.member = plan->listing.paths[file]));
     }
+    if (takes_metadata)
+        compare_metadata(plan, all);
 }
 
 static void check_misreading(gb_layout *plan, const gb_declarer *declarer, const choices *all,
@@ -202,7 +215,7 @@ static void write_split(gb_layout *plan, gb_declarer declarer, choices *all, con
     size_t first = (shards->count > 0 ? shards : &choice->files)->items[0];
     bool has_tabs = gb_file_has_tabs(plan->descriptions, first);
     declarer.first_path = plan->listing.paths[first];
-    declarer.stored = stored_features(plan, all, choice);
+    declarer.stored = stored_survey(plan, all, choice);
     declarer.takes_types = choice->kind != GB_FILE_TAR &&
                            (choice->metadata.count > 0 || !gb_value_present(gb_value_get(marks, "media")));
     gb_tape_map(out);
@@ -239,7 +252,7 @@ static void write_splits(gb_layout *plan, const gb_card_config *config, gb_bytes
 {
     GB_AUTO(gb_tape) marks = {0};
     const char *wanted = gb_round_option(plan->round, "split");
-    gb_declarer declarer = {plan->descriptions, config->entry, name, .stray = stray_features(plan, all)};
+    gb_declarer declarer = {plan->descriptions, config->entry, name, .stray = stray_survey(plan, all)};
     gb_tape_map(&marks);
     gb_choices_write_marks(plan->descriptions, all->items, all->count, &marks);
     gb_tape_end(&marks);

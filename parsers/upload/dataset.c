@@ -9,6 +9,7 @@
 #include "parsers/upload/planner.h"
 #include "parsers/upload/progress.h"
 #include "parsers/upload/references.h"
+#include "parsers/upload/saved.h"
 #include "worker/wire/families/upload.h"
 
 typedef struct {
@@ -20,6 +21,7 @@ typedef struct {
 
 typedef struct {
     gb_round *round;
+    gb_value saved; /* see saved.h */
     config *configs;
     size_t config_count;
     gb_progress *splits; /* of all configs; a step's tag is an index into these */
@@ -110,14 +112,15 @@ static bool load(dataset *upload, gb_value layout)
     upload->looked_at = gb_value_uint(gb_value_get(round->state, "looked_at"));
     upload->searched = gb_value_uint(gb_value_get(round->state, "searched"));
     upload->decoders = (unsigned)gb_value_uint(gb_value_get(round->state, "decoders"));
+    upload->decoders |= gb_saved_decoders(upload->saved);
     for (size_t i = 0; i < round->listing.count; i++)
         upload->roles[i] = gb_path_is_card(round->listing.paths[i]) ? IS_USED | IS_SCANNED : 0;
     gb_iter rejections = gb_value_iter(gb_value_get(round->state, "rejections"));
     GB_EACH_ITEM (entry, layout)
         add_config(upload, entry, gb_iter_next(&rejections));
-    gb_iter saved = gb_value_iter(gb_value_get(round->state, "splits"));
+    gb_iter states = gb_value_iter(gb_value_get(round->state, "splits"));
     for (size_t i = 0; i < upload->split_count; i++) {
-        if (!gb_progress_load(&upload->splits[i], gb_iter_next(&saved)) && !round->keeps_going)
+        if (!gb_progress_load(&upload->splits[i], gb_iter_next(&states)) && !round->keeps_going)
             return false;
     }
     return true;
@@ -142,6 +145,8 @@ static void check_disguise(dataset *upload, size_t file, gb_value result)
 static bool take_answer(dataset *upload, gb_value answer)
 {
     gb_value tag = gb_value_get(answer, "tag");
+    gb_value content = gb_value_get(gb_value_get(answer, "result"), "content");
+    upload->decoders |= (unsigned)gb_value_uint(gb_value_get(content, "decoders"));
     if (gb_value_kind(tag) == GB_NULL) {
         gb_strangers_mark(upload->round, GB_LITERAL(""), gb_value_get(answer, "result"));
         upload->looked_at++;
@@ -159,7 +164,7 @@ static bool take_answer(dataset *upload, gb_value answer)
         check_disguise(upload, file, gb_value_get(answer, "result"));
         upload->round->media[file].measure =
             gb_measure_of(gb_value_get(gb_value_get(answer, "result"), "media"));
-        gb_strangers_take(upload->round, file, gb_value_get(gb_value_get(answer, "result"), "content"));
+        gb_strangers_take(upload->round, file, content);
         gb_strangers_mark(upload->round, upload->round->listing.paths[file], gb_value_get(answer, "result"));
         gb_neighbours_settle(upload->round->parse, &upload->round->listing,
                              upload->round->listing.paths[file], gb_value_get(answer, "result"));
@@ -249,6 +254,7 @@ static void ask_for_paths_elsewhere(dataset *upload)
     const gb_listing *listing = &upload->round->listing;
     GB_AUTO(gb_name_index) seen = {0};
     size_t count = 0;
+    gb_saved_ask(upload->round, upload->saved, upload->looked_at, &count);
     for (gb_progress *split = upload->splits; split < upload->splits + upload->split_count; split++) {
         gb_value declarations = gb_value_get(gb_value_get(split->split, "shared"), "declarations");
         bool takes_texts = gb_value_bool(gb_value_get(split->split, "takes_texts"));
@@ -319,6 +325,7 @@ static void write_state(dataset *upload, gb_value layout, gb_tape *out)
 {
     gb_tape_map(out);
     gb_put_value(out, "layout", layout);
+    gb_put_value(out, "saved", upload->saved);
     gb_put_uint(out, "inspected", upload->inspected);
     gb_put_uint(out, "looked_at", upload->looked_at);
     gb_put_uint(out, "searched", upload->searched);
@@ -402,9 +409,9 @@ static bool has_sound_data(dataset *upload)
     return gb_fail(upload->round->parse, GB_UNSUPPORTED_NO_DATA, NULL, NULL);
 }
 
-bool gb_dataset_round(gb_round *round, gb_value layout)
+bool gb_dataset_round(gb_round *round, gb_value layout, gb_value saved)
 {
-    GB_AUTO(dataset) upload = {.round = round};
+    GB_AUTO(dataset) upload = {.round = round, .saved = saved};
     GB_AUTO(gb_tape) out = {0};
     if (!gb_round_can_write(round) || !load(&upload, layout) || !take_answers(&upload) ||
         !has_sound_data(&upload))

@@ -67,6 +67,12 @@ static void offer_infos(search *found, const char *file)
     }
 }
 
+static void offer_surveyed(search *found, gb_value survey)
+{
+    GB_EACH_ITEM (declared, gb_value_get(survey, "own_files"))
+        offer(found, declared, false);
+}
+
 bool gb_declarations_write(const gb_declarer *declarer, gb_tape *out)
 {
     GB_AUTO(search) found = {.declarer = declarer};
@@ -86,13 +92,14 @@ bool gb_declarations_write(const gb_declarer *declarer, gb_tape *out)
           gb_value_get(gb_description_of(declarer->descriptions, GB_LITERAL(""), "dataset_info.json"),
                        "features"),
           false);
-    offer(&found, declarer->stored, false);
-    offer(&found, declarer->stray, false);
+    offer_surveyed(&found, declarer->stored);
+    offer_surveyed(&found, declarer->stray);
     gb_tape_end(&found.with_files);
+    gb_value stored = gb_value_get(declarer->stored, "features");
     if (declarer->takes_types && gb_value_present(found.applied))
         gb_put_value(out, "features", found.applied);
-    else if (declarer->takes_types && gb_value_kind(declarer->stored) == GB_MAP)
-        gb_put_value(out, "stored", declarer->stored);
+    else if (declarer->takes_types && gb_value_kind(stored) == GB_MAP)
+        gb_put_value(out, "stored", stored);
     gb_put_value(out, "declarations", gb_tape_root(&found.with_files));
     return gb_value_size(gb_tape_root(&found.with_files)) > 0;
 }

@@ -8,9 +8,9 @@ typedef struct {
     gb_value entry;      /* in the card's `configs`; absent if the card has none */
     gb_bytes name;       /* the config's */
     gb_bytes first_path; /* of the split */
-    gb_value stored;     /* from the metadata of the config's first file, or absent */
+    gb_value stored;     /* the survey of the config's first file, or absent */
     bool takes_types;    /* false for media and WebDataset, whose columns are not those that loaders make */
-    gb_value stray;      /* those of the first file that a loader reads, if it is not our first */
+    gb_value stray;      /* that of the first file that a loader reads, if it is not our first */
 } gb_declarer;
 
 /* Adds to an open map: `features` that apply to every column, or else `stored` ones that apply to some; and

@@ -143,6 +143,18 @@ static void check_saved_splits(gb_parse *parse, gb_value splits)
         check_saved_path(parse, gb_value_bytes(name));
 }
 
+static void put_saved_files(gb_parse *parse, gb_value files, gb_tape *out)
+{
+    gb_put_list(out, "saved_files");
+    GB_EACH_ITEM (file, files) {
+        gb_bytes name = gb_value_bytes(gb_value_get(file, "filename"));
+        check_saved_path(parse, name);
+        if (name.size > 0)
+            gb_tape_bytes(out, name);
+    }
+    gb_tape_end(out);
+}
+
 /* A fault in the JSON is for the scan of the file to report. */
 static bool read_json(gb_parse *parse, gb_source *source)
 {
@@ -166,8 +178,7 @@ static bool read_json(gb_parse *parse, gb_source *source)
     } else if (gb_bytes_is(parse->name, "dataset_dict.json")) {
         check_saved_splits(parse, gb_value_get(root, "splits"));
     } else {
-        GB_EACH_ITEM (file, gb_value_get(root, "_data_files"))
-            check_saved_path(parse, gb_value_bytes(gb_value_get(file, "filename")));
+        put_saved_files(parse, gb_value_get(root, "_data_files"), out);
     }
     return true;
 }

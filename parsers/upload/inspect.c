@@ -99,6 +99,7 @@ bool gb_inspect_step(gb_parse *parse, gb_source *source)
         !gb_step_open_nested(parse, source, member, &nested))
         return false;
     gb_strangers_put_member(parse, gb_tape_root(&nested), &content);
+    gb_put_uint(&content, "decoders", shard.decoders);
     gb_tape_end(&content);
     gb_put_value(&parse->result, "content", gb_tape_root(&content));
     if (member.context.shard)

@@ -147,6 +147,11 @@ bool gb_path_is_metadata(gb_bytes path)
     return gb_word_index(names, gb_path_name(path)) >= 0;
 }
 
+bool gb_path_is_parquet_metadata(gb_bytes path)
+{
+    return gb_bytes_is(gb_path_name(path), "metadata.parquet");
+}
+
 bool gb_path_is_card(gb_bytes path)
 {
     return gb_bytes_is(path, "README.md") || gb_bytes_is(path, ".huggingface.yaml");

@@ -58,6 +58,7 @@ void gb_path_tidy(gb_bytes path, gb_buffer *out);
 /* The parts that loaders pass over unless a pattern names them: hidden ones, and folders starting "__". */
 size_t gb_path_concealed_parts(gb_bytes path);
 bool gb_path_is_metadata(gb_bytes path);
+bool gb_path_is_parquet_metadata(gb_bytes path);
 /* README.md or .huggingface.yaml, at the top. */
 bool gb_path_is_card(gb_bytes path);
 

@@ -41,6 +41,7 @@ parser_sources += files(
   'references.c',
   'reshape.c',
   'round.c',
+  'saved.c',
   'shapes.c',
   'shard.c',
   'splits.c',

@@ -23,6 +23,8 @@ gb_loading gb_loading_of(const gb_descriptions *descriptions, unsigned loaders, 
             gb_bytes path = round->listing.paths[files->items[k]];
             if (loading.is_listed || gb_loaders_keep(loaders, round->folder, path))
                 gb_selection_add(&loading.files, files->items[k]);
+            if (gb_path_is_parquet_metadata(path) || gb_name_has_suffix(path, ".zip"))
+                gb_selection_add(&loading.declarers, files->items[k]);
         }
     }
     return loading;
@@ -31,6 +33,7 @@ gb_loading gb_loading_of(const gb_descriptions *descriptions, unsigned loaders, 
 void gb_loading_clear(gb_loading *loading)
 {
     gb_selection_clear(&loading->files);
+    gb_selection_clear(&loading->declarers);
 }
 
 static unsigned loader_like_us(gb_bytes path)
@@ -141,6 +144,26 @@ bool gb_loading_misreads_metadata(const gb_loading *loading, size_t file, gb_val
     if (!gb_value_bool(gb_value_get(survey, "has_metadata")))
         return false;
     return has_options || !is_read || !gb_value_bool(gb_value_get(survey, "lists_media"));
+}
+
+/* It takes the features of any one metadata.parquet for all, and each was checked only against its own. */
+void gb_loading_compare_metadata(const gb_loading *loading)
+{
+    const gb_round *round = loading->descriptions->round;
+    gb_value first = {0};
+    for (size_t i = 0; i < loading->declarers.count; i++) {
+        size_t file = loading->declarers.items[i];
+        GB_EACH_ENTRY (key, own, loading->descriptions->contents[file]) {
+            if (!gb_value_is(key, "own_files"))
+                continue;
+            if (!gb_value_present(first))
+                first = own;
+            if (!gb_bytes_equal(gb_value_encoding(own), gb_value_encoding(first))) {
+                gb_misreading_report(round->parse, round->listing.paths[file]);
+                return;
+            }
+        }
+    }
 }
 
 /* Unless metadata names the files, it decodes every member, whatever its suffix. Any text drops the metadata.

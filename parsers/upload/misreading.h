@@ -9,8 +9,9 @@
 typedef struct {
     const gb_descriptions *descriptions;
     unsigned loaders;
-    bool is_listed;     /* by the card; the loader then gets files of every format */
-    gb_selection files; /* in its order */
+    bool is_listed;         /* by the card; the loader then gets files of every format */
+    gb_selection files;     /* in its order */
+    gb_selection declarers; /* each metadata.parquet and zip that is offered to it */
 } gb_loading;
 
 /* `entry` is absent where the card lists no configs. */
@@ -28,6 +29,8 @@ bool gb_loading_misreads_options(const gb_loading *loading, gb_value entry);
 /* Whether a loader of media takes file names from this file, or from a member of it, that we did not see.
  * `is_read` tells whether the config's splits read it as a shard. */
 bool gb_loading_misreads_metadata(const gb_loading *loading, size_t file, gb_value entry, bool is_read);
+/* Reports surveyed metadata whose own features do not agree on which cells are files. */
+void gb_loading_compare_metadata(const gb_loading *loading);
 /* Whether it hands a decoder a member of this zip that may be a manifest. `entry` is the config's. */
 bool gb_loading_decodes_manifest(const gb_loading *loading, size_t file, gb_value entry);
 

@@ -2,6 +2,7 @@
 #include "parsers/upload/planner.h"
 
 #include "parsers/upload/media/split.h"
+#include "parsers/upload/saved.h"
 #include "parsers/upload/steps.h"
 #include "worker/wire/families/upload.h"
 
@@ -44,9 +45,21 @@ static void ask_for_descriptions(gb_round *round, const gb_value *contents)
     }
 }
 
-static bool follow_layout(gb_round *round, gb_value layout)
+static bool follow_layout(gb_round *round, gb_value layout, gb_value saved)
 {
-    return gb_round_option(round, "split") ? gb_page_round(round, layout) : gb_dataset_round(round, layout);
+    if (gb_round_option(round, "split"))
+        return gb_page_round(round, layout);
+    return gb_dataset_round(round, layout, saved);
+}
+
+static bool begin_reading(const gb_descriptions *descriptions, gb_value layout)
+{
+    GB_AUTO(gb_tape) saved = {0};
+    gb_round *round = descriptions->round;
+    if (!gb_round_option(round, "split"))
+        gb_saved_write(descriptions, layout, &saved);
+    round->answers = (gb_value){0};
+    return follow_layout(round, layout, gb_tape_root(&saved));
 }
 
 static bool describe(gb_round *round)
@@ -57,10 +70,8 @@ static bool describe(gb_round *round)
     ask_for_descriptions(round, contents);
     if (!gb_round_has_steps(round) && !gb_layout_write(&(gb_descriptions){round, contents}, &out))
         return false;
-    if (!gb_round_has_steps(round)) {
-        round->answers = (gb_value){0};
-        return follow_layout(round, gb_tape_root(&out));
-    }
+    if (!gb_round_has_steps(round))
+        return begin_reading(&(gb_descriptions){round, contents}, gb_tape_root(&out));
     gb_tape_reset(&out);
     write_state(round, contents, &out);
     gb_round_go_on(round, &out);
@@ -75,5 +86,7 @@ bool gb_planner_step(gb_parse *parse, gb_source *source)
     gb_value layout = gb_value_get(round.state, "layout");
     if (!gb_round_can_give_media(&round))
         return false;
-    return gb_value_present(layout) ? follow_layout(&round, layout) : describe(&round);
+    if (!gb_value_present(layout))
+        return describe(&round);
+    return follow_layout(&round, layout, gb_value_get(round.state, "saved"));
 }

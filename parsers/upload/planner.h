@@ -10,8 +10,8 @@
  * If it needs to know more of some file, it adds a step to the round, and is to be called again after that.
  */
 GB_MUST_USE bool gb_layout_write(const gb_descriptions *descriptions, gb_tape *out);
-/* Each does one round, and keeps the layout in its state. */
-GB_MUST_USE bool gb_dataset_round(gb_round *round, gb_value layout);
+/* Each does one round, and keeps the layout in its state. `saved` is from saved.h. */
+GB_MUST_USE bool gb_dataset_round(gb_round *round, gb_value layout, gb_value saved);
 GB_MUST_USE bool gb_page_round(gb_round *round, gb_value layout);
 
 /* For the findings about one config. With --keep-going they stay with it, and the first is its rejection. */

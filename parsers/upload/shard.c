@@ -2,8 +2,10 @@
 
 #include "parsers/core/unread.h"
 #include "parsers/rows/formats.h"
+#include "parsers/table/declared.h"
 #include "parsers/text/text.h"
 #include "parsers/upload/file.h"
+#include "parsers/upload/media/manifests.h"
 #include "parsers/upload/media/plain_csv.h"
 #include "parsers/upload/media/split.h"
 #include "parsers/upload/misreading.h"
@@ -208,6 +210,21 @@ static void count_postscript(const gb_shard *shard, const gb_source *source)
                         GB_UNREAD_UNSUPPORTED);
 }
 
+/* "features" are those that we keep, and "own_files" every declaration of files, since a loader may keep
+ * others. A zip's survey has the latter once for each metadata.parquet in it. */
+static void survey_table(gb_shard *shard, gb_parse *parse)
+{
+    gb_tape *out = &shard->survey;
+    if (!shard->lists_media)
+        gb_put_value(out, "features", gb_value_get(gb_shape_schema(gb_tape_root(&shard->shape)), "features"));
+    gb_put_list(out, "own_files");
+    for (const gb_declaration *own = parse->declarations; own; own = own->next) {
+        if (own->has_files)
+            gb_tape_value(out, own->features);
+    }
+    gb_tape_end(out);
+}
+
 static bool read_table(gb_parse *parse, gb_source *source)
 {
     gb_shard *shard = parse->context.shard;
@@ -232,9 +249,10 @@ static bool read_table(gb_parse *parse, gb_source *source)
         return false;
     if (is_postscript)
         count_postscript(shard, source);
+    for (const gb_declaration *own = parse->declarations; own; own = own->next)
+        shard->decoders |= gb_decoders_of_features(own->features);
     if (gb_shard_is_asked(shard, "survey"))
-        gb_put_value(&shard->survey, "features",
-                     gb_value_get(gb_shape_schema(gb_tape_root(&shard->shape)), "features"));
+        survey_table(shard, parse);
     if (shard->lists_media && shard->totals.rows > rows_before && !shard->has_file_name)
         gb_add_finding(parse, GB_MALFORMED_METADATA, NULL, NULL);
     return true;
@@ -303,9 +321,10 @@ static void describe(gb_shard *shard, gb_tape *result)
         gb_put_value(result, "features", shard->reshape.features);
     }
     gb_shard_put_cells(shard, result);
-    if (shard->has_postscript) {
+    if (shard->has_postscript || shard->decoders != 0) {
         gb_put_map(result, "content");
-        gb_put_bool(result, "has_postscript_text", true);
+        gb_put_bool(result, "has_postscript_text", shard->has_postscript);
+        gb_put_uint(result, "decoders", shard->decoders);
         gb_tape_end(result);
     }
     if (gb_shard_is_asked(shard, "batches"))
@@ -321,15 +340,29 @@ static bool was_scanned(const gb_shard *shard, const gb_format *reader)
            shard->reshape.reads_all;
 }
 
+/* Such as a.parquet.md5, which loaders refuse. A short Parquet or Arrow file has a zero among the bytes of a
+ * length. */
+static bool is_checksum_of_columns(const gb_sample *sample)
+{
+    gb_file_kind kind = gb_file_kind_for_loaders(sample->parse->name);
+    gb_bytes head = sample->head;
+    return (kind == GB_FILE_PARQUET || kind == GB_FILE_ARROW) &&
+           gb_file_kind_of(sample->parse->name) != kind && head.size > 0 && head.size < GB_KIB &&
+           sample->is_text && !memchr(head.data, 0, head.size);
+}
+
 /* For a file that is in no split of ours, but that a loader might read. Its scan is another step's. */
 static bool check_paths_only(gb_parse *parse, gb_source *source, gb_member member)
 {
     GB_AUTO(gb_tape) nested = {0};
+    gb_sample sample;
     member.essential = false;
     member.format = &gb_table_reader;
     member.context.shard->reshape.checks_only = true;
     member.context.shard->lists_media = false;
-    if (!gb_step_open(parse, source, member, &nested))
+    if (!gb_sample_take(parse, source, &sample))
+        return false;
+    if (!is_checksum_of_columns(&sample) && !gb_step_open(parse, source, member, &nested))
         return false;
     gb_tape_map(&parse->result);
     gb_shard_put_cells(member.context.shard, &parse->result);

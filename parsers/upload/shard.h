@@ -21,6 +21,7 @@ typedef struct gb_shard {
     bool lists_media;      /* it is metadata, and `files` has what it may name */
     bool has_file_name;    /* a column that names media was seen */
     bool has_postscript;   /* a text starts so, and the planner knows whether Pillow could get it */
+    unsigned decoders;     /* those that the metadata of its tables asks for */
     gb_parse *parse;       /* of the table in hand */
     gb_value own_features; /* likewise */
     gb_region batch;       /* the columns that were rewritten */

@@ -382,6 +382,15 @@ static bool has_tabs(const zipped *state)
     return state->chosen.count > 0;
 }
 
+static bool survey_metadata(zipped *state)
+{
+    for (size_t i = 0; state->shard->lists_media && i < state->listing.count; i++) {
+        if (gb_path_is_parquet_metadata(state->listing.paths[i]) && !read_member(state, i, GB_TASK_SCAN))
+            return false;
+    }
+    return true;
+}
+
 static bool survey(zipped *state, gb_file_kind kind)
 {
     gb_tape *out = &state->shard->survey;
@@ -404,7 +413,7 @@ static bool survey(zipped *state, gb_file_kind kind)
     gb_put_bool(out, "lists_media", state->shard->lists_media);
     gb_put_bool(out, "has_plain_metadata", has_plain_metadata(state));
     gb_votes_put(&state->zip, out);
-    if (!put_manifest(state, out))
+    if (!put_manifest(state, out) || !survey_metadata(state))
         return false;
     return (kind != GB_FILE_PARQUET && kind != GB_FILE_ARROW) ||
            read_member(state, state->chosen.items[0], GB_TASK_SCAN);
