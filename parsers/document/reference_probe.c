@@ -89,17 +89,18 @@ static bool breaks_early(const gb_parse *parse, gb_bytes head)
            fault.code == GB_MALFORMED_JSON;
 }
 
-bool gb_reference_probe(gb_source *source, bool *ret_fits)
+bool gb_reference_probe(gb_source *source, gb_match *ret_match)
 {
     gb_bytes raw;
-    *ret_fits = false;
+    *ret_match = GB_MATCH_NONE;
     if (!gb_source_fill(source, GB_SAMPLE_BYTES))
         return false;
     if (breaks_early(source->parse, source->window))
         return true;
     if (!gb_source_view(source, &raw))
         return false;
-    *ret_fits = survey(source->parse, raw) != NO_SPEC;
+    if (survey(source->parse, raw) != NO_SPEC)
+        *ret_match = GB_MATCH_WEAK_MAGIC;
     return true;
 }
 
