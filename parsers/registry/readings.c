@@ -365,9 +365,12 @@ bool gb_readings_check(gb_readings *readings, const gb_format *main)
     bool is_kept = !broken;
     for (size_t i = 0; formats[i]; i++) {
         const gb_format *format = formats[i];
+        bool is_sighted = gb_watch_find(&readings->watch, format) != NULL;
+        if (!is_sighted && readings->matches[i] < GB_MATCH_NAME)
+            continue;
         /* Of several formats that share a suffix, one is enough. */
-        bool is_only_named = readings->matches[i] < GB_MATCH_WEAK_MAGIC && is_promised(readings, format) &&
-                             !gb_watch_find(&readings->watch, format);
+        bool is_only_named =
+            !is_sighted && readings->matches[i] < GB_MATCH_WEAK_MAGIC && is_promised(readings, format);
         outcome read;
         if (covers(main, format) || (is_only_named && is_kept))
             continue;

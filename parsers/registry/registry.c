@@ -38,6 +38,26 @@ void gb_formats_versions(gb_buffer *out)
     }
 }
 
+/* For each format, the letter_bit of each suffix's last letter. Every member's name is looked up several
+ * times, and this passes over most formats at once. */
+static uint32_t last_letters[GB_MAX_FORMATS];
+
+/* The same in either case. Other characters share the letters' bits. */
+static uint32_t letter_bit(uint8_t letter)
+{
+    return UINT32_C(1) << (letter % 32);
+}
+
+static uint32_t last_letters_of(const char *suffixes)
+{
+    uint32_t bits = 0;
+    for (const char *at = suffixes; at && *at; at++) {
+        if (at[1] == ' ' || at[1] == '\0')
+            bits |= letter_bit((uint8_t)*at);
+    }
+    return bits;
+}
+
 const gb_format *const *gb_formats(void)
 {
     static const gb_format *all[GB_MAX_FORMATS + 1];
@@ -47,6 +67,7 @@ const gb_format *const *gb_formats(void)
     for (size_t i = 0; i < GB_COUNT(families); i++) {
         for (const gb_format *const *format = families[i]->formats; *format; format++) {
             GB_ASSERT(count < GB_MAX_FORMATS);
+            last_letters[count] = last_letters_of((*format)->suffixes);
             all[count++] = *format;
         }
     }
@@ -64,9 +85,11 @@ const gb_format *gb_format_find(const char *name)
 
 const gb_format *gb_format_promised(gb_bytes name)
 {
-    for (const gb_format *const *format = gb_formats(); *format; format++) {
-        if (gb_format_is_promised(*format, name))
-            return *format;
+    const gb_format *const *formats = gb_formats();
+    uint32_t last = name.size > 0 ? letter_bit(name.data[name.size - 1]) : 0;
+    for (size_t i = 0; formats[i]; i++) {
+        if (last_letters[i] & last && gb_format_is_promised(formats[i], name))
+            return formats[i];
     }
     return NULL;
 }
