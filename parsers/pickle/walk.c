@@ -221,6 +221,13 @@ static gb_bytes kept_start(const gb_pickle_walk *walk)
     return gb_bytes_at(walk->op.start, strnlen((const char *)walk->op.start, kept));
 }
 
+/* Python finds and runs a module after one leading dot too, before it fails on the empty name. */
+static gb_bytes kept_module(const gb_pickle_walk *walk)
+{
+    gb_bytes module = kept_start(walk);
+    return gb_bytes_starts(module, GB_LITERAL(".")) ? gb_text_after(module, ".") : module;
+}
+
 /* To import one of these is to run it, whatever name follows. */
 static bool is_program(const gb_pickle_walk *walk, gb_bytes module)
 {
@@ -240,7 +247,7 @@ static bool is_common(gb_bytes module)
 /* Packages hold scripts under other names too. A module goes unchecked once names may be paths. */
 static bool may_be_program(const gb_pickle_walk *walk)
 {
-    gb_bytes module = kept_start(walk);
+    gb_bytes module = kept_module(walk);
     return is_program(walk, module) || walk->op.names_main || (walk->op.has_package && is_common(module)) ||
            walk->seen.paths || walk->is_promised;
 }
@@ -250,7 +257,7 @@ static void note_module(gb_pickle_walk *walk)
 {
     static const char *const words[] = {"ast",    "errno", "locale", "math",  "os", "signal",
                                         "string", "test",  "time",   "types", NULL};
-    gb_bytes module = kept_start(walk);
+    gb_bytes module = kept_module(walk);
     if (is_common(module)) {
         walk->seen.common_module = true;
         walk->op.module = gb_word_index(words, module) >= 0 ? GB_MODULE_WORD : GB_MODULE_COMMON;

@@ -252,6 +252,8 @@ LIKE_WORDS = {
     "junk": b"cdemo\nrun\n.!\n",
     "program": b"cdemo.__main__\n!\n",
     "script": b"cnumpy.demo.script\n!\n",
+    "dot": b"c.numpy.demo.script\n!\n",
+    "dot-no-line": b"c.antigravity!",
     "no-mark": b"idemo.__main__\nrun\n",
     "no-line": b"cdemo.__main__!",
     "stack": b"Vdemo.__main__\nVrun\n\x93 and then some words\n",
@@ -279,6 +281,11 @@ def test_words_that_spell_only_imports_are_read(gb, text):
 
 def test_a_program_is_imported_before_the_mark_is_missed(gb):
     assert code_of(gb.scan(gb.file("a", b"iunittest.__main__\nrun\n"))) == "code_exec.pickle"
+
+
+@pytest.mark.parametrize("module", ["antigravity", "idlelib.idle", "venv.__main__"])
+def test_a_leading_dot_hides_no_program(gb, module):
+    assert code_of(gb.scan(gb.file("a", f"c.{module}\nrun\n!"))) == "code_exec.pickle"
 
 
 def test_no_words_follow_an_array(gb):
