@@ -244,23 +244,35 @@ static bool is_common(gb_bytes module)
     return gb_word_index(gb_common_modules, gb_text_before(module, ".")) >= 0;
 }
 
+/* After the opcode "c", some modules spell a word or a header of C++. */
+static bool spells_word(gb_bytes module)
+{
+    static const char *const words[] = {"ast",    "errno", "locale", "math",  "os", "signal",
+                                        "string", "test",  "time",   "types", NULL};
+    return gb_word_index(words, module) >= 0;
+}
+
+/* Of the modules that spell a word, only one is a package. So "cos. of the angle" names no script. */
+static bool is_common_package(gb_bytes name)
+{
+    return is_common(name) && (!spells_word(name) || gb_bytes_is(name, "test"));
+}
+
 /* Packages hold scripts under other names too. A module goes unchecked once names may be paths. */
 static bool may_be_program(const gb_pickle_walk *walk)
 {
     gb_bytes module = kept_module(walk);
-    return is_program(walk, module) || walk->op.names_main || (walk->op.has_package && is_common(module)) ||
-           walk->seen.paths || walk->is_promised;
+    bool may_be_script = walk->op.has_package && is_common_package(gb_text_before(module, "."));
+    return is_program(walk, module) || walk->op.names_main || may_be_script || walk->seen.paths ||
+           walk->is_promised;
 }
 
-/* After the opcode "c", some modules spell a word or a header of C++. */
 static void note_module(gb_pickle_walk *walk)
 {
-    static const char *const words[] = {"ast",    "errno", "locale", "math",  "os", "signal",
-                                        "string", "test",  "time",   "types", NULL};
     gb_bytes module = kept_module(walk);
     if (is_common(module)) {
         walk->seen.common_module = true;
-        walk->op.module = gb_word_index(words, module) >= 0 ? GB_MODULE_WORD : GB_MODULE_COMMON;
+        walk->op.module = spells_word(module) ? GB_MODULE_WORD : GB_MODULE_COMMON;
     }
     /* A loader imports the module, or its package, before it finds that the rest is no name. */
     bool imports = !walk->op.is_odd || walk->op.has_package;
@@ -381,11 +393,12 @@ bool gb_is_pickle(gb_bytes bytes)
     return gb_pickle_walk_found(&walk);
 }
 
+/* PyTables loads only what ends in a dot, which a name may hold. So an odd byte shows prose. */
 bool gb_may_unpickle_to_import(gb_bytes bytes)
 {
     GB_AUTO(gb_pickle_walk) walk = {.size = bytes.size};
     gb_pickle_walk_feed(&walk, bytes);
-    return walk.seen.effect;
+    return walk.seen.effect || (calls_at_end(&walk) && !walk.op.is_odd) || runs_program_at_end(&walk);
 }
 
 bool gb_may_unpickle_to_text(gb_bytes bytes)

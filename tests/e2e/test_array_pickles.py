@@ -89,6 +89,9 @@ DOUBTFUL = {
     "late-call": (b"(lp0\n" + b"Na" * 2000 + CALL[:-1] + b"a.", "os.getpid"),
     "name": (b"(lp0\ncdemo\nCanary\na.", "demo.Canary: the pickle names it"),
     "broken-call": (b"cdemo\nrun\ncdemo\nWORDS\nR!.", "demo.run: the pickle calls it"),
+    "call-at-end": (b"(Vcanary\nidemo\nrun.", "cannot be read to its end"),
+    "program-at-end": (b"cdemo.__main__.", "cannot be read to its end"),
+    "script-at-end": (b"cnumpy.demo.script.", "cannot be read to its end"),
     "damaged": (b"(lp0\ng7\na.", "cannot be read to its end"),
     "getattr": (GETATTR + b"V__init__\ntR.", "builtins.getattr"),
     "zone-key": (GETATTR + b"V_unpickle\ntR(V../canary\nI1\ntR.", "ZoneInfo._unpickle"),
@@ -149,6 +152,14 @@ def test_what_pandas_writes_is_complete(gb, scan, name):
 def test_anything_else_is_incomplete(gb, scan, name):
     content, doubt = DOUBTFUL[name]
     assert_noted(scan(gb, content), doubt)
+
+
+@pytest.mark.parametrize(
+    "text", [b"(in metres)\nSee above.", b"cos. of the angle.", b"cast.", b"i.e. none."], ids=range(4)
+)
+def test_prose_is_no_pickle(gb, text):
+    report = in_attribute(gb, text, "comment")
+    assert (report["complete"], finding_codes(report)) == (True, [])
 
 
 @pytest.mark.parametrize("protocol", [0, 4])
