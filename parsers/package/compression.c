@@ -91,18 +91,31 @@ static bool holds_npm_package(gb_source *source)
     return false;
 }
 
+static void search_stream(gb_parse *parse, gb_source *source, const char *compression)
+{
+    if (holds_npm_package(source))
+        gb_add_finding(parse, GB_AMBIGUOUS_SECOND_ARCHIVE, NULL,
+                       "npm would find another tar amid the %s data", compression);
+}
+
+/* node-tar takes off gzip, and zstd too if Node is new enough to have it. */
 void gb_check_compression_for_npm(gb_parse *parse)
 {
-    bool is_gzip = parse->compression_count > 0 && strcmp(parse->compression[0], "gzip") == 0;
-    if (parse->parent || parse->compression_count == (is_gzip ? 1 : 0))
+    if (parse->parent || parse->compression_count == 0)
         return;
+    bool is_gzip = strcmp(parse->compression[0], "gzip") == 0;
+    bool is_zstd = strcmp(parse->compression[0], "zstd") == 0;
     /* These bytes have been checked and charged before. */
     GB_AUTO(gb_quiet) quiet = {0};
     gb_quiet_start(&quiet, parse);
-    GB_AUTO(gb_source) stored = gb_source_of_bytes(&quiet.parse, parse->session->artifact);
-    GB_AUTO(gb_source)
-    inner = is_gzip ? gb_codec_open(&gb_gzip_codec, &quiet.parse, &stored) : (gb_source){0};
-    if (holds_npm_package(is_gzip ? &inner : &stored))
-        gb_add_finding(parse, GB_AMBIGUOUS_SECOND_ARCHIVE, NULL,
-                       "npm would find another tar amid the %s data", parse->compression[is_gzip]);
+    if (!is_gzip) {
+        GB_AUTO(gb_source) stored = gb_source_of_bytes(&quiet.parse, parse->session->artifact);
+        search_stream(parse, &stored, parse->compression[0]);
+    }
+    if ((is_gzip || is_zstd) && parse->compression_count > 1) {
+        GB_AUTO(gb_source) stored = gb_source_of_bytes(&quiet.parse, parse->session->artifact);
+        GB_AUTO(gb_source)
+        inner = gb_codec_open(is_gzip ? &gb_gzip_codec : &gb_zstd_codec, &quiet.parse, &stored);
+        search_stream(parse, &inner, parse->compression[1]);
+    }
 }

@@ -269,6 +269,14 @@ def test_hook_amid_a_compression_needs_no_manifest(gb, case):
     assert outcome(gb, "download", stored_in_zstd(make.tar_of({"a": filler + stray}))) == expected
 
 
+@pytest.mark.parametrize("case", ["gyp", "plain file"])
+def test_hook_amid_what_npm_finds_beneath_zstd(gb, case):
+    stray, expected = STRAYS[case]
+    filler = b"\1" * (512 - len(stored_in_zstd(b"")))
+    inner = stored_in_zstd(make.tar_of({"a": filler + stray}))
+    assert outcome(gb, "download", stored_in_zstd(inner)) == expected
+
+
 @pytest.mark.parametrize(("first", "expected"), [(b"", NOTED), (make.pax(("mtime", "1")), HEADER)])
 def test_a_size_on_a_hard_link_is_content_after_a_pax_header(gb, first, expected):
     link = tar_entry("b", kind="1", target="a", size=512)
