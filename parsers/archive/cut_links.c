@@ -41,12 +41,35 @@ static bool is_unsure(gb_member_tree *tree, const gb_record *link, bool has_name
 {
     if (link->climbs_from_link || (has_named_link && link->leads_to_link))
         return true;
-    return link->entry.has_frail_target &&
-           (may_gain_parent_part(link->entry.target) || (has_named_link && may_reach_another_file(tree, link)));
+    return link->entry.has_frail_target && (may_gain_parent_part(link->entry.target) ||
+                                            (has_named_link && may_reach_another_file(tree, link)));
+}
+
+/* Under the start of its name, a link may replace a member, bring a reader, or climb from a higher folder. */
+static bool has_unsure_name(const gb_listing *listing, gb_record *link)
+{
+    gb_bytes cut = link->entry.other_path;
+    if (!(link->entry.forms & GB_FORM_REPEATED_TARGET) || cut.size == 0)
+        return false;
+    bool rises = gb_path_depth(cut) < gb_path_depth(link->entry.path) || gb_path_ends_in_dot(cut) ||
+                 gb_bytes_ends(cut, GB_LITERAL("/"));
+    return gb_listing_may_hold(listing, cut) || gb_link_name_asks(cut) ||
+           (rises && gb_path_has_parent_part(gb_record_origin(link)->entry.target));
+}
+
+/* A hard link with a cut target may become a copy of any member, even of a symlink. */
+static void mark_other_cuts(gb_listing *listing)
+{
+    GB_EACH_RECORD (record, listing) {
+        bool is_hard = record->entry.type == GB_ENTRY_HARDLINK;
+        if ((is_hard && record->entry.has_frail_target) || has_unsure_name(listing, record))
+            record->anomalies |= GB_ANOMALY_LINK_UNSURE;
+    }
 }
 
 void gb_mark_cut_links(gb_listing *listing, gb_member_tree *tree)
 {
+    mark_other_cuts(listing);
     bool has_frail_target = false;
     bool has_named_link = false;
     GB_EACH_RECORD (record, listing) {

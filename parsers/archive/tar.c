@@ -66,8 +66,10 @@ static void rename_entry(gb_entry *entry, gb_bytes path, bool keeps_stand_in)
 static void apply_names(gb_entry *entry, const gb_tar_extensions *extensions)
 {
     gb_bytes path = gb_buffer_bytes(&extensions->path);
+    bool may_be_missed =
+        gb_ascii_prefix(path) < path.size || extensions->are_lost || extensions->has_skipped_name;
     if (path.size > 0)
-        rename_entry(entry, path, gb_ascii_prefix(path) < path.size || extensions->are_lost);
+        rename_entry(entry, path, may_be_missed);
     if (extensions->are_lost && entry->forms & GB_FORM_STAND_IN)
         entry->forms |= GB_FORM_LOST_NAME;
     if (extensions->sparse_path.size > 0)
@@ -193,6 +195,12 @@ static void check_own_target(const gb_tar_group *group, const gb_entry *entry)
         gb_tar_group_doubt(group, entry->path, "node-tar may fall back on another target in its header");
 }
 
+static void check_own_name(const gb_tar_group *group, const gb_entry *entry)
+{
+    if (group->extensions.has_skipped_name && !gb_tar_has_cut_name(&group->block, entry))
+        gb_tar_group_doubt(group, entry->path, "node-tar falls back on another name in its header");
+}
+
 static bool finish_member(const gb_tar_group *group, gb_tar_content *content)
 {
     if (!gb_tar_skip_content(content))
@@ -233,6 +241,7 @@ static bool visit_member(gb_tar_group *group)
         cross_check(group, entry, fault);
         check_holes(group, &content);
         check_own_target(group, entry);
+        check_own_name(group, entry);
         if (gb_tar_misleads_7_zip(&group->block, &group->extensions, entry))
             gb_tar_group_doubt(group, entry->path,
                                "7-Zip goes by its header alone, which says something else");

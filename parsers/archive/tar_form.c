@@ -235,8 +235,15 @@ bool gb_tar_may_redirect_link(const gb_tar_block *block, const gb_tar_extensions
 bool gb_tar_has_cut_target(const gb_tar_block *block, const gb_tar_extensions *extensions)
 {
     gb_bytes own = GB_TAR_FIELD(block->target);
-    return block->type == '2' && extensions->pax_headers == 0 && gb_utf8_valid(own) &&
+    return is_among(block->type, "12") && extensions->pax_headers == 0 && gb_utf8_valid(own) &&
            gb_bytes_starts(gb_buffer_bytes(&extensions->target), own);
+}
+
+bool gb_tar_has_cut_name(const gb_tar_block *block, const gb_entry *entry)
+{
+    gb_bytes own = GB_TAR_FIELD(block->name);
+    return is_among(block->type, "12") && gb_bytes_equal(entry->other_path, own) &&
+           gb_bytes_starts(entry->path, own);
 }
 
 /* 7-Zip makes up a name for an empty or unsafe one, and takes a prefix from GNU's header too. */

@@ -13,6 +13,8 @@ bool gb_tar_may_lose_file(const gb_tar_block *block, const gb_tar_extensions *ex
 bool gb_tar_may_redirect_link(const gb_tar_block *block, const gb_tar_extensions *extensions);
 /* Whether the block is a symlink that holds the start of its long target, and no PAX header has a say. */
 bool gb_tar_has_cut_target(const gb_tar_block *block, const gb_tar_extensions *extensions);
+/* Whether it is a link whose header has the start of its long name. */
+bool gb_tar_has_cut_name(const gb_tar_block *block, const gb_entry *entry);
 /* Whether 7-Zip passes over the extensions, and finds in the header more than another name for a file. */
 bool gb_tar_misleads_7_zip(const gb_tar_block *block, const gb_tar_extensions *extensions,
                            const gb_entry *entry);

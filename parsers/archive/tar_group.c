@@ -125,11 +125,13 @@ static void check_repeated_target(gb_tar_group *group)
         return;
     group->extensions.forms |= GB_FORM_REPEATED_TARGET;
     bool is_one_block = group->size > 0 && group->size <= GB_TAR_BLOCK_BYTES;
-    if (group->block.type == 'K' && is_one_block && !gb_tar_may_be_header(group->source->window))
-        group->extensions.has_skipped_target = true;
-    else
+    if (!is_one_block || gb_tar_may_be_header(group->source->window))
         gb_tar_group_doubt(group, GB_LITERAL(""),
                            "node-tar passes over a long name whose header has a target");
+    else if (group->block.type == 'K')
+        group->extensions.has_skipped_target = true;
+    else
+        group->extensions.has_skipped_name = true;
 }
 
 /* An empty file can matter only by a folder that it brings, or by a name such as setup.py. */

@@ -61,6 +61,7 @@ typedef struct {
     bool has_line_break;    /* in a PAX path or target */
     bool has_empty_target;
     bool has_skipped_target; /* node-tar passes over the long one, and takes that of the header */
+    bool has_skipped_name;   /* the same for a long name */
     bool has_heeded_header; /* Rust's tar applies one of them to whatever header it next takes for a member */
     bool is_sparse;
     bool map_precedes_data;

@@ -39,8 +39,9 @@ static bool may_be_missed(const gb_record *record)
 {
     gb_bytes path = record->entry.path;
     return record->origin || path.size >= REFUSED_PATH_BYTES || record->anomalies & GB_ANOMALY_BEHIND_LINK ||
-           record->entry.forms & GB_FORM_TIMES_IN_PREFIX || gb_ascii_prefix(path) < path.size ||
-           gb_bytes_has(path, '\\') || gb_path_has_byte_that_unzip_drops(path);
+           record->entry.forms & (GB_FORM_TIMES_IN_PREFIX | GB_FORM_STAND_IN) ||
+           gb_ascii_prefix(path) < path.size || gb_bytes_has(path, '\\') ||
+           gb_path_has_byte_that_unzip_drops(path);
 }
 
 /* Whether some reader may make a folder where the archive has a link. node-tar leaves out a link that leads

@@ -7,7 +7,7 @@ import archive_maker as make
 import package_maker as package
 import pytest
 from archive_maker import symlink, tar_entry
-from support.archives import outcome
+from support.archives import is_doubted, outcome
 
 HEADER, TRUNCATED = "ambiguous.member_header", "malformed.truncated"
 COMMENT = make.pax_record("comment", "a")
@@ -103,3 +103,38 @@ LONG_LINKS = {
 def test_long_link_of_bsdtar(gb, ecosystem):
     expected = HEADER if ecosystem == "npm" else set()
     assert outcome(gb, "download", LONG_LINKS[ecosystem], "--ecosystem", ecosystem) == expected
+
+
+def link_of_bsdtar(name, target, kind="2"):
+    fields = {"target": target[:100], "magic": make.GNU}
+    long_texts = [(text, flag) for text, flag in [(target, "K"), (name, "L")] if len(text) > 100]
+    headers = [tar_entry("././@LongLink", text.encode() + b"\0", flag, **fields) for text, flag in long_texts]
+    return b"".join(headers) + tar_entry(name[:100], kind=kind, **fields)
+
+
+LONG = "n" * 120
+LONG_FILE = make.long_name(LONG) + tar_entry(LONG[:100], b"1")
+CUT_NAMES = {
+    "short target": (link_of_bsdtar("m" * 120, "a"), False),
+    "long target": (link_of_bsdtar("m" * 120, LONG), False),
+    "hard link": (link_of_bsdtar("m" * 120, "a", "1"), False),
+    "climbs": (link_of_bsdtar("d/" + "m" * 120, "../a"), False),
+    "climbs from higher": (link_of_bsdtar("m" * 120 + "/b", "../a"), True),
+    "replaces": (tar_entry("m" * 100) + link_of_bsdtar("m" * 120, "a"), True),
+    "brings a reader": (link_of_bsdtar("m" * 95 + ".yaml.txt", "a"), True),
+    "cut hard link": (link_of_bsdtar("b", LONG, "1"), True),
+    "leaned on": (link_of_bsdtar("m" * 120, ".") + symlink("b", "d/../a"), True),
+}
+
+
+@pytest.mark.parametrize("case", CUT_NAMES)
+def test_link_with_a_long_name_of_bsdtar(gb, case):
+    entries, expected = CUT_NAMES[case]
+    assert is_doubted(gb, "a.tar", make.tar(FILE, LONG_FILE, entries)) == expected
+    assert not is_doubted(gb, "a.deb", package.deb(FILE, LONG_FILE, entries))
+
+
+@pytest.mark.parametrize("member", [symlink("b", "a"), tar_entry(LONG[:100])], ids=["other name", "no link"])
+def test_long_name_with_a_target_that_bsdtar_does_not_write(gb, member):
+    long_name = tar_entry("././@LongLink", LONG.encode() + b"\0", "L", "a", magic=make.GNU)
+    assert is_doubted(gb, "a.tar", make.tar(FILE, long_name, member))
