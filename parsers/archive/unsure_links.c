@@ -76,6 +76,9 @@ static bool may_move(const gb_listing *listing, const gb_record *record, gb_byte
     bool is_stand_in = entry->forms & GB_FORM_STAND_IN && !(entry->forms & GB_FORM_SPARSE);
     bool has_second_name = entry->other_path.size > 0 && !is_stand_in;
     bool may_lose_folder = listing->zip && gb_path_has_byte_that_unzip_drops(entry->path);
+    /* Under a stand-in node-tar checks the target as text, and a later link may then stand for that name. */
+    if (is_stand_in && climbs_after_a_name(target))
+        return true;
     return has_second_name || gb_path_has_parent_part(entry->path) || gb_path_ends_in_dot(entry->path) ||
            (may_lose_folder && gb_path_has_parent_part(target)) || may_rise_by_a_cut(entry, target);
 }

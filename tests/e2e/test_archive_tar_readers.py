@@ -287,6 +287,12 @@ def test_a_target_on_which_node_tar_falls_back(gb, target, stand_in, expected):
     assert is_doubted(gb, "a.tar", make.tar(*link)) == expected
 
 
+@pytest.mark.parametrize(("target", "expected"), [("l/../x", True), ("../x", False)], ids=["leans", "plain"])
+def test_a_link_under_its_stand_in(gb, target, expected):
+    link = make.pax(("path", "d/e/\u20ac")), make.symlink("m", target)
+    assert is_doubted(gb, "a.tar", make.tar(*link, make.symlink("l", "."))) == expected
+
+
 BINARY = ("SCHILY.xattr.user.a", "a\0b")
 TAGGED = b"!!python/object/apply:os.getcwd []\n"
 LOST_PATH = make.pax(("path", "a.txt"), BINARY)
