@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "parsers/array/cells.h"
-#include "parsers/table/table.h"
 
 /* Nothing tells beforehand how large such rows are, so the batch is measured after this many. */
 #define VARIABLE_ROWS_PER_STEP 16
@@ -94,9 +93,11 @@ static bool infer_node(array_table *state, gb_rows_node *node, gb_field *ret_fie
 
 static bool infer(gb_table *table, gb_source *source, void *given_state, gb_field *ret_schema)
 {
-    (void)table;
     (void)source;
     array_table *state = given_state;
+    if (state->root->has_all)
+        gb_table_doubt_unless(table, state->root->has_all, state->root->context,
+                              "a loader may find them behind a link, or in a bare dimension");
     return count_rows(state, state->root) && infer_node(state, state->root, ret_schema);
 }
 

@@ -3,6 +3,7 @@
 
 #include "parsers/array/array.h"
 #include "parsers/core/source.h"
+#include "parsers/table/table.h"
 
 /* An array, or a group of nodes. */
 typedef struct gb_rows_node {
@@ -11,6 +12,10 @@ typedef struct gb_rows_node {
     struct gb_rows_node *children;
     size_t child_count;
     bool is_admitted; /* all of the array has been charged to the budget */
+    /* For the root: whether the columns have all that a loader finds for a feature. NULL if they always do.
+     */
+    gb_files_test has_all;
+    const void *context;
 } gb_rows_node;
 
 /* Whether the array can be one column among others. If not, a note says so. */

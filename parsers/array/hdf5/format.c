@@ -94,10 +94,25 @@ static bool open_columns(column_set *columns, const gb_hdf5_node *group, gb_rows
     return true;
 }
 
+/* A loader reads what open_columns leaves out, if a feature has its name. */
+static bool has_all_files(const void *group, const gb_feature *feature, bool is_alone)
+{
+    const gb_hdf5_node *node = gb_hdf5_child(group, gb_bytes_of(feature->field.name));
+    if (!node || has_values(node) || !gb_feature_has(feature, GB_FEATURE_MEDIA))
+        return true;
+    if (node->kind != GB_HDF5_GROUP || node->first != node)
+        return false;
+    for (size_t i = 0; i < feature->child_count; i++) {
+        if (!has_all_files(node, &feature->children[i], is_alone))
+            return false;
+    }
+    return true;
+}
+
 static bool send_group(gb_hdf5_file *file, gb_source *source, const gb_hdf5_node *group)
 {
     GB_AUTO(column_set) columns = {.file = file};
-    gb_rows_node root = {0};
+    gb_rows_node root = {.has_all = has_all_files, .context = group};
     return (group->child_count == 0 || open_columns(&columns, group, &root)) &&
            gb_rows_of_tree(file->parse, source, &root);
 }

@@ -273,11 +273,16 @@ typedef struct {
     unsigned links_left;
 } lookup;
 
-static gb_hdf5_node *child_named(const lookup *how, const gb_hdf5_node *group, gb_bytes name)
+gb_hdf5_node *gb_hdf5_child(const gb_hdf5_node *group, gb_bytes name)
 {
     if (group->child_count == 0)
         return NULL;
-    gb_hdf5_node *child = bsearch(&name, group->children, group->child_count, sizeof *child, compare_name);
+    return bsearch(&name, group->children, group->child_count, sizeof *group->children, compare_name);
+}
+
+static gb_hdf5_node *child_named(const lookup *how, const gb_hdf5_node *group, gb_bytes name)
+{
+    gb_hdf5_node *child = gb_hdf5_child(group, name);
     return child || !how->as_shown ? child : child_shown_as(group, name);
 }
 

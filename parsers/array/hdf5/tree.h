@@ -64,6 +64,8 @@ gb_bytes gb_hdf5_path(gb_hdf5_file *file, const gb_hdf5_node *node);
 /* If no link leads there, the node has no parent, is named by its address and joins `unlinked`. It is NULL
  * if there are too many. */
 const gb_hdf5_node *gb_hdf5_node_at_address(gb_hdf5_file *file, haddr_t address);
+/* The link of this name, which is not followed. NULL if there is none. */
+gb_hdf5_node *gb_hdf5_child(const gb_hdf5_node *group, gb_bytes name);
 /* Follows soft links, and stops at any other link that is not hard. NULL if there is no such path.
  * With `as_shown`, a name that is not UTF-8 may be spelled as the report shows it. */
 gb_hdf5_node *gb_hdf5_resolve(gb_hdf5_file *file, const char *path, bool as_shown);
