@@ -17,13 +17,31 @@ static size_t depth_of(const gb_feature *feature)
     return depth;
 }
 
-void gb_features_check_depth(gb_parse *parse, gb_value declared)
+/* We give a name to a column that has none, and mend a NUL or half a surrogate pair. A loader does neither.
+ */
+static bool has_files_under_odd_name(const gb_feature *parent, bool is_top)
+{
+    for (size_t i = 0; i < parent->child_count; i++) {
+        const gb_feature *child = &parent->children[i];
+        const char *name = child->field.name;
+        bool is_odd = (is_top && !*name) || strstr(name, "\uFFFD");
+        if (is_odd ? gb_feature_has(child, GB_FEATURE_MEDIA) : has_files_under_odd_name(child, false))
+            return true;
+    }
+    return false;
+}
+
+void gb_features_check_form(gb_parse *parse, gb_value declared)
 {
     GB_AUTO(gb_region) region = {0};
     gb_feature columns = gb_features_read(&region, declared);
-    if (depth_of(&columns) <= MAX_USUAL_DEPTH)
+    if (depth_of(&columns) > MAX_USUAL_DEPTH)
+        gb_add_finding(parse, GB_NOTE_FEATURES, NULL, "they are over %d levels deep", MAX_USUAL_DEPTH);
+    else if (has_files_under_odd_name(&columns, true) || gb_feature_hides_files(&columns))
+        gb_add_finding(parse, GB_NOTE_FEATURES, NULL,
+                       "they declare files under an empty, mended or repeated name");
+    else
         return;
-    gb_add_finding(parse, GB_NOTE_FEATURES, NULL, "they are over %d levels deep", MAX_USUAL_DEPTH);
     parse->session->incomplete = true;
 }
 
@@ -47,7 +65,7 @@ bool gb_declaration_add(gb_parse *parse, gb_bytes key, gb_bytes text)
     }
     gb_value features =
         gb_value_keep(&parse->region, gb_value_get(gb_value_get(metadata, "info"), "features"));
-    gb_features_check_depth(parse, features);
+    gb_features_check_form(parse, features);
     *last = gb_region_alloc(&parse->region, 1, sizeof **last);
     (*last)->text = gb_bytes_at(gb_region_copy(&parse->region, text), text.size);
     (*last)->features = features;

@@ -62,13 +62,15 @@ static gb_feature struct_with_room(gb_region *region, size_t count)
                         .children = gb_region_alloc(region, count, sizeof(gb_feature))};
 }
 
-/* Of two with one name, the last counts. */
+/* Of two with one name, the last counts. A loader may keep both, as with 1 and "1" in a card. */
 static void add_member(gb_feature *parent, gb_name_index *names, const char *name, gb_feature member)
 {
     member.field.name = name;
     if (gb_name_index_add(names, gb_bytes_of(name), parent->child_count))
         parent->child_count++;
-    parent->children[gb_name_index_find(names, gb_bytes_of(name))] = member;
+    gb_feature *place = &parent->children[gb_name_index_find(names, gb_bytes_of(name))];
+    member.hides_files |= gb_feature_has(place, GB_FEATURE_MEDIA) || gb_feature_hides_files(place);
+    *place = member;
 }
 
 static gb_feature read_struct(gb_region *region, gb_value declared, size_t depth)
@@ -242,6 +244,15 @@ bool gb_feature_has(const gb_feature *feature, gb_feature_kind kind)
             return true;
     }
     return feature->kind == kind;
+}
+
+bool gb_feature_hides_files(const gb_feature *feature)
+{
+    for (size_t i = 0; i < feature->child_count; i++) {
+        if (gb_feature_hides_files(&feature->children[i]))
+            return true;
+    }
+    return feature->hides_files;
 }
 
 bool gb_feature_says_more(const gb_feature *feature)

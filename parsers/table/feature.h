@@ -30,6 +30,7 @@ typedef struct gb_feature {
     size_t label_count;
     struct gb_feature *children; /* of a list, struct, array or translation, as its field has them */
     size_t child_count;
+    bool hides_files; /* it replaced a member of the same name, which had files */
 } gb_feature;
 
 /* Gives a struct whose children are the columns. It borrows from `declared`, which may be any value. */
@@ -38,6 +39,8 @@ gb_feature gb_features_read(gb_region *region, gb_value declared);
 void gb_feature_renew_field(gb_region *region, gb_feature *feature);
 /* Whether it is of this kind, or has such a feature at any depth. */
 bool gb_feature_has(const gb_feature *feature, gb_feature_kind kind);
+/* The same, for `hides_files`. */
+bool gb_feature_hides_files(const gb_feature *feature);
 /* Whether a column's type does not say all that the feature does. */
 bool gb_feature_says_more(const gb_feature *feature);
 /* The map that declares those of the columns that say more, written afresh; absent if there are none. */

@@ -79,7 +79,7 @@ static void check_features(gb_parse *parse, gb_value owner)
     GB_AUTO(gb_tape) declared = {0};
     if (gb_value_kind(gb_value_get(owner, "features")) > GB_NULL)
         gb_card_features_write(gb_value_get(owner, "features"), &declared);
-    gb_features_check_depth(parse, gb_tape_root(&declared));
+    gb_features_check_form(parse, gb_tape_root(&declared));
     if (gb_card_features_are_usual(gb_value_get(owner, "features")))
         return;
     gb_add_finding(parse, GB_NOTE_FEATURES, NULL, "they are not spelled as datasets writes them");
@@ -155,6 +155,29 @@ static void put_saved_files(gb_parse *parse, gb_value files, gb_tape *out)
     gb_tape_end(out);
 }
 
+static bool has_mended_key(gb_value value)
+{
+    GB_EACH_ENTRY (key, member, gb_value_kind(value) == GB_MAP ? value : (gb_value){0}) {
+        if (gb_text_has(gb_value_bytes(key), "\uFFFD"))
+            return true;
+    }
+    GB_EACH_ITEM (item, value) {
+        if (has_mended_key(item))
+            return true;
+    }
+    return false;
+}
+
+/* Keys that differ in half a surrogate pair are one to us, so we may have dropped a config or a feature. */
+static void check_keys(gb_parse *parse, gb_bytes text, gb_value infos)
+{
+    bool may_have_surrogates = gb_text_has(text, "\\ud") || gb_text_has(text, "\\uD");
+    if (!may_have_surrogates || !has_mended_key(infos))
+        return;
+    gb_add_finding(parse, GB_NOTE_FEATURES, NULL, "a name may have half a surrogate pair");
+    parse->session->incomplete = true;
+}
+
 /* A fault in the JSON is for the scan of the file to report. */
 static bool read_json(gb_parse *parse, gb_source *source)
 {
@@ -165,15 +188,16 @@ static bool read_json(gb_parse *parse, gb_source *source)
         return false;
     gb_value root = gb_json_read_quietly(parse, text, &tape);
     if (gb_bytes_is(parse->name, "dataset_infos.json")) {
+        check_keys(parse, text, root);
         gb_put_map(out, "infos");
         GB_EACH_ENTRY (name, info, gb_value_kind(root) == GB_MAP ? root : (gb_value){0}) {
-            gb_features_check_depth(parse, gb_value_get(info, "features"));
+            gb_features_check_form(parse, gb_value_get(info, "features"));
             gb_tape_value(out, name);
             gb_tape_value(out, gb_value_get(info, "features"));
         }
         gb_tape_end(out);
     } else if (gb_bytes_is(parse->name, "dataset_info.json")) {
-        gb_features_check_depth(parse, gb_value_get(root, "features"));
+        gb_features_check_form(parse, gb_value_get(root, "features"));
         gb_put_value(out, "features", gb_value_get(root, "features"));
     } else if (gb_bytes_is(parse->name, "dataset_dict.json")) {
         check_saved_splits(parse, gb_value_get(root, "splits"));
