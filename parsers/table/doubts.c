@@ -2,6 +2,7 @@
 #include "parsers/core/format.h"
 #include "parsers/table/declared.h"
 #include "parsers/table/state.h"
+#include "parsers/text/text.h"
 #include "worker/wire/families/table.h"
 
 bool gb_table_has_declared_paths(const gb_table *table)
@@ -51,6 +52,63 @@ void gb_table_doubt_unless(gb_table *table, gb_files_test is_plain, const void *
                 gb_table_doubt_paths(table, reason);
         }
     }
+}
+
+/* Adds the names of the features that have files. Returns whether this is one. */
+static bool add_file_names(const gb_feature *feature, gb_name_index *names)
+{
+    bool has_files = feature->kind == GB_FEATURE_MEDIA;
+    for (size_t i = 0; i < feature->child_count; i++)
+        has_files |= add_file_names(&feature->children[i], names);
+    if (has_files && feature->field.name)
+        gb_name_index_add(names, gb_bytes_of(feature->field.name), 0);
+    return has_files;
+}
+
+/* Loaders may cut a name short at a NUL, or drop a byte order mark. Those of Parquet and Arrow keep the mark,
+ * and get `file_names`: what a name must be cut to, to matter. */
+static bool may_be_respelled(gb_bytes name, const gb_name_index *file_names)
+{
+    if (!file_names)
+        return gb_text_has(name, "\uFFFD") || gb_text_has(name, "\uFEFF");
+    gb_bytes stem = gb_text_before(name, "\uFFFD");
+    if (stem.size == name.size)
+        return false;
+    return gb_name_index_find(file_names, stem) != GB_NO_POSITION || gb_text_has(stem, "file_name") ||
+           gb_bytes_is(stem, "path") || gb_bytes_is(stem, "bytes");
+}
+
+/* Loaders tell equal names apart in their own way. To pandas, an empty name may equal "Unnamed: 0". */
+static bool has_mended_name(const gb_field *inferred, const gb_field *mended, const gb_name_index *file_names)
+{
+    bool has_empty = false;
+    bool has_stand_in = false;
+    for (size_t i = 0; i < inferred->child_count; i++) {
+        const char *name = inferred->children[i].name ? inferred->children[i].name : "";
+        has_empty |= !*name;
+        has_stand_in |= gb_bytes_starts(gb_bytes_of(name), GB_LITERAL("Unnamed: "));
+        bool is_changed = *name && strcmp(name, mended->children[i].name) != 0;
+        if (is_changed || may_be_respelled(gb_bytes_of(name), file_names) ||
+            has_mended_name(&inferred->children[i], &mended->children[i], file_names))
+            return true;
+    }
+    return has_empty && has_stand_in;
+}
+
+void gb_table_check_names(gb_table *table, const gb_field *inferred)
+{
+    GB_AUTO(gb_region) region = {0};
+    GB_AUTO(gb_name_index) file_names = {0};
+    gb_bytes format = gb_bytes_of(table->parse->format ? table->parse->format : "");
+    bool is_columnar = gb_bytes_is(format, "parquet") || gb_bytes_is(format, "arrow");
+    for (const gb_declaration *own = table->parse->declarations; own; own = own->next)
+        add_file_names(&own->columns, &file_names);
+    GB_EACH_ITEM (declared, table->job->declarations) {
+        gb_feature columns = gb_features_read(&region, declared);
+        add_file_names(&columns, &file_names);
+    }
+    if (has_mended_name(inferred, &table->given, is_columnar ? &file_names : NULL))
+        gb_table_doubt_paths(table, "a loader may give a column another name");
 }
 
 /* The loaders of rows choose a codec by these suffixes, in lower case. */

@@ -35,24 +35,6 @@ bool gb_table_option_is(const gb_table *table, const char *name, const char *tex
     return given && strcmp(given, text) == 0;
 }
 
-/* Loaders tell equal names apart in their own way, and may cut a name short at a NUL or drop a byte order
- * mark. To pandas, an empty name may equal "Unnamed: 0". */
-static bool has_mended_name(const gb_field *inferred, const gb_field *mended)
-{
-    bool has_empty = false;
-    bool has_stand_in = false;
-    for (size_t i = 0; i < inferred->child_count; i++) {
-        const char *name = inferred->children[i].name ? inferred->children[i].name : "";
-        has_empty |= !*name;
-        has_stand_in |= gb_bytes_starts(gb_bytes_of(name), GB_LITERAL("Unnamed: "));
-        bool is_changed = *name && strcmp(name, mended->children[i].name) != 0;
-        if (is_changed || strstr(name, "\uFFFD") || strstr(name, "\uFEFF") ||
-            has_mended_name(&inferred->children[i], &mended->children[i]))
-            return true;
-    }
-    return has_empty && has_stand_in;
-}
-
 bool gb_table_resolve(gb_table *table, const gb_shape *rows, gb_field *ret_schema)
 {
     table->evidence = rows;
@@ -236,8 +218,7 @@ bool gb_table_parse(gb_parse *parse, gb_source *source, const gb_table_format *f
     if (!choose_rows(&table) || !format->infer(&table, source, state, &inferred) ||
         !gb_schema_mend(parse, &inferred, &table.given))
         return false;
-    if (has_mended_name(&inferred, &table.given))
-        gb_table_doubt_paths(&table, "a loader may give a column another name");
+    gb_table_check_names(&table, &inferred);
     gb_declarations_apply(parse, &table.given);
     if (table.job->own_features)
         *table.job->own_features = table.given.features;

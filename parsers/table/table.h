@@ -129,6 +129,8 @@ bool gb_table_refuses_index(const gb_table *table);
 /* For what a loader reads otherwise than we do. If the upload's features make cells paths, it could find one
  * that was not checked, so the report is not complete. */
 void gb_table_doubt_paths(gb_table *table, const char *reason);
+/* Doubts the paths if a loader may give a column another name than the one that we made of `inferred`. */
+void gb_table_check_names(gb_table *table, const gb_field *inferred);
 /* Doubts the paths in a shard that is not compressed in a way that loaders undo. */
 void gb_table_check_compression(gb_table *table);
 /* `column` is a declared column with files in it. It `is_alone` if no other is declared. */

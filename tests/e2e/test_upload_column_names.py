@@ -67,6 +67,19 @@ def test_a_number_in_a_card_does_not_hide_files_under_its_spelling(gb, first, is
     assert outcome(gb, ROWS | {"README.md": f"---\n{json.dumps(info)}\n---\n"}) is is_complete
 
 
+@pytest.mark.parametrize("is_own", [False, True], ids=["infos", "own"])
+@pytest.mark.parametrize(
+    ("name", "is_complete"),
+    [("caf\ufffd", True), ("\ufeffid", True), ("v\0", False), ("file_name\0", False)],
+    ids=["misdecoded", "mark", "cut to files", "cut to file_name"],
+)
+def test_a_header_that_was_decoded_badly_may_lie_beside_files(gb, is_own, name, is_complete):
+    features = {name: TEXT, "v": IMAGE}
+    table = parquet({name: "a.png", "v": "a.png"}, features if is_own else None)
+    files = {"train.parquet": table, "a.png": PNG} | ({} if is_own else infos(features))
+    assert outcome(gb, files) is is_complete
+
+
 def linked_hdf5():
     buffer = io.BytesIO()
     with h5py.File(buffer, "w") as file:
