@@ -10,5 +10,7 @@ parser_sources += files(
   'trailer.c',
   'xz.c',
   'zstd.c',
+  'zstd_literals.c',
   'zstd_reach.c',
+  'zstd_table.c',
 )

@@ -2,6 +2,7 @@
 #include <zstd_errors.h>
 
 #include "parsers/codec/decoder.h"
+#include "parsers/codec/zstd_literals.h"
 #include "parsers/codec/zstd_reach.h"
 
 #define FRAME_MAGIC GB_LITERAL("\x28\xB5\x2F\xFD")
@@ -20,6 +21,7 @@ typedef struct {
     ZSTD_DCtx *context;
     bool checks_blocks; /* of this frame, each before the library is given it */
     size_t left;        /* up to the next block's header */
+    gb_zstd_huffman huffman;
     gb_zstd_reach reach;
 } zstd_state;
 
@@ -44,7 +46,13 @@ static bool make_state(gb_decoder *decoder)
     return true;
 }
 
-/* The window of a frame of one segment is all of its content. */
+static uint64_t window_of(uint8_t descriptor)
+{
+    uint64_t power = UINT64_C(1) << (LEAST_WINDOW_LOG + descriptor / 8);
+    return power + power / 8 * (descriptor % 8);
+}
+
+/* The window of a frame of one segment is all of its content, whose size takes at least a byte. */
 static void enter_frame(zstd_state *zstd, gb_bytes head)
 {
     static const uint8_t dictionary_bytes[] = {0, 1, 2, 4};
@@ -53,12 +61,13 @@ static void enter_frame(zstd_state *zstd, gb_bytes head)
     uint8_t flags;
     uint8_t window;
     zstd->checks_blocks = gb_cursor_accept(&cursor, FRAME_MAGIC) && gb_cursor_u8(&cursor, &flags) &&
-                          !(flags & IS_ONE_SEGMENT) && gb_cursor_u8(&cursor, &window);
+                          gb_cursor_u8(&cursor, &window);
     if (!zstd->checks_blocks)
         return;
-    uint64_t power = UINT64_C(1) << (LEAST_WINDOW_LOG + window / 8);
-    zstd->reach.window = power + power / 8 * (window % 8);
+    zstd->reach.window = flags & IS_ONE_SEGMENT ? UINT64_MAX : window_of(window);
     zstd->left = SHORTEST_HEADER_BYTES + dictionary_bytes[flags & 3] + size_bytes[flags >> 6];
+    if (flags & IS_ONE_SEGMENT && size_bytes[flags >> 6] > 0)
+        zstd->left--;
 }
 
 static bool begin(gb_decoder *decoder)
@@ -67,6 +76,14 @@ static bool begin(gb_decoder *decoder)
         return false;
     enter_frame(decoder->state, decoder->packed->window);
     return true;
+}
+
+static void check_block(gb_decoder *decoder, zstd_state *zstd, gb_cursor block)
+{
+    if (!gb_zstd_take_literals(&zstd->huffman, &block))
+        gb_decoder_doubt(decoder, "literals that do not fit their bits");
+    else if (!gb_zstd_stays_in_window(&zstd->reach, gb_cursor_rest(&block)))
+        gb_decoder_doubt(decoder, "a block that may copy from before its window");
 }
 
 /* The library says best what is wrong with a block that is cut short or too large. */
@@ -85,8 +102,8 @@ static bool enter_block(gb_decoder *decoder, zstd_state *zstd)
     if (!gb_source_fill(decoder->packed, zstd->left))
         return false;
     gb_bytes block = gb_bytes_slice(decoder->packed->window, BLOCK_HEADER_BYTES, size);
-    if (block.size == size && !gb_zstd_stays_in_window(&zstd->reach, block))
-        gb_decoder_doubt(decoder, "a block that may copy from before its window");
+    if (block.size == size)
+        check_block(decoder, zstd, gb_cursor_over(block));
     return true;
 }
 
