@@ -31,8 +31,9 @@ static bool is_translated_alike(gb_bytes folder, gb_bytes data)
             gb_disc_number(folder, FOLDER_BLOCK_COUNT, 2) <= TRANSLATED_BLOCKS);
 }
 
-static bool is_read_alike(gb_bytes whole)
+gb_cab_folders gb_cab_check_folders(gb_bytes whole)
 {
+    gb_cab_folders found = GB_CAB_AGREES;
     size_t sizes_bytes = gb_disc_number(whole, FLAGS, 2) & HAS_RESERVES ? RESERVE_SIZES_BYTES : 0;
     gb_bytes reserves = gb_bytes_slice(whole, HEADER_BYTES, sizes_bytes);
     gb_bytes folder = gb_bytes_from(whole, HEADER_BYTES + sizes_bytes + gb_disc_number(reserves, 0, 2));
@@ -40,16 +41,10 @@ static bool is_read_alike(gb_bytes whole)
         uint64_t start = gb_disc_number(folder, 0, 4) + BLOCK_HEADER_BYTES + gb_disc_number(reserves, 3, 1);
         bool is_lzx = (gb_disc_number(folder, FOLDER_METHOD, 1) & METHOD_MASK) == LZX;
         if (is_lzx && !is_translated_alike(folder, gb_bytes_from(whole, start)))
-            return false;
+            return GB_CAB_DIFFERS;
+        if (is_lzx)
+            found = GB_CAB_HAS_LZX;
         folder = gb_bytes_from(folder, FOLDER_BYTES + gb_disc_number(reserves, 2, 1));
     }
-    return true;
-}
-
-void gb_cab_check_folders(gb_parse *parse, gb_bytes whole)
-{
-    if (is_read_alike(whole))
-        return;
-    gb_add_finding(parse, GB_NOTE_SECOND_READING, NULL, "7-Zip may find other content in it");
-    parse->session->incomplete = true;
+    return found;
 }

@@ -1,7 +1,13 @@
-/* What libarchive does not tell of a cab: whether 7-Zip finds other content in it. */
+/* What libarchive does not tell of a cab: whether another program finds other content in it. */
 #pragma once
 
-#include "parsers/core/parse.h"
+#include "worker/base/bytes.h"
 
-/* Leaves the report incomplete unless the two decode each of its folders alike. */
-void gb_cab_check_folders(gb_parse *parse, gb_bytes whole);
+typedef enum {
+    GB_CAB_AGREES,
+    /* For a match from before the start, libarchive copies whatever its memory held. No checksum shows it. */
+    GB_CAB_HAS_LZX,
+    GB_CAB_DIFFERS, /* 7-Zip decodes some LZX otherwise */
+} gb_cab_folders;
+
+gb_cab_folders gb_cab_check_folders(gb_bytes whole);

@@ -316,6 +316,7 @@ static bool visit_member(library_walk *state, struct archive_entry *header)
     gb_visit member = {.entry = gb_library_describe(header)};
     gb_entry *entry = &member.entry;
     entry->has_frail_name = is_nameless || (state->format->respells && state->format->respells(entry));
+    entry->has_frail_content = state->format->has_frail_content && entry->size > 0;
     entry->may_be_cut = state->format->has_cut_names;
     if (is_symbol_table(state, entry->path)) {
         /* 7-Zip writes out all but the table of names. */

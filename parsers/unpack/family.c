@@ -112,13 +112,18 @@ static bool parse_rar(gb_parse *parse, gb_source *source)
 
 static bool parse_cab(gb_parse *parse, gb_source *source)
 {
-    gb_library_format format = {archive_read_support_format_cab, .compresses = true,
-                                .hides_reparse_points = true};
     gb_bytes whole;
-    if (!parse_with(parse, source, GB_IN_OTHER, format) || !gb_source_rewind(source) ||
-        !gb_source_view(source, &whole))
+    if (!gb_source_view(source, &whole))
         return false;
-    gb_cab_check_folders(parse, whole);
+    gb_cab_folders folders = gb_cab_check_folders(whole);
+    gb_library_format format = {archive_read_support_format_cab, .compresses = true,
+                                .hides_reparse_points = true, .has_frail_content = folders != GB_CAB_AGREES};
+    if (!parse_with(parse, source, GB_IN_OTHER, format))
+        return false;
+    if (folders == GB_CAB_DIFFERS) {
+        gb_add_finding(parse, GB_NOTE_SECOND_READING, NULL, "7-Zip may find other content in it");
+        parse->session->incomplete = true;
+    }
     return true;
 }
 

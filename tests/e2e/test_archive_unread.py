@@ -1,6 +1,7 @@
 """What an unpacker may write otherwise than the report says is counted as unread, and stays complete."""
 
 import stat
+import struct
 import subprocess
 import zlib
 
@@ -104,3 +105,12 @@ def test_an_empty_member_that_has_stored_bytes(gb):
     assert unread_of(gb, "a.tar", sparse) == [("a", "unknown")]
     assert unread_of(gb, "a.rar", old_compressed(b"")) == [("a", "unknown")]
     assert unread_of(gb, "b.rar", rar5(member(b"a", b""))) == []
+
+
+def test_a_cab_is_vouched_for_unless_it_has_lzx(gb):
+    usual = make.cab("a.json", JSON)
+    start = usual[: usual.index(b"a.json") + 7]
+    block = struct.pack("<2H3I", 0x3000, len(JSON) << 4, 1, 1, 1) + JSON
+    lzx = start[:42] + b"\3\x0f" + start[44:] + struct.pack("<IHH", 0, len(block), len(JSON)) + block
+    assert unread_of(gb, "a.cab", usual) == []
+    assert unread_of(gb, "b.cab", lzx) == [("a.json", "unsupported")]
