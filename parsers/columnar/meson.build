@@ -33,6 +33,7 @@ parser_sources += files(
   'parquet/schema.c',
   'parquet/thrift.c',
   'parquet/values.c',
+  'path_fields.c',
   'properties.c',
   'r_objects.c',
 )

@@ -109,6 +109,19 @@ def test_nested_dictionaries_in_either_order(gb):
         assert read(gb, content) == {"palette": [[None, "red"], ["green"], [None, "red"]]}
 
 
+@pytest.mark.parametrize(("member", "is_complete"), [("path", False), ("word", True)], ids=["path", "word"])
+def test_a_replaced_inner_dictionary_could_change_earlier_paths(gb, member, is_complete):
+    def messages(texts, index):
+        inner = indexed(member, [0, 1], strings("", texts), key=1)
+        cells = nested(array("", arrow.STRUCT, {}, [1, 1]), strings("bytes", [None, None]), inner)
+        return PLAIN.messages(indexed("image", [index], cells))
+
+    first = messages(["a.png", "a.png"], 0)
+    _, inner, _, batch = messages(["../canary.png", "a.png"], 1)
+    assert gb.scan(gb.file("t.arrows", PLAIN.stream(first)))["complete"]
+    assert gb.scan(gb.file("t.arrows", PLAIN.stream([*first, inner, batch])))["complete"] == is_complete
+
+
 def test_a_shared_dictionary(gb):
     assert read(gb, PLAIN.write(COLOURS, replace(COLOURS, name="again")), "--columns", "again") == {
         "again": ["green", None, "red"]

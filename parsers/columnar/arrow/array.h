@@ -35,7 +35,8 @@ typedef struct {
     int64_t id;
     const gb_arrow_field *field; /* of the values */
     bool wanted;
-    gb_buffer deltas; /* of gb_arrow_delta */
+    bool is_inner_with_paths; /* another dictionary holds its indices, in a column that may have paths */
+    gb_buffer deltas;         /* of gb_arrow_delta */
     uint64_t length;
 } gb_arrow_dictionary;
 

@@ -4,21 +4,33 @@
 
 #include <stdlib.h>
 
+#include "parsers/columnar/path_fields.h"
+
 enum {
     DICTIONARY_ID,
     DICTIONARY_DATA,
     DICTIONARY_IS_DELTA,
 };
 
-static void collect(const gb_arrow_field *field, bool wanted, gb_buffer *list)
+typedef struct {
+    bool wanted;
+    bool has_paths;
+} column_use;
+
+static void collect(const gb_arrow_field *field, column_use use, bool is_inner, gb_buffer *list)
 {
-    if (field->layout == GB_ARROW_INDICES) {
+    bool is_indexed = field->layout == GB_ARROW_INDICES;
+    if (is_indexed) {
         gb_arrow_dictionary dictionary = {
-            .id = field->dictionary_id, .field = field->children, .wanted = wanted};
+            .id = field->dictionary_id,
+            .field = field->children,
+            .wanted = use.wanted,
+            .is_inner_with_paths = is_inner && use.has_paths,
+        };
         gb_buffer_add(list, &dictionary, sizeof dictionary);
     }
     for (size_t i = 0; i < field->child_count; i++)
-        collect(&field->children[i], wanted, list);
+        collect(&field->children[i], use, is_inner || is_indexed, list);
 }
 
 static int compare_ids(const void *a, const void *b)
@@ -33,8 +45,12 @@ static int compare_ids(const void *a, const void *b)
 bool gb_arrow_dictionaries_list(gb_arrow_reader *reader, const bool *wanted)
 {
     gb_buffer list = {0};
-    for (size_t i = 0; i < reader->schema.root.child_count; i++)
-        collect(&reader->schema.root.children[i], wanted[i], &list);
+    bool has_paths = gb_table_has_paths(reader->meter.table);
+    for (size_t i = 0; i < reader->schema.root.child_count; i++) {
+        const gb_arrow_field *column = &reader->schema.root.children[i];
+        collect(column, (column_use){wanted[i], has_paths || gb_field_holds_path(&column->type)}, false,
+                &list);
+    }
     gb_arrow_dictionary *all = (gb_arrow_dictionary *)(void *)list.data;
     size_t count = list.size / sizeof *all;
     reader->dictionaries = all;
@@ -44,12 +60,14 @@ bool gb_arrow_dictionaries_list(gb_arrow_reader *reader, const bool *wanted)
     reader->dictionary_count = 1;
     for (size_t i = 1; i < count; i++) {
         gb_arrow_dictionary *last = &all[reader->dictionary_count - 1];
-        if (all[i].id != last->id)
+        if (all[i].id != last->id) {
             all[reader->dictionary_count++] = all[i];
-        else if (gb_arrow_same_type(all[i].field, last->field))
-            last->wanted |= all[i].wanted;
-        else
+            continue;
+        }
+        if (!gb_arrow_same_type(all[i].field, last->field))
             return gb_arrow_refuse(reader, NULL, "fields of different types share a dictionary");
+        last->wanted |= all[i].wanted;
+        last->is_inner_with_paths |= all[i].is_inner_with_paths;
     }
     return true;
 }
@@ -117,6 +135,14 @@ static bool append(gb_arrow_reader *reader, gb_arrow_dictionary *dictionary, con
     return dictionary->length <= INT64_MAX || gb_arrow_refuse(reader, NULL, "a dictionary is too long");
 }
 
+/* pyarrow's batches share the outer dictionary, so those that it has already given get the new values too. */
+static void doubt_replacement(gb_arrow_reader *reader)
+{
+    gb_add_finding(reader->parse, GB_NOTE_SECOND_READING, GB_AT_OFFSET(reader->offset),
+                   "pyarrow may change earlier rows when a dictionary within another is replaced");
+    reader->parse->session->incomplete = true;
+}
+
 bool gb_arrow_dictionary_add(gb_arrow_reader *reader, const gb_arrow_message *message, bool may_replace,
                              bool copy)
 {
@@ -129,6 +155,8 @@ bool gb_arrow_dictionary_add(gb_arrow_reader *reader, const gb_arrow_message *me
     if (gb_flat_int(message->header, DICTIONARY_IS_DELTA, 1, 0) == 0) {
         if (dictionary->deltas.size > 0 && !may_replace)
             return gb_arrow_refuse(reader, NULL, "a file replaces a dictionary, which only a stream may");
+        if (dictionary->deltas.size > 0 && dictionary->is_inner_with_paths)
+            doubt_replacement(reader);
         empty(dictionary);
     }
     return append(reader, dictionary, message, copy);

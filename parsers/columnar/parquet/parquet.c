@@ -1,6 +1,7 @@
 /* Parquet as a table. */
 #include "parsers/columnar/formats.h"
 #include "parsers/columnar/parquet/groups.h"
+#include "parsers/columnar/path_fields.h"
 #include "parsers/core/ranges.h"
 
 typedef struct {
@@ -29,25 +30,6 @@ static bool infer(gb_table *table, gb_source *source, void *state, gb_field *ret
     return true;
 }
 
-static bool has_member(const gb_field *field, const char *name)
-{
-    for (size_t i = 0; i < field->child_count; i++) {
-        if (field->children[i].name && strcmp(field->children[i].name, name) == 0)
-            return true;
-    }
-    return false;
-}
-
-/* Whether it holds a {bytes, path} struct or a FILE, at any depth. */
-static bool holds_path(const gb_field *field)
-{
-    for (size_t i = 0; i < field->child_count; i++) {
-        if (holds_path(&field->children[i]))
-            return true;
-    }
-    return field->is_uri || (has_member(field, "bytes") && has_member(field, "path"));
-}
-
 static void mark_paths(gb_parquet_node *node)
 {
     node->bears_on_paths = true;
@@ -62,7 +44,7 @@ static bool emit(gb_table *table, gb_source *source, void *state, const gb_field
     gb_parquet_node *root = parquet->schema.root;
     bool has_paths = gb_table_has_paths(table);
     for (size_t i = 0; i < root->field->child_count; i++) {
-        if (has_paths || holds_path(root->children[i].field))
+        if (has_paths || gb_field_holds_path(root->children[i].field))
             mark_paths(&root->children[i]);
     }
     return gb_parquet_send_rows(&parquet->file, &parquet->schema, schema, table);
