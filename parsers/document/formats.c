@@ -120,6 +120,7 @@ static bool parse_json_text(gb_parse *parse, gb_bytes text, bool non_finite)
     if (!gb_json_read(parse, text, &options, &tape))
         return false;
     gb_value root = gb_tape_root(&tape);
+    gb_reference_probe_doubt_keys(parse, text);
     if (!gb_reference_spec_check(parse, root) || !gb_model_config_check(parse, root))
         return false;
     if (parse->action == GB_TASK_RENDER)

@@ -4,6 +4,7 @@ parser_sources += files(
   'formats.c',
   'json_cells.c',
   'json_comments.c',
+  'json_loose.c',
   'keras.c',
   'model_config.c',
   'onnx_json.c',

@@ -2,6 +2,7 @@
 
 #include "parsers/core/quiet.h"
 #include "parsers/document/formats.h"
+#include "parsers/document/json_loose.h"
 #include "parsers/document/reference_spec.h"
 #include "parsers/text/encoding.h"
 #include "parsers/text/text.h"
@@ -10,10 +11,12 @@
 typedef enum {
     NO_SPEC,
     SPEC,
+    NO_JSON,
     UNREADABLE,
 } outcome;
 
-/* A table of JSON checks a lone object itself, and fsspec does not load several. */
+/* A table of JSON checks a lone object itself. What only looks like lines of JSON may be one object to ujson.
+ */
 static bool is_taken_for_other_format(const gb_sample *sample)
 {
     /* An upload's splits and its card have readers of their own, which take what no format would detect. */
@@ -22,7 +25,7 @@ static bool is_taken_for_other_format(const gb_sample *sample)
         if (!(*format)->detect || strcmp((*format)->name, "json") == 0)
             continue;
         gb_match match = (*format)->detect(sample);
-        if (match != GB_MATCH_NONE && strcmp((*format)->name, "jsonl") == 0)
+        if (match >= GB_MATCH_NAME && strcmp((*format)->name, "jsonl") == 0)
             return false;
         is_taken |= match >= GB_MATCH_NAME;
     }
@@ -38,14 +41,25 @@ bool gb_reference_probe_is_needed(const gb_sample *sample, gb_bytes start)
     return gb_starts_as_json(start) && is_taken_for_other_format(sample);
 }
 
-/* Python lets these through when it decodes JSON. */
-static bool has_encoded_surrogate(gb_bytes text)
+static outcome read_as_spec(const gb_parse *parse, gb_bytes text)
 {
-    for (size_t i = 0; i + 2 < text.size; i++) {
-        if (text.data[i] == 0xED && (text.data[i + 1] & 0xE0) == 0xA0 && (text.data[i + 2] & 0xC0) == 0x80)
-            return true;
-    }
-    return false;
+    GB_AUTO(gb_quiet) quiet = {0};
+    gb_quiet_start(&quiet, parse);
+    GB_AUTO(gb_tape) tape = {0};
+    gb_text_fault fault;
+    gb_json_options options = {.fault = &fault, .non_finite = true, .keeps = gb_reference_spec_needs};
+    if (gb_json_read(&quiet.parse, text, &options, &tape))
+        return gb_reference_spec_may_be(gb_tape_root(&tape)) ? SPEC : NO_SPEC;
+    bool met_limit = !fault.code;
+    return met_limit ? UNREADABLE : NO_JSON;
+}
+
+static bool may_be_loose_spec(const gb_parse *parse, gb_bytes text)
+{
+    GB_AUTO(gb_buffer) tight = {0};
+    gb_json_tighten(text, &tight);
+    outcome read = read_as_spec(parse, gb_buffer_bytes(&tight));
+    return read == SPEC || read == UNREADABLE;
 }
 
 static outcome survey(const gb_parse *parse, gb_bytes raw)
@@ -54,19 +68,15 @@ static outcome survey(const gb_parse *parse, gb_bytes raw)
     gb_quiet_start(&quiet, parse);
     GB_AUTO(gb_source) source = gb_source_of_bytes(&quiet.parse, raw);
     GB_AUTO(gb_buffer) storage = {0};
-    GB_AUTO(gb_tape) tape = {0};
     gb_bytes text;
-    gb_text_fault fault;
     if (!gb_document_text(&quiet.parse, &source, &storage, &text))
         return UNREADABLE;
     if (!gb_bytes_starts(gb_text_skip_space(text), GB_LITERAL("{")))
         return NO_SPEC;
-    gb_json_options options = {.fault = &fault, .non_finite = true, .keeps = gb_reference_spec_needs};
-    if (gb_json_read(&quiet.parse, text, &options, &tape))
-        return gb_reference_spec_may_be(gb_tape_root(&tape)) ? SPEC : NO_SPEC;
-    bool met_limit = !fault.code;
-    return met_limit || (fault.code == GB_MALFORMED_ENCODING && has_encoded_surrogate(text)) ? UNREADABLE
-                                                                                             : NO_SPEC;
+    outcome read = read_as_spec(parse, text);
+    if (read == NO_JSON)
+        return may_be_loose_spec(parse, text) ? UNREADABLE : NO_SPEC;
+    return read == NO_SPEC && gb_json_has_mended_key(text) && may_be_loose_spec(parse, text) ? SPEC : read;
 }
 
 /* This spares a large table from being held whole. Cut after a comma or a line,
@@ -83,9 +93,11 @@ static bool breaks_early(const gb_parse *parse, gb_bytes head)
     GB_AUTO(gb_quiet) quiet = {0};
     gb_quiet_start(&quiet, parse);
     GB_AUTO(gb_tape) tape = {0};
+    GB_AUTO(gb_buffer) tight = {0};
     gb_text_fault fault;
-    return !gb_json_read(&quiet.parse, text, &(gb_json_options){.fault = &fault, .non_finite = true},
-                         &tape) &&
+    gb_json_options options = {.fault = &fault, .non_finite = true};
+    gb_json_tighten(text, &tight);
+    return !gb_json_read(&quiet.parse, gb_buffer_bytes(&tight), &options, &tape) &&
            fault.code == GB_MALFORMED_JSON;
 }
 
@@ -104,14 +116,24 @@ bool gb_reference_probe(gb_source *source, gb_match *ret_match)
     return true;
 }
 
+static void doubt(gb_parse *parse)
+{
+    gb_add_finding(parse, GB_NOTE_SECOND_READING, NULL, "as json, which could not be checked in full");
+    parse->session->incomplete = true;
+}
+
+void gb_reference_probe_doubt_keys(gb_parse *parse, gb_bytes text)
+{
+    if (gb_json_has_mended_key(text) && may_be_loose_spec(parse, text))
+        doubt(parse);
+}
+
 bool gb_reference_probe_doubt(gb_parse *parse, gb_source *source)
 {
     gb_bytes raw;
     if (!gb_source_view(source, &raw))
         return false;
-    if (survey(parse, raw) == UNREADABLE) {
-        gb_add_finding(parse, GB_NOTE_SECOND_READING, NULL, "as json, which could not be checked in full");
-        parse->session->incomplete = true;
-    }
+    if (survey(parse, raw) == UNREADABLE)
+        doubt(parse);
     return true;
 }

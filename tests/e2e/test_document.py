@@ -190,6 +190,26 @@ def test_a_reference_spec_that_only_python_loads(gb, value):
     assert not gb.scan(gb.file("a.tsv", b'{"b": ' + value + b", " + OUTSIDE.encode()))["complete"]
 
 
+@pytest.mark.parametrize("name", ["a.yaml", "a.tsv", "a.jinja"])
+@pytest.mark.parametrize(
+    "value",
+    ["00", "1.", "-", '"\t"', '"}\n{"', '{"c": 1,}'],
+    ids=["zeros", "dot", "minus", "tab", "lines", "comma"],
+)
+def test_a_reference_spec_that_only_ujson_loads(gb, name, value):
+    assert not gb.scan(gb.file(name, '{"b": ' + value + ", " + OUTSIDE))["complete"]
+    assert gb.scan(gb.file(name, '{"b": ' + value + "}"))["complete"]
+
+
+@pytest.mark.parametrize("name", ["a.json", "a.jsonl", "a.yaml", "a"])
+@pytest.mark.parametrize("twin", ["\\ud801", "\\ufffd"], ids=["half", "replacement"])
+def test_a_reference_under_a_key_that_only_we_see_repeated(gb, name, twin):
+    spec = '{"\\ud800": ["../canary.txt", 0, 3], "' + twin + '": "x"}'
+    assert not gb.scan(gb.file(name, spec))["complete"]
+    assert not gb.scan(gb.file(name, '{"version": 1, "refs": ' + spec + "}"))["complete"]
+    assert gb.scan(gb.file(name, '{"\\ud800": 1, "' + twin + '": 2}'))["complete"]
+
+
 @pytest.mark.parametrize(
     ("name", "encoding"), [("train.txt", "utf-8"), ("README.md", "utf-16-le")], ids=["split", "card"]
 )
