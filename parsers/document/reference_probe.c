@@ -137,3 +137,25 @@ bool gb_reference_probe_doubt(gb_parse *parse, gb_source *source)
         doubt(parse);
     return true;
 }
+
+bool gb_reference_probe_check(gb_parse *parse, gb_source *source)
+{
+    GB_AUTO(gb_buffer) storage = {0};
+    GB_AUTO(gb_tape) tape = {0};
+    gb_match match;
+    gb_bytes text;
+    gb_text_fault fault;
+    if (!gb_source_rewind(source) || !gb_reference_probe(source, &match))
+        return false;
+    if (match == GB_MATCH_NONE)
+        return true;
+    if (!gb_document_text(parse, source, &storage, &text))
+        return false;
+    gb_json_options options = {.fault = &fault, .non_finite = true, .keeps = gb_reference_spec_needs};
+    if (!gb_json_read(parse, text, &options, &tape)) {
+        doubt(parse);
+        return !parse->failed;
+    }
+    gb_reference_probe_doubt_keys(parse, text);
+    return gb_reference_spec_check(parse, gb_tape_root(&tape));
+}

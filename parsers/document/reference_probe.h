@@ -11,3 +11,5 @@ GB_MUST_USE bool gb_reference_probe(gb_source *source, gb_match *ret_match);
 GB_MUST_USE bool gb_reference_probe_doubt(gb_parse *parse, gb_source *source);
 /* For sound JSON. The same if it may be a spec in which we took two keys for one, and lost a reference. */
 void gb_reference_probe_doubt_keys(gb_parse *parse, gb_bytes text);
+/* Checks the file as a spec, for a reader of JSON whose options kept it from seeing what fsspec would. */
+GB_MUST_USE bool gb_reference_probe_check(gb_parse *parse, gb_source *source);

@@ -36,6 +36,7 @@ typedef struct {
     arrangement arrangement;
     size_t column_length;
     gb_tape document;
+    bool may_hide_spec; /* fsspec knows of no `field` or `encoding` */
 
     gb_json_rows *walked; /* by the second pass: `rows`, or those of a part */
     gb_builder batch;
@@ -276,6 +277,7 @@ static bool infer(gb_table *table, gb_source *source, void *state, gb_field *ret
     json->table = table;
     rows->reader = &json->reader;
     rows->field = gb_table_option(table, "field");
+    json->may_hide_spec = rows->field || gb_table_option(table, "encoding");
     rows->lex =
         (gb_json_lexer){.reader = &json->reader, .max_depth = parse->limits->max_depth, .strict = strict};
     if (!gb_reader_open(&json->reader, parse, table, source, strict) ||
@@ -402,7 +404,9 @@ static bool parse_rows(gb_parse *parse, gb_source *source, bool expects_lines)
 {
     static const gb_table_format format = {.infer = infer, .emit = emit};
     GB_AUTO(json_table) json = {.parse = parse, .rows.expects_lines = expects_lines};
-    return gb_table_parse(parse, source, &format, &json);
+    if (!gb_table_parse(parse, source, &format, &json))
+        return false;
+    return !json.may_hide_spec || parse->partial || gb_reference_probe_check(parse, source);
 }
 
 static bool parse_lines(gb_parse *parse, gb_source *source)

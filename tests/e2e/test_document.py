@@ -218,6 +218,20 @@ def test_a_reference_spec_as_a_part_of_an_upload(gb, name, encoding):
     assert report["rejection"]["code"] == "external_ref.reference_spec"
 
 
+@pytest.mark.parametrize("name", ["a.json", "a.json.gz"])
+def test_a_reference_beside_the_field_of_a_split(gb, name):
+    card = f"---\nconfigs:\n- config_name: default\n  data_files: {name}\n  field: data\n---\n"
+
+    def report(rest):
+        text = ('{"data": [{"n": 1}], ' + rest).encode()
+        content = gzip.compress(text) if name.endswith(".gz") else text
+        return gb.report("dataset", write(gb, {"README.md": card, name: content}))
+
+    sound = report('"version": 1, "templates": {"ask": "Why?"}}')
+    assert (sound["verdict"], sound["complete"]) == ("accepted", True)
+    assert report(OUTSIDE)["rejection"]["code"] == "external_ref.reference_spec"
+
+
 @pytest.mark.parametrize(
     "item", ['"a,b", ', '"\\u00e9,", ', "true, ", "-1.5e3,\n"], ids=["text", "escape", "word", "number"]
 )
