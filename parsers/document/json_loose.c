@@ -86,6 +86,13 @@ static size_t take_token(gb_bytes text, gb_buffer *out)
 
 void gb_json_tighten(gb_bytes text, gb_buffer *out)
 {
-    while (text.size > 0)
+    size_t depth = 0;
+    for (bool has_ended = false; text.size > 0 && !has_ended;) {
+        uint8_t first = text.data[0];
         text = gb_bytes_slice(text, take_token(text, out), SIZE_MAX);
+        depth += first == '{';
+        has_ended = first == '}' && depth-- <= 1;
+    }
+    /* One byte shows that more follows, and spares a copy of a whole table. */
+    gb_buffer_add_bytes(out, gb_bytes_slice(gb_text_skip_space(text), 0, 1));
 }

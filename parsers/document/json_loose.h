@@ -9,6 +9,6 @@
 
 /* Whether a key has half a surrogate pair, so that we may take it for a repeat of another. */
 bool gb_json_has_mended_key(gb_bytes text);
-/* Writes what those readers allow as strict JSON, and leaves other faults. Strings keep their ASCII, and
- * those that differ still do. An odd number becomes 1. */
+/* Writes an object that those readers allow as strict JSON, and leaves other faults. Strings keep their
+ * ASCII, and those that differ still do. An odd number becomes 1. */
 void gb_json_tighten(gb_bytes text, gb_buffer *out);

@@ -90,6 +90,8 @@ static bool breaks_early(const gb_parse *parse, gb_bytes head)
         return true;
     while (text.size > 0 && text.data[text.size - 1] != ',' && text.data[text.size - 1] != '\n')
         text.size--;
+    if (text.size == 0)
+        return false;
     GB_AUTO(gb_quiet) quiet = {0};
     gb_quiet_start(&quiet, parse);
     GB_AUTO(gb_tape) tape = {0};

@@ -246,6 +246,12 @@ def test_a_table_that_only_starts_as_json_is_not_held_whole(gb):
     assert (report["verdict"], report["complete"]) == ("accepted", True)
 
 
+def test_long_lines_of_json_named_as_a_table_are_not_copied(gb):
+    table = gb.file("a.tsv", (json.dumps({"a": "x" * 70_000}) + "\n") * 600)
+    report = gb.scan(table, "--limit", "max_memory_bytes=32M")
+    assert (report["verdict"], report["complete"]) == ("accepted", True)
+
+
 def test_other_json_keeps_the_format_of_its_name(gb):
     report = gb.scan(gb.file("a.yaml", '{"version": 1, "include": ["../src"]}'))
     assert (report["format"], report["complete"], report["findings"]) == ("yaml", True, [])
