@@ -237,15 +237,20 @@ static gb_bytes notice_binary(void *has_binary, const char *tag, gb_bytes text)
     return text;
 }
 
-/* Loaders name a folder after a config's version, and would spell the bytes that we keep as Base64. */
-static void check_binary_versions(gb_parse *parse, gb_value metadata)
+/* Loaders name a folder after a config's version and columns after its names. They would spell the bytes that
+ * we keep as Base64. */
+static void check_binary_names(gb_parse *parse, gb_value metadata)
 {
+    static const char *const spelled[] = {"version", "names", "column_names", NULL};
     GB_EACH_ITEM (config, gb_value_get(metadata, "configs")) {
-        if (!gb_value_present(gb_value_get(config, "version")))
-            continue;
-        gb_add_finding(parse, GB_NOTE_CARD, NULL, "the tag !!binary may hide a path in a config's version");
-        parse->session->incomplete = true;
-        return;
+        for (const char *const *key = spelled; *key; key++) {
+            if (!gb_value_present(gb_value_get(config, *key)))
+                continue;
+            gb_add_finding(parse, GB_NOTE_CARD, NULL, "the tag !!binary may hide a path in a config's %s",
+                           *key);
+            parse->session->incomplete = true;
+            return;
+        }
     }
 }
 
@@ -275,7 +280,7 @@ static bool read_yaml(gb_parse *parse, gb_bytes yaml, uint64_t lines_before, gb_
         if (has_false_name && parse->context.card)
             check_false_folders(parse, gb_tape_root(out));
         if (has_binary)
-            check_binary_versions(parse, gb_tape_root(out));
+            check_binary_names(parse, gb_tape_root(out));
         return true;
     }
     if (parse->failed || !gb_template_check_text(parse, yaml, GB_LITERAL("")))

@@ -111,6 +111,46 @@ void gb_table_check_names(gb_table *table, const gb_field *inferred)
         gb_table_doubt_paths(table, "a loader may give a column another name");
 }
 
+static bool keeps_places(const gb_field *own, const gb_field *merged)
+{
+    for (size_t i = 0; i < own->child_count; i++) {
+        if (i >= merged->child_count || strcmp(own->children[i].name, merged->children[i].name) != 0)
+            return false;
+    }
+    return true;
+}
+
+/* pandas numbers a column that has no name. */
+static bool has_own_name(const void *context, const gb_feature *column, bool is_alone)
+{
+    (void)context;
+    (void)is_alone;
+    return !gb_bytes_starts(gb_bytes_of(column->field.name), GB_LITERAL("Unnamed: "));
+}
+
+/* A loader may give a file's only column to the only feature, whatever their names. */
+static bool is_bound_by_name(const void *context, const gb_feature *column, bool is_alone)
+{
+    const gb_field *only = context;
+    return !is_alone || strcmp(only->name, column->field.name) == 0;
+}
+
+void gb_table_check_places(gb_table *table)
+{
+    const char *reason = "the files have different columns, so a loader may name them otherwise";
+    const gb_field *own = &table->given;
+    const gb_field *merged = table->job->merged;
+    if (!merged)
+        return;
+    if (own->child_count == 1 && merged->child_count > 1)
+        gb_table_doubt_unless(table, is_bound_by_name, own->children, reason);
+    if (keeps_places(own, merged))
+        return;
+    if (table->job->counts_columns)
+        gb_table_doubt_paths(table, reason);
+    gb_table_doubt_unless(table, has_own_name, NULL, reason);
+}
+
 /* The loaders of rows choose a codec by these suffixes, in lower case. */
 static bool suffix_names_codec(gb_bytes name, const char *codec)
 {

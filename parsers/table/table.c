@@ -231,6 +231,7 @@ bool gb_table_parse(gb_parse *parse, gb_source *source, const gb_table_format *f
         return false;
     if (table.job->infer_only)
         return true;
+    gb_table_check_places(&table);
     connect_columns(&table);
     if (table.described || table.job->scans_media)
         table.media = gb_media_columns_of(&parse->region, &table.schema, table.given.features);

@@ -99,15 +99,17 @@ typedef struct gb_table_job {
     bool (*prepare)(void *context, const gb_field *schema, bool is_text);
     const gb_field *read_as; /* the columns to read, in place of `schema` */
     const gb_field *leaving;
-    gb_tape *references;   /* as in gb_cell_check */
-    bool prefers_paths;    /* as in gb_cell_check */
-    bool names_files;      /* cells are paths even without features */
-    bool is_renamed;       /* a card gives its columns other names */
-    bool refuses_index;    /* a loader fails at the column that pandas makes of an index */
-    bool is_checked_apart; /* the paths that a loader finds were checked in its own reading */
-    gb_bytes member_name;  /* if it lies in a zip */
-    bool is_no_text;       /* as it lies there, it does not start as UTF-8 */
-    gb_value declarations; /* a list of the upload's features that make cells paths */
+    const gb_field *merged; /* the schema in which `prepare` found the declared columns */
+    bool counts_columns;    /* a card names or picks them by their places */
+    gb_tape *references;    /* as in gb_cell_check */
+    bool prefers_paths;     /* as in gb_cell_check */
+    bool names_files;       /* cells are paths even without features */
+    bool is_renamed;        /* a card gives its columns other names */
+    bool refuses_index;     /* a loader fails at the column that pandas makes of an index */
+    bool is_checked_apart;  /* the paths that a loader finds were checked in its own reading */
+    gb_bytes member_name;   /* if it lies in a zip */
+    bool is_no_text;        /* as it lies there, it does not start as UTF-8 */
+    gb_value declarations;  /* a list of the upload's features that make cells paths */
     bool is_our_own; /* the supervisor wrote it from rows that were judged, so it makes no findings again */
     gb_value *own_features; /* NULL, or receives those that its own file declares, while it is parsed */
     bool scans_media;       /* in the cells that its own file declares, as a table on its own does */
@@ -131,6 +133,8 @@ bool gb_table_refuses_index(const gb_table *table);
 void gb_table_doubt_paths(gb_table *table, const char *reason);
 /* Doubts the paths if a loader may give a column another name than the one that we made of `inferred`. */
 void gb_table_check_names(gb_table *table, const gb_field *inferred);
+/* Doubts the paths if a loader, which sees each file alone, may find them elsewhere than in `job->merged`. */
+void gb_table_check_places(gb_table *table);
 /* Doubts the paths in a shard that is not compressed in a way that loaders undo. */
 void gb_table_check_compression(gb_table *table);
 /* `column` is a declared column with files in it. It `is_alone` if no other is declared. */

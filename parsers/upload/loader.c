@@ -303,6 +303,9 @@ static bool is_plain_option(gb_value key, gb_value value)
             key);
     if (is_among(WORDS("sep", "delimiter", "quotechar", "decimal", "thousands"), key))
         return gb_value_bytes(value).size == 1;
+    /* With no names, pandas makes an index of every column. */
+    if (is_among(WORDS("names", "column_names"), key) && gb_value_size(value) == 0)
+        return false;
     if (is_among(WORDS("names", "column_names", "usecols", "columns", "na_values"), key))
         return are_plain_columns(value, gb_value_is(key, "usecols"));
     if (is_among(WORDS("encoding", "encoding_errors", "field", "sample_by", "on_bad_lines", "on_bad_files"),

@@ -36,7 +36,31 @@ static const gb_feature *feature_by_other_name(const gb_reshape *reshape, const 
     return gb_feature_find(columns, names, unnamed);
 }
 
-/* Python may take a name in the card for another value, and spell that in its own way. */
+bool gb_options_count_columns(gb_value loader)
+{
+    GB_EACH_ITEM (column, gb_value_get(loader, "usecols")) {
+        if (gb_value_kind(column) != GB_TEXT)
+            return true;
+    }
+    return gb_value_present(gb_value_get(loader, "names"));
+}
+
+/* We apply a config's options to all its splits, but a loader passes over those that are for another format.
+ */
+static bool has_foreign_options(const gb_reshape *reshape, const gb_parse *parse)
+{
+    gb_bytes format = gb_bytes_of(parse->format ? parse->format : "");
+    gb_value loader = gb_value_get(reshape->shared, "loader");
+    bool are_for_csv = gb_value_present(gb_value_get(loader, "names")) ||
+                       gb_value_present(gb_value_get(loader, "usecols")) ||
+                       gb_value_is(gb_value_get(gb_value_get(reshape->shared, "options"), "header"), "none");
+    if (are_for_csv && !gb_bytes_is(format, "csv"))
+        return true;
+    return gb_value_present(gb_value_get(loader, "columns")) && !gb_bytes_is(format, "parquet");
+}
+
+/* Python may take a name in the card for another value, and spell that in its own way: yes becomes True,
+ * which may be our name for another column. */
 static void check_given_names(const gb_reshape *reshape, gb_parse *parse, const gb_feature *columns)
 {
     if (gb_value_size(gb_value_get(gb_value_get(reshape->shared, "loader"), "names")) == 0 ||
@@ -45,8 +69,10 @@ static void check_given_names(const gb_reshape *reshape, gb_parse *parse, const 
     GB_AUTO(gb_name_index) names = gb_outlets_index(reshape);
     for (size_t i = 0; i < columns->child_count; i++) {
         const gb_feature *column = &columns->children[i];
-        if (gb_feature_has(column, GB_FEATURE_MEDIA) &&
-            gb_name_index_find(&names, gb_bytes_of(column->field.name)) == GB_NO_POSITION) {
+        gb_bytes name = gb_bytes_of(column->field.name);
+        bool is_sure = gb_name_index_find(&names, name) != GB_NO_POSITION && !gb_bytes_is(name, "True") &&
+                       !gb_bytes_is(name, "False");
+        if (!is_sure && gb_feature_has(column, GB_FEATURE_MEDIA)) {
             gb_misreading_report(parse, (gb_bytes){0});
             return;
         }
@@ -59,7 +85,9 @@ void gb_outlets_find_files(gb_reshape *reshape, gb_parse *parse)
     size_t count = gb_value_size(all);
     size_t *found = gb_region_alloc(&reshape->region, reshape->outlet_count, sizeof *found);
     for (size_t i = 0; i < reshape->outlet_count; i++)
-        reshape->outlets[i].files = gb_region_alloc(&reshape->region, count + 1, sizeof(gb_feature *));
+        reshape->outlets[i].files = gb_region_alloc(&reshape->region, 2 * count + 1, sizeof(gb_feature *));
+    if (count > 0 && has_foreign_options(reshape, parse))
+        gb_misreading_report(parse, (gb_bytes){0});
     GB_EACH_ITEM (declared, all) {
         gb_feature columns = gb_features_read(&reshape->region, declared);
         GB_AUTO(gb_name_index) names = gb_feature_index(&columns);
@@ -69,10 +97,11 @@ void gb_outlets_find_files(gb_reshape *reshape, gb_parse *parse)
             const gb_feature *feature = gb_outlet_stands_alone(reshape, &columns)
                                             ? columns.children
                                             : gb_feature_find(&columns, &names, out->name);
-            if (!feature || !gb_feature_has(feature, GB_FEATURE_MEDIA))
-                feature = feature_by_other_name(reshape, &columns, &names, i);
+            const gb_feature *other = feature_by_other_name(reshape, &columns, &names, i);
             if (feature && gb_feature_has(feature, GB_FEATURE_MEDIA))
                 out->files[found[i]++] = feature;
+            if (other && other != feature && gb_feature_has(other, GB_FEATURE_MEDIA))
+                out->files[found[i]++] = other;
         }
     }
 }

@@ -21,6 +21,9 @@ gb_name_index gb_outlets_index(const gb_reshape *reshape);
 /* Whether the only column takes the only feature, whatever its name. */
 bool gb_outlet_stands_alone(const gb_reshape *reshape, const gb_feature *columns);
 
+/* Whether these options of a loader name or pick columns by their places. */
+bool gb_options_count_columns(gb_value loader);
+
 /* Sets the `files` of each. The rest depend on that. */
 void gb_outlets_find_files(gb_reshape *reshape, gb_parse *parse);
 void gb_outlet_add_files(gb_reshape *reshape, outlet *out, const gb_feature *declared);

@@ -9,6 +9,7 @@
 #include "parsers/upload/media/plain_csv.h"
 #include "parsers/upload/media/split.h"
 #include "parsers/upload/misreading.h"
+#include "parsers/upload/outlet.h"
 #include "parsers/upload/round.h"
 #include "parsers/upload/shapes.h"
 #include "parsers/upload/steps.h"
@@ -69,6 +70,7 @@ static bool prepare(void *context, const gb_field *schema, bool is_text)
         return gb_fail(shard->parse, GB_UNSUPPORTED_SCHEMA_MISMATCH, NULL, "the split has no valid schema");
     if (!gb_reshape_plan(&shard->reshape, shard->parse, schema, is_text))
         return false;
+    shard->job.merged = schema;
     shard->job.read_as = &shard->reshape.read_as;
     shard->job.leaving = &shard->reshape.leaving;
     gb_totals_init(&shard->totals, shard->job.leaving, shard->reshape.features, shard->parse->limits,
@@ -91,6 +93,7 @@ void gb_shard_init(gb_shard *shard, gb_value request, gb_value shared)
         .declarations = gb_value_get(shared, "declarations"),
         .is_our_own = gb_value_bool(gb_value_get(shared, "is_output")),
         .is_renamed = gb_value_present(gb_value_get(gb_value_get(shared, "loader"), "names")),
+        .counts_columns = gb_options_count_columns(gb_value_get(shared, "loader")),
         .prepare = prepare,
         .rewrite = rewrite_rows,
         .watch = count_rows,

@@ -109,3 +109,61 @@ def linked_hdf5():
 )
 def test_files_in_what_an_hdf5_table_leaves_out_are_doubted(gb, features, expected):
     assert outcome(gb, {"train.h5": linked_hdf5()} | infos(features)) == expected
+
+
+def config(features, options="", files='"t*"'):
+    card = f"---\nconfigs:\n- {{config_name: default, data_files: {files}, {options}}}\n---\n"
+    return {"README.md": card, "a.png": PNG} | infos(features)
+
+
+@pytest.mark.parametrize(
+    ("options", "column", "second", "is_complete"),
+    [
+        ("header: 0, names: [v, w]", "v", f"q,p\n{OUTSIDE},a.png\n", False),
+        ("header: 0, names: [v, w]", "v", "p,q\na.png,x\n", True),
+        ("usecols: [0]", "q", f"q,p\n{OUTSIDE},a.png\n", False),
+        ("usecols: [p]", "p", "q,p\nx,a.png\n", True),
+        ("", "Unnamed: 0", f",p\n{OUTSIDE},a.png\n", False),
+        ("", "p", ",p\n0,a.png\n", True),
+    ],
+    ids=["names", "same order", "picked by place", "picked by name", "unnamed", "beside unnamed"],
+)
+def test_a_loader_counts_the_columns_of_each_file_anew(gb, options, column, second, is_complete):
+    files = {"t1.csv": "p,q\na.png,a.png\n", "t2.csv": second}
+    assert outcome(gb, files | config({column: IMAGE}, options)) is is_complete
+
+
+@pytest.mark.parametrize("count", [1, 20], ids=["merged", "guessed"])
+@pytest.mark.parametrize(
+    ("rows", "is_complete"), [([OUTSIDE], False), ([{"text": "a.png"}], True)], ids=["bare", "named"]
+)
+def test_a_lone_column_takes_the_lone_feature_beside_other_files(gb, count, rows, is_complete):
+    files = {f"t{i}.json": json.dumps([{"text": "a.png"}]) for i in range(count)}
+    assert outcome(gb, files | {"tz.json": json.dumps(rows)} | config({"text": IMAGE})) is is_complete
+
+
+@pytest.mark.parametrize(
+    ("options", "column"),
+    [
+        ("names: []", "__index_level_0__"),
+        ("column_names: []", "__index_level_0__"),
+        ("names: [!!binary WVdKag==, !!binary YWJj]", "YWJj"),
+        ("names: [yes, 'True'], usecols: [0]", "True"),
+    ],
+    ids=["no names", "no column names", "binary", "truth"],
+)
+def test_names_that_python_reads_otherwise_are_doubted(gb, options, column):
+    assert outcome(gb, {"t.csv": f"{OUTSIDE},a.png\n"} | config({column: IMAGE}, options)) is False
+
+
+@pytest.mark.parametrize(
+    "options", ["names: [w, v]", "usecols: [w]", "columns: [w]"], ids=["names", "use", "pick"]
+)
+def test_the_options_of_another_format_hide_no_files(gb, options):
+    is_csv = "columns" not in options
+    other = {"u.csv": "w,v\na.png,a.png\n"} if is_csv else {"u.parquet": parquet({"w": "a.png"})}
+    if "names" in options:
+        other = {"u.csv": "a.png,a.png\n"}
+    splits = f"[{{split: train, path: t.jsonl}}, {{split: test, path: {next(iter(other))}}}]"
+    files = {"t.jsonl": json.dumps({"v": OUTSIDE, "w": "a.png"}) + "\n"} | other
+    assert outcome(gb, files | config({"v": IMAGE, "w": TEXT}, options, splits)) is False
