@@ -9,6 +9,7 @@ parser_sources += files(
   'floats.c',
   'hdf5/attributes.c',
   'hdf5/bitshuffle.c',
+  'hdf5/blosc2.c',
   'hdf5/chunks.c',
   'hdf5/dataset.c',
   'hdf5/driver.c',

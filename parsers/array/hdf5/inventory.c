@@ -1,6 +1,7 @@
 #include "parsers/array/hdf5/inventory.h"
 
 #include "parsers/array/hdf5/attributes.h"
+#include "parsers/array/hdf5/blosc2.h"
 #include "parsers/array/hdf5/dataset.h"
 #include "parsers/array/hdf5/pickles.h"
 
@@ -60,6 +61,7 @@ static bool list_dataset(gb_hdf5_file *file, gb_hdf5_node *node, gb_tape *out)
     }
     if (!gb_hdf5_dataset_inspect(&dataset))
         return false;
+    gb_hdf5_check_blosc2(&dataset);
     start_entry(file, node, out);
     gb_hdf5_dataset_describe(&dataset, out);
     gb_hdf5_meaning meaning = {0};

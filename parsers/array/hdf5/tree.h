@@ -52,6 +52,7 @@ typedef struct {
     uint64_t pickle_bytes;
     uint64_t pickle_work;
     uint64_t pickled_row_bytes;
+    uint64_t blosc2_work; /* what the check of its Blosc2 chunks has taken */
 } gb_hdf5_file;
 
 /* Reports every link that leaves the file. Clear `file` either way. */

@@ -1,0 +1,208 @@
+/* A chunk names its own codec. For one that Blosc2 lacks, it starts a shell and a Python that imports the
+ * plugin, from the working folder first. So only the frame that writers make is taken: a header, one piece of
+ * data, and an index that leads to that piece. */
+#include "parsers/array/hdf5/blosc2.h"
+
+#include "worker/base/cursor.h"
+
+#define FILTER_BLOSC2 32026
+#define FRAME_MAGIC   \
+    GB_LITERAL("\xA8" \
+               "b2frame\0")
+/* The library has the code for these itself. */
+#define LAST_OWN_CODEC 35
+#define LAST_OWN_FILTER 36
+#define FILTER_SLOTS 6
+/* A chunk that was never written takes no room in the file, but takes time to look for. */
+#define COST_OF_LOOKUP 16
+#define FREE_WORK (64 * GB_MIB)
+
+/* Places in the header of a frame. */
+enum {
+    FRAME_MAGIC_AT = 1,
+    FRAME_HEADER_SIZE = 11,
+    FRAME_TYPE = 26,
+    FRAME_DATA_SIZE = 39,
+    FRAME_PIPELINE = 71,
+    FRAME_FIXED_BYTES = 87
+};
+/* Places in the header of a piece. */
+enum {
+    PIECE_FLAGS = 2,
+    PIECE_ITEM_SIZE = 3,
+    PIECE_PLAIN_SIZE = 4,
+    PIECE_PIPELINE = 16,
+    PIECE_SPECIAL = 31,
+    PIECE_HEADER_BYTES
+};
+enum {
+    IS_COPIED = 2,
+    HAS_LONG_HEADER = 5
+};
+
+static gb_cursor cursor_at(gb_bytes bytes, uint64_t offset)
+{
+    return gb_cursor_over(gb_bytes_slice(bytes, offset, SIZE_MAX));
+}
+
+/* The filters come first, and then the codec. */
+static bool is_own_pipeline(const uint8_t *pipeline)
+{
+    for (size_t i = 0; i < FILTER_SLOTS; i++) {
+        if (pipeline[i] > LAST_OWN_FILTER)
+            return false;
+    }
+    return pipeline[FILTER_SLOTS] <= LAST_OWN_CODEC;
+}
+
+static bool is_plain_piece(gb_bytes piece)
+{
+    return piece.size >= PIECE_HEADER_BYTES &&
+           (piece.data[PIECE_FLAGS] & HAS_LONG_HEADER) == HAS_LONG_HEADER &&
+           is_own_pipeline(piece.data + PIECE_PIPELINE);
+}
+
+/* An index of one entry is too short to be compressed. */
+static bool read_only_entry(gb_bytes index, uint64_t *ret_entry)
+{
+    gb_cursor at_size = cursor_at(index, PIECE_PLAIN_SIZE);
+    gb_cursor at_entry = cursor_at(index, PIECE_HEADER_BYTES);
+    uint32_t size;
+    if (!is_plain_piece(index) || !(index.data[PIECE_FLAGS] & IS_COPIED) || index.data[PIECE_SPECIAL] != 0)
+        return false;
+    return index.data[PIECE_ITEM_SIZE] == sizeof *ret_entry && gb_cursor_le32(&at_size, &size) &&
+           size == sizeof *ret_entry && gb_cursor_le64(&at_entry, ret_entry);
+}
+
+static bool is_plain_frame(gb_bytes frame)
+{
+    gb_cursor at_header_size = cursor_at(frame, FRAME_HEADER_SIZE);
+    gb_cursor at_data_size = cursor_at(frame, FRAME_DATA_SIZE);
+    uint32_t header_size;
+    uint64_t data_size;
+    uint64_t entry;
+    if (frame.size < FRAME_FIXED_BYTES || frame.size > INT32_MAX ||
+        !gb_bytes_starts(gb_bytes_slice(frame, FRAME_MAGIC_AT, SIZE_MAX), FRAME_MAGIC))
+        return false;
+    /* A frame of another type keeps its pieces in other files. */
+    if (frame.data[FRAME_TYPE] != 0 || !is_own_pipeline(frame.data + FRAME_PIPELINE))
+        return false;
+    if (!gb_cursor_be32(&at_header_size, &header_size) || !gb_cursor_be64(&at_data_size, &data_size))
+        return false;
+    gb_bytes pieces = gb_bytes_slice(frame, header_size, SIZE_MAX);
+    if (!read_only_entry(gb_bytes_slice(pieces, data_size, SIZE_MAX), &entry))
+        return false;
+    /* A negative entry stands for a run of one value, which has no piece. */
+    return entry > INT64_MAX || (entry == 0 && is_plain_piece(pieces));
+}
+
+/* Chunks may share their bytes, so all datasets have one allowance. */
+static bool spend(gb_hdf5_file *file, uint64_t work)
+{
+    file->blosc2_work = gb_plus(file->blosc2_work, work);
+    return file->blosc2_work <= 2 * file->bytes.size + FREE_WORK;
+}
+
+/* PyTables may open the frame itself, and not ask whether the filter was skipped. */
+static bool is_plain_chunk(const gb_hdf5_dataset *dataset, const hsize_t *origin, hsize_t size)
+{
+    GB_AUTO(gb_buffer) chunk = {0};
+    uint32_t skipped_filters;
+    if (size > dataset->file->parse->limits->max_memory_bytes / 4 || !spend(dataset->file, size))
+        return false;
+    gb_buffer_add_zeros(&chunk, size);
+    return gb_hdf5_read_chunk(dataset->id, origin, chunk.data, size, &skipped_filters) &&
+           is_plain_frame(gb_buffer_bytes(&chunk));
+}
+
+static bool step_to_next_chunk(const gb_hdf5_dataset *dataset, hsize_t *origin)
+{
+    for (unsigned axis = dataset->array.rank; axis-- > 0;) {
+        origin[axis] = gb_plus(origin[axis], dataset->chunk[axis]);
+        if (origin[axis] < dataset->shape[axis])
+            return true;
+        origin[axis] = 0;
+    }
+    return false;
+}
+
+/* An index may number chunks by the largest shape. If two had one number, a lookup would count it twice. */
+static bool has_distinct_places(const gb_hdf5_dataset *dataset, hid_t space)
+{
+    hsize_t largest[H5S_MAX_RANK];
+    uint64_t places = 1;
+    if (H5Sget_simple_extent_dims(space, NULL, largest) != (int)dataset->array.rank)
+        return false;
+    for (unsigned axis = 0; axis < dataset->array.rank; axis++) {
+        uint64_t length = largest[axis] == H5S_UNLIMITED ? dataset->shape[axis] : largest[axis];
+        if (length < dataset->shape[axis] || dataset->chunk[axis] == 0)
+            return false;
+        places = gb_times(places, gb_plus(length / dataset->chunk[axis], 1));
+    }
+    return places < UINT64_MAX;
+}
+
+/* PyTables goes through the whole index, which may have chunks that a lookup does not find. */
+static bool are_plain_chunks(const gb_hdf5_dataset *dataset)
+{
+    GB_AUTO(gb_hid) space = H5Dget_space(dataset->id);
+    hsize_t origin[H5S_MAX_RANK] = {0};
+    hsize_t listed = 0;
+    hsize_t found = 0;
+    if (!has_distinct_places(dataset, space) || !spend(dataset->file, 0) ||
+        H5Dget_num_chunks(dataset->id, space, &listed) < 0 ||
+        !spend(dataset->file, gb_times(listed, COST_OF_LOOKUP)))
+        return false;
+    for (bool more = listed > 0; more; more = found < listed && step_to_next_chunk(dataset, origin)) {
+        hsize_t size = 0;
+        if (!spend(dataset->file, COST_OF_LOOKUP))
+            return false;
+        /* Some versions fail for a chunk that is not stored. */
+        if (H5Dget_chunk_storage_size(dataset->id, origin, &size) < 0 || size == 0)
+            continue;
+        if (!is_plain_chunk(dataset, origin, size))
+            return false;
+        found++;
+    }
+    return found == listed;
+}
+
+/* PyTables also goes by the start of the name that the file gives a filter. */
+static bool is_blosc2(const gb_hdf5_dataset *dataset, size_t position)
+{
+    char name[sizeof "blosc2"] = "";
+    H5Pget_filter2(dataset->creation, (unsigned)position, NULL, &(size_t){0}, NULL, sizeof name, name, NULL);
+    return dataset->filters[position].id == FILTER_BLOSC2 || strcmp(name, "blosc2") == 0;
+}
+
+/* A checksum leaves the frame as it is. Any other later filter hides it. */
+static bool stores_bare_frames(const gb_hdf5_dataset *dataset, size_t position)
+{
+    for (size_t i = position + 1; i < dataset->filter_count; i++) {
+        if (dataset->filters[i].id != H5Z_FILTER_FLETCHER32)
+            return false;
+    }
+    return true;
+}
+
+/* Versions of libhdf5 differ on whether a chunk's address counts it, and PyTables opens the file there. */
+static bool has_user_block(const gb_hdf5_file *file)
+{
+    GB_AUTO(gb_hid) creation = H5Fget_create_plist(file->id);
+    hsize_t size = 0;
+    return H5Pget_userblock(creation, &size) < 0 || size > 0;
+}
+
+void gb_hdf5_check_blosc2(const gb_hdf5_dataset *dataset)
+{
+    size_t position = 0;
+    while (position < dataset->filter_count && !is_blosc2(dataset, position))
+        position++;
+    if (position == dataset->filter_count)
+        return;
+    if (stores_bare_frames(dataset, position) && !has_user_block(dataset->file) && are_plain_chunks(dataset))
+        return;
+    gb_add_finding(dataset->file->parse, GB_NOTE_SECOND_READING, GB_AT(.object = dataset->array.path),
+                   "for one of its chunks, Blosc2 could run Python to find a plugin");
+    dataset->file->parse->session->incomplete = true;
+}
