@@ -2,6 +2,10 @@
 
 #include "parsers/archive/entry.h"
 #include "parsers/archive/text.h"
+#include "worker/base/digits.h"
+
+#define BSD_NAME_MARK GB_LITERAL("#1/")
+#define END_MARK GB_LITERAL("`\n")
 
 enum {
     MAGIC_BYTES = 8,
@@ -10,6 +14,7 @@ enum {
     SIZE_BYTES = 10,
     END_OFFSET = 58,
     HEADER_BYTES = 60,
+    LONGEST_BSD_NAME_FOR_7_ZIP = 4095,
 };
 
 static gb_bytes without_padding(gb_bytes field)
@@ -32,7 +37,7 @@ static bool ends_in_slash(gb_bytes name)
 /* libarchive takes the digits and ignores what follows them, where 7-Zip takes it all for a plain name. */
 static bool starts_as_reference(gb_bytes name)
 {
-    bool has_prefix = gb_bytes_starts(name, GB_LITERAL("/")) || gb_bytes_starts(name, GB_LITERAL("#1/"));
+    bool has_prefix = gb_bytes_starts(name, GB_LITERAL("/")) || gb_bytes_starts(name, BSD_NAME_MARK);
     gb_bytes rest = gb_text_after(name, "/");
     return has_prefix && rest.size > 0 && (name.data[0] == '#' || is_number(gb_bytes_slice(rest, 0, 1)));
 }
@@ -63,10 +68,35 @@ static void refuse_form(gb_parse *parse, gb_bytes name)
                    "its name or size has a form that no packer writes");
 }
 
+static void doubt(gb_parse *parse, uint64_t offset, const char *reason)
+{
+    gb_add_finding(parse, GB_NOTE_SECOND_READING, GB_AT_OFFSET(offset), "%s", reason);
+    parse->session->incomplete = true;
+}
+
+/* A BSD name follows its header. If 7-Zip does not take the length, it keeps the name of the member before.
+ * It takes a name of two slashes for the table of long names. */
+static void check_bsd_name(gb_parse *parse, const gb_source *source)
+{
+    gb_bytes field = without_padding(gb_bytes_slice(source->window, 0, NAME_BYTES));
+    uint64_t length;
+    if (!gb_digits_parse(gb_bytes_from(field, BSD_NAME_MARK.size), &length) ||
+        length > LONGEST_BSD_NAME_FOR_7_ZIP ||
+        gb_bytes_starts(gb_bytes_slice(source->window, HEADER_BYTES, length), GB_LITERAL("//")))
+        doubt(parse, source->position, "7-Zip reads this member's name in another way");
+}
+
+/* After a BSD name of odd length, 7-Zip takes the byte of padding for the start of a header. */
+static void check_rest(gb_parse *parse, const gb_source *source)
+{
+    if (source->window.size == HEADER_BYTES - 1 && gb_bytes_ends(source->window, END_MARK))
+        doubt(parse, source->position, "7-Zip may find a header in the last bytes");
+}
+
 /* Returns whether the header is sound enough to lead to the next. */
 static bool check_header(gb_parse *parse, gb_bytes header, uint64_t *ret_size)
 {
-    if (!gb_bytes_is(gb_bytes_from(header, END_OFFSET), "`\n"))
+    if (!gb_bytes_equal(gb_bytes_from(header, END_OFFSET), END_MARK))
         return false;
     gb_bytes name = without_padding(gb_bytes_slice(header, 0, NAME_BYTES));
     gb_bytes size = without_padding(gb_bytes_slice(header, SIZE_OFFSET, SIZE_BYTES));
@@ -104,6 +134,9 @@ static void check_table(gb_parse *parse, gb_bytes names, gb_ar_table *table)
         has_line_feed |= names.data[i] == '\n' && i <= end && (i == 0 || names.data[i - 1] != '/');
         gb_buffer_add_byte(&copy, is_within ? '\n' : names.data[i]);
     }
+    /* The mark may pad a table. libarchive lets it end the last name too, and 7-Zip then drops all names. */
+    if (gb_bytes_ends(names, GB_LITERAL("`")) && !gb_bytes_ends(names, GB_LITERAL("\n`")))
+        doubt(parse, table->offset, "7-Zip unpacks the table of names as a member");
     if (has_line_feed)
         refuse_form(parse, GB_LITERAL("//"));
     else if (has_path)
@@ -133,16 +166,20 @@ bool gb_ar_check_headers(gb_parse *parse, gb_source *source, gb_ar_table *ret_ta
     bool has_bsd_name = false;
     *ret_table = (gb_ar_table){0};
     for (uint64_t offset = MAGIC_BYTES;; offset += HEADER_BYTES + size + size % 2) {
-        if (!gb_source_seek(source, offset) || !gb_source_fill(source, HEADER_BYTES))
+        if (!gb_source_seek(source, offset) || !gb_source_fill(source, HEADER_BYTES + strlen("//")))
             return false;
         gb_bytes header = gb_bytes_slice(source->window, 0, HEADER_BYTES);
         if (!check_header(parse, header, &size))
             break;
-        has_bsd_name |= gb_bytes_starts(header, GB_LITERAL("#1/"));
+        if (gb_bytes_starts(header, BSD_NAME_MARK)) {
+            has_bsd_name = true;
+            check_bsd_name(parse, source);
+        }
         bool is_table = gb_bytes_is(without_padding(gb_bytes_slice(header, 0, NAME_BYTES)), "//");
         if (is_table && ret_table->offset == 0 && !read_table(parse, source, size, ret_table))
             return false;
     }
+    check_rest(parse, source);
     /* No packer mixes the two kinds of long name, and BSD's could hold a line feed of its own. */
     if (has_bsd_name)
         ret_table->copy.size = 0;

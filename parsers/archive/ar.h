@@ -13,5 +13,5 @@ typedef struct {
 /* Turns a name from that copy back into the path. */
 void gb_ar_restore_path(const gb_ar_table *table, gb_buffer *name);
 
-/* Adds a finding for each header that GNU ar reads in its own way. Damage is left for libarchive to find. */
+/* Adds a finding for each header that GNU ar or 7-Zip reads in its own way. libarchive finds any damage. */
 GB_MUST_USE bool gb_ar_check_headers(gb_parse *parse, gb_source *source, gb_ar_table *ret_table);
