@@ -2,6 +2,7 @@
 
 #include "parsers/archive/text.h"
 #include "worker/base/suffix.h"
+#include "worker/base/utf8.h"
 
 gb_bytes gb_path_next(gb_bytes *rest, bool splits_backslash)
 {
@@ -119,4 +120,19 @@ size_t gb_path_depth(gb_bytes path)
     for (size_t i = 0; i < path.size; i++)
         depth += path.data[i] == '/';
     return depth;
+}
+
+static gb_bytes extension_of(gb_bytes path)
+{
+    const uint8_t *dot = memrchr(path.data, '.', path.size);
+    gb_bytes extension = dot ? gb_bytes_from(path, (size_t)(dot - path.data)) : GB_LITERAL("");
+    return gb_ascii_prefix(extension) == extension.size ? extension : GB_LITERAL("");
+}
+
+bool gb_path_could_be_transcribed(gb_bytes path, gb_bytes other)
+{
+    return gb_ascii_prefix(path) < path.size &&
+           (gb_ascii_prefix(other) < other.size || gb_bytes_has(other, '?')) &&
+           gb_path_depth(path) == gb_path_depth(other) &&
+           gb_bytes_equal(extension_of(path), extension_of(other));
 }

@@ -20,3 +20,5 @@ bool gb_path_has_byte_that_unzip_drops(gb_bytes path);
 gb_bytes gb_name_on_windows(gb_bytes name);
 /* How many slashes it has. */
 size_t gb_path_depth(gb_bytes path);
+/* A name in an old code page, or with "?" for what that lacks, is what a Unicode Path field is for. */
+bool gb_path_could_be_transcribed(gb_bytes path, gb_bytes other);

@@ -152,22 +152,6 @@ static bool has_control(gb_bytes text)
     return found;
 }
 
-static gb_bytes extension_of(gb_bytes path)
-{
-    const uint8_t *dot = memrchr(path.data, '.', path.size);
-    gb_bytes extension = dot ? gb_bytes_from(path, (size_t)(dot - path.data)) : GB_LITERAL("");
-    return gb_ascii_prefix(extension) == extension.size ? extension : GB_LITERAL("");
-}
-
-/* A name in an old code page, or with "?" for what that lacks, is what a Unicode Path field is for. */
-static bool could_be_transcribed(gb_bytes path, gb_bytes other)
-{
-    return gb_ascii_prefix(path) < path.size &&
-           (gb_ascii_prefix(other) < other.size || gb_bytes_has(other, '?')) &&
-           gb_path_depth(path) == gb_path_depth(other) &&
-           gb_bytes_equal(extension_of(path), extension_of(other));
-}
-
 static bool is_foreign(uint8_t byte)
 {
     return byte >= 0x80 || byte == '?';
@@ -215,7 +199,7 @@ static uint32_t anomalies_of_other_path(const gb_archive_rules *rules, const gb_
     bool is_stand_in = entry->forms & GB_FORM_STAND_IN;
     if (other.size == 0 || (is_stand_in && !(entry->forms & GB_FORM_SPARSE)))
         return 0;
-    bool is_usual = is_stand_in || (!rules->needs_utf8 && could_be_transcribed(entry->path, other) &&
+    bool is_usual = is_stand_in || (!rules->needs_utf8 && gb_path_could_be_transcribed(entry->path, other) &&
                                     (!has_header_rules(rules) || keeps_its_words(entry->path, other)));
     return (is_usual ? 0 : GB_ANOMALY_TWO_NAMES) | (gb_path_escapes(other) ? GB_ANOMALY_ESCAPES : 0) |
            (gb_path_is_absolute(other) ? GB_ANOMALY_ABSOLUTE : 0) |

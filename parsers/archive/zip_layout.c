@@ -5,6 +5,7 @@
 #include <isa-l/crc.h>
 
 #include "parsers/archive/embedded.h"
+#include "parsers/archive/path.h"
 #include "parsers/archive/tar_header.h"
 #include "parsers/archive/text.h"
 #include "parsers/archive/witness.h"
@@ -12,6 +13,7 @@
 #include "parsers/codec/trailer.h"
 #include "parsers/core/memory.h"
 #include "parsers/core/unread.h"
+#include "worker/base/utf8.h"
 
 /* Some writers count the two bytes that end an empty deflate stream twice. A streaming reader then misses the
  * next signature, and searches what follows for another. */
@@ -161,6 +163,26 @@ static bool is_skipped_amiss(const gb_zip_entry *entry, const gb_zip_header *loc
            gb_bytes_contains(entry->packed, GB_ZIP_DESCRIPTOR_MAGIC);
 }
 
+/* Python leaves a stale Unicode Path field when it copies a member and respells the name from a code page. */
+static bool is_respelling(gb_bytes name, gb_bytes stale)
+{
+    if (gb_bytes_has(stale, 0) || gb_bytes_has(stale, '\\'))
+        return false;
+    gb_bytes last = gb_path_last_part(stale);
+    return gb_path_could_be_transcribed(stale, name) && ends_as_folder(stale) == ends_as_folder(name) &&
+           (gb_ascii_prefix(last) < last.size || gb_bytes_equal(last, gb_path_last_part(name)));
+}
+
+/* libarchive normalises a name in UTF-8 before it compares the field's CRC, and compares nothing if the
+ * locale lacks a letter. */
+static bool may_take_stale_name(const gb_zip_entry *entry, const gb_zip_header *local)
+{
+    if (!(local->flags & GB_ZIP_UTF8) || gb_ascii_prefix(local->name) == local->name.size ||
+        local->stale_name.size == 0 || gb_bytes_equal(local->stale_name, local->name))
+        return false;
+    return entry->entry.type == GB_ENTRY_SYMLINK || !is_respelling(local->name, local->stale_name);
+}
+
 static void doubt(const gb_zip *zip, const gb_zip_entry *entry, const char *reason)
 {
     gb_add_finding(zip->parse, GB_NOTE_SECOND_READING, GB_AT(.member = entry->entry.path), "%s", reason);
@@ -210,6 +232,8 @@ static bool check_local(gb_zip *zip, gb_zip_entry *entry, uint64_t *ret_end)
         doubt(zip, entry, "an extra field gives it another type or mode for bsdtar");
     else if (local.has_link_attributes && entry->entry.has_frail_target)
         doubt(zip, entry, "from a pipe, bsdtar would skip this link's data twice");
+    if (may_take_stale_name(entry, &local))
+        doubt(zip, entry, "bsdtar may rename it by a Unicode Path field that others take for stale");
     const char *field = disagreement(entry, &local);
     if (field)
         gb_add_finding(zip->parse, GB_AMBIGUOUS_MEMBER_HEADER, where,

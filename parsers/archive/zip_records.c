@@ -314,9 +314,12 @@ static bool read_zip64_field(gb_cursor field, gb_zip_header *header)
 static void apply_unicode_field(gb_cursor field, gb_zip_header *header)
 {
     uint32_t crc;
-    if (gb_cursor_skip(&field, 1) && gb_cursor_le32(&field, &crc) &&
-        crc == crc32_gzip_refl(0, header->name.data, header->name.size))
+    if (!gb_cursor_skip(&field, 1) || !gb_cursor_le32(&field, &crc))
+        return;
+    if (crc == crc32_gzip_refl(0, header->name.data, header->name.size))
         header->unicode_name = gb_cursor_rest(&field);
+    else
+        header->stale_name = gb_cursor_rest(&field);
 }
 
 static void apply_timestamp_field(gb_cursor field, gb_zip_header *header)

@@ -33,6 +33,7 @@ typedef struct {
     uint64_t folder_size; /* what a folder that has no content gives as its size; `size` is then 0 */
     gb_bytes name;
     gb_bytes unicode_name;      /* from a Unicode Path field that matches the name */
+    gb_bytes stale_name;        /* from one that does not */
     uint32_t unix_time;         /* 0 if there is none */
     bool has_link_field;        /* an ASi Unix field calls it a symlink */
     bool has_link_attributes;   /* libarchive's own field does */

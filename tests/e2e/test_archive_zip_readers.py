@@ -243,3 +243,25 @@ def zip_on_disk(plain_disk, wide_disk=None):
 )
 def test_a_zip_that_7_zip_takes_for_a_volume(gb, name, disks, doubted):
     assert is_doubted(gb, name, zip_on_disk(*disks)) == doubted
+
+
+@pytest.mark.parametrize(
+    ("name", "stale", "is_link", "doubted"),
+    [
+        ("a/e\u0301", "l", True, True),
+        ("a/e\u0301", "./\xe8", True, True),
+        ("e\u0301.txt", "\xe8.yaml", False, True),
+        ("e\u0301/a.txt", "\xe8/b.txt", False, True),
+        ("a/e\u0301", "\xe8/", False, True),
+        ("e\u0301.py", "\xe8\\setup.py", False, True),
+        ("e\u0301.txt", "a.yaml\0\xe8.txt", False, True),
+        ("e\u0301.txt", "e\u0301.txt", False, False),
+        ("\u255a\u2550.txt", "\u4e2d.txt", False, False),
+        ("\u255a\u2550/a.txt", "\u4e2d/a.txt", False, False),
+    ],
+    ids=["link", "risen", "suffix", "word", "folder", "backslash", "nul", "same", "copied", "copied-folder"],
+)
+def test_a_unicode_path_that_only_bsdtar_heeds(gb, name, stale, is_link, doubted):
+    entry = make.zip_symlink(name, "../b") if is_link else make.ZipEntry(name, b"x")
+    extra = make.unicode_path(name.replace("e\u0301", "\xe9").encode() if doubted else b"old", stale)
+    assert is_doubted(gb, "a.zip", make.zipped(replace(entry, flags=0x800, extra=extra))) == doubted
