@@ -167,6 +167,8 @@ static bool next_header(library_walk *state, struct archive_entry **ret_header)
     state->block = GB_LITERAL("");
     state->at_end = false;
     state->crc = 0;
+    if (status == ARCHIVE_EOF && !state->walk->is_repeat)
+        gb_check_end_mark(state->walk->parse, state->reader, *ret_header);
     if (status == ARCHIVE_EOF)
         *ret_header = NULL;
     else if (status == ARCHIVE_OK || status == ARCHIVE_WARN)

@@ -109,6 +109,18 @@ void gb_check_header(gb_header_checks *state, struct archive *reader, struct arc
     check_link_size(state, header, entry);
 }
 
+/* libarchive compares a name with cpio's end mark only after it has read a link's target, which may have
+ * replaced the name in its buffer. So where it stops depends on the size of its reads. */
+void gb_check_end_mark(gb_parse *parse, struct archive *reader, struct archive_entry *header)
+{
+    if ((archive_format(reader) & ARCHIVE_FORMAT_BASE_MASK) != ARCHIVE_FORMAT_CPIO ||
+        archive_entry_filetype(header) != AE_IFLNK)
+        return;
+    gb_add_finding(parse, GB_NOTE_SECOND_READING, NULL,
+                   "the end mark is a link, and bsdtar may read past it");
+    parse->session->incomplete = true;
+}
+
 /* Whether a member that is named after the archive's other name would be read otherwise than under `own`. */
 static bool names_it_otherwise(const gb_parse *parse, gb_bytes other, gb_bytes own)
 {

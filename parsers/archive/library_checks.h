@@ -17,4 +17,6 @@ void gb_check_header(gb_header_checks *state, struct archive *reader, struct arc
                      const gb_entry *entry);
 /* For a member that takes the name of its archive. */
 void gb_check_nameless(gb_parse *parse, const gb_entry *entry);
+/* `header` is what libarchive had read when it reported the end. */
+void gb_check_end_mark(gb_parse *parse, struct archive *reader, struct archive_entry *header);
 void gb_header_checks_clear(gb_header_checks *state);

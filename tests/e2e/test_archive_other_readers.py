@@ -434,3 +434,9 @@ def test_compressed_bytes_that_may_be_an_old_arrow_stream(gb, time, doubted):
 def test_sound_json_under_two_names_that_each_have_rules(gb):
     report = scan_with_link(gb, "config.json", "modules.json", b'{"a": 1}', "--custom-code", "reject")
     assert (report["verdict"], report["complete"]) == ("accepted", True)
+
+
+@pytest.mark.parametrize(("mode", "doubted"), [(0o120777, True), (0o100644, False)], ids=["link", "file"])
+def test_a_cpio_end_mark_that_bsdtar_may_miss(gb, mode, doubted):
+    mark = make.cpio_entry("TRAILER!!!", b"../b", mode=mode, inode=2)
+    assert is_doubted(gb, "a.cpio", make.cpio_entry("a", b"x") + mark) == doubted
