@@ -146,8 +146,9 @@ static const char *hook_kind(gb_bytes name)
         gb_bytes_starts_caseless(name, "etc/conda/env_vars.d/") ||
         gb_bytes_is_caseless(name, "conda-meta/state") || is_settings(name))
         return "activate";
-    /* A shortcut's definition can have a command that runs when the shortcut is made. */
-    if (gb_bytes_starts_caseless(name, "Menu/") && gb_name_has_suffix(name, ".json"))
+    /* A shortcut's definition can have a command that runs when the shortcut is made. conda's pattern
+     * for its name ends in "$", which allows a last line break. */
+    if (gb_bytes_starts_caseless(name, "Menu/") && gb_name_has_suffix(name, ".json .json\n"))
         return "menu";
     /* A planted record names files, anywhere, that the installer deletes when it replaces that package. */
     if (gb_bytes_starts_caseless(name, "conda-meta/"))

@@ -281,6 +281,7 @@ HOOKS = {
         ),
         [],
     ),
+    "conda: shortcut with a line break": (conda({"Menu/a.json\n": b"{}"}), ["menu"]),
     "conda: shortcut": (conda({"Menu/a.json": b"{}", "Menu/a.ico": b""}), ["menu"]),
     "conda: a backslash in a .pth file's name": (conda({f"{SITE}/a\\b.pth": b"import a"}), ["pth"]),
     "conda: a backslash in a script's name": (conda({"bin/.a\\b-post-link.sh": b""}), ["post-link"]),
