@@ -140,6 +140,14 @@ static const gb_record *find_by_content(const image *whole, gb_bytes digest)
     return position == GB_NO_POSITION ? NULL : &whole->listing->records[position];
 }
 
+/* A runtime tries each of these, even for a blob that the image holds. */
+static void note_urls(const image *whole, const document *file, gb_value descriptor)
+{
+    GB_EACH_ITEM (url, field(whole, file, descriptor, "urls"))
+        gb_package_note_url(whole->package, file->record, gb_text_of(descriptor, "digest"),
+                            gb_value_bytes(url));
+}
+
 /* Gives NULL for a blob that the image leaves out. */
 static bool find_blob(const image *whole, const document *file, gb_value descriptor,
                       const gb_record **ret_record)
@@ -150,6 +158,7 @@ static bool find_blob(const image *whole, const document *file, gb_value descrip
     *ret_record = NULL;
     if (hex.size == 0 || gb_bytes_span_not(digest, "/\\") < digest.size)
         return gb_fail_manifest(whole->listing, file->record, "a descriptor has no valid digest");
+    note_urls(whole, file, descriptor);
     GB_AUTO(gb_buffer) path = {0};
     gb_buffer_printf(&path, "blobs/%.*s/%.*s", GB_SHOW(gb_bytes_before(digest, ':')), GB_SHOW(hex));
     const gb_record *record = gb_listing_open(whole->listing, gb_buffer_bytes(&path));
@@ -181,10 +190,14 @@ static bool add_layer(const image *whole, const gb_record *record, gb_value diff
     return true;
 }
 
-/* A build that starts from the image runs these first. */
+/* A build that starts from the image runs these first. Without settings of the image's own, Buildah takes
+ * those of the container that it was made from. */
 static void add_build_triggers(const image *whole, const document *config)
 {
-    GB_EACH_ITEM (step, field(whole, config, root_field(whole, config, "config"), "OnBuild"))
+    gb_value settings = root_field(whole, config, "config");
+    if (gb_value_kind(settings) != GB_MAP)
+        settings = root_field(whole, config, "container_config");
+    GB_EACH_ITEM (step, field(whole, config, settings, "OnBuild"))
         gb_package_add_hook(whole->package, "onbuild", config->record, gb_value_bytes(step));
 }
 
@@ -212,9 +225,6 @@ static bool read_layer_descriptor(const image *whole, const document *manifest, 
         return false;
     gb_oci_note_lazy_descriptor(whole->listing->parse, manifest->record,
                                 field(whole, manifest, descriptor, "annotations"));
-    if (gb_value_present(url))
-        gb_package_note_url(whole->package, manifest->record, gb_text_of(descriptor, "digest"),
-                            gb_value_bytes(url));
     if (record)
         return add_layer(whole, record, diff_id, gb_text_has(type, ".tar"));
     whole->listing->parse->session->incomplete = true;

@@ -169,8 +169,32 @@ def test_manifest_that_a_runtime_finds_elsewhere_is_not_called_read(gb, fields):
     assert (report["verdict"], report["complete"]) == ("accepted", False)
 
 
-def test_build_triggers_are_hooks(gb):
-    config = {"config": {"OnBuild": ["RUN true"]}, "rootfs": {"diff_ids": [digest_of(BASE)]}}
+URLS = ["file:a", "file:b"]
+FETCHED = {
+    "layer": with_layer(urls=URLS),
+    "config": changed(lambda layout, _: {"config": {**layout.blob({}, "config.v1+json"), "urls": URLS}}),
+    "manifest": with_index({"digest": ABSENT, "size": 6, "urls": URLS}),
+}
+
+
+@pytest.mark.parametrize("case", FETCHED)
+def test_every_url_of_a_descriptor_is_noted(gb, case):
+    findings = gb.scan(gb.file("a.tar", FETCHED[case]), *OCI)["findings"]
+    assert [found["target"] for found in findings if found["code"] == "note.url_dependency"] == URLS
+
+
+STEPS = {"OnBuild": ["RUN true"]}
+SETTINGS = {
+    "image": {"config": STEPS},
+    "both": {"config": STEPS, "container_config": STEPS},
+    "container": {"container_config": STEPS},
+    "container and null": {"config": None, "container_config": STEPS},
+}
+
+
+@pytest.mark.parametrize("case", SETTINGS)
+def test_build_triggers_are_hooks(gb, case):
+    config = {**SETTINGS[case], "rootfs": {"diff_ids": [digest_of(BASE)]}}
     content = changed(lambda layout, _: {"config": layout.blob(config, "config.v1+json")})
     hooks = gb.result(gb.file("a.tar", content), "--ecosystem", "oci")["package"]["hooks"]
     assert [(hook["kind"], hook["command"]) for hook in hooks] == [("onbuild", "RUN true")]
