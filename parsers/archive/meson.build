@@ -30,6 +30,7 @@ parser_sources += files(
   'spelling.c',
   'sure_start.c',
   'tar.c',
+  'tar_amid.c',
   'tar_content.c',
   'tar_folder_list.c',
   'tar_form.c',

@@ -288,5 +288,6 @@ bool gb_tar_may_be_header(gb_bytes bytes)
     snprintf(digits, sizeof digits, "%o", sum);
     uint8_t binary[] = {(uint8_t)(sum >> 16), (uint8_t)(sum >> 8), (uint8_t)sum};
     return gb_tar_is_header(bytes) || gb_text_has(field, digits) ||
-           (field.data[0] == 0x80 && gb_bytes_contains(field, gb_bytes_at(binary, sizeof binary)));
+           (field.data[0] == 0x80 && field.data[1] == 0 &&
+            gb_bytes_contains(field, gb_bytes_at(binary, sizeof binary)));
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "parsers/archive/foreign.h"
+#include "parsers/archive/tar_amid.h"
 #include "parsers/core/watch.h"
 #include "parsers/model/formats.h"
 
@@ -22,8 +23,10 @@ typedef struct {
     gb_match matches[GB_MAX_FORMATS];              /* in the order of gb_formats() */
     gb_watch watch;
     bool is_searched; /* for what 7-Zip or bsdtar would unpack from it */
-    gb_bytes whole;   /* if it is searched, and was a view from the start */
+    gb_bytes whole;   /* if it was a view from the start */
     gb_foreign_search foreign;
+    bool stays_packed_for_npm;
+    gb_tar_amid tar_amid;
 } gb_readings;
 
 /* Asks every format about a sample of the source. The caller has set the fields before `is_empty`. */

@@ -92,23 +92,38 @@ static bool may_be_searched(const gb_readings *readings)
     return !gb_readings_best(readings, GB_MATCH_NAME) && !gb_format_promised(readings->name);
 }
 
-/* A view is searched last, so that the workers of its slices need not. */
-void gb_readings_start_search(gb_readings *readings)
+static void start_foreign_search(gb_readings *readings)
 {
-    gb_source *source = readings->source;
-    readings->is_searched = may_be_searched(readings);
-    if (!readings->is_searched)
-        return;
     const gb_format *best = gb_readings_best(readings, GB_MATCH_FALLBACK);
     bool is_archive = !readings->is_packed && best && (best->gives & GB_GIVES_MEMBERS || best->built_on);
     readings->foreign.skips_start = is_archive || readings->is_packed;
     if (!is_archive)
-        gb_foreign_start(&readings->foreign, source->window, source->ended);
-    if (gb_source_is_view(source)) {
-        readings->whole = source->window;
+        gb_foreign_start(&readings->foreign, readings->source->window, readings->source->ended);
+}
+
+static void search_piece(void *context, gb_bytes piece)
+{
+    gb_readings *readings = context;
+    if (readings->is_searched)
+        gb_foreign_add(&readings->foreign, piece);
+    if (readings->stays_packed_for_npm)
+        gb_tar_amid_add(&readings->tar_amid, piece);
+}
+
+/* A view is searched last, so that the workers of its slices need not. */
+void gb_readings_start_search(gb_readings *readings)
+{
+    const gb_parse *parse = readings->parse;
+    readings->stays_packed_for_npm =
+        readings->is_packed && (parse->compression_count > 1 || strcmp(parse->compression[0], "gzip") != 0);
+    readings->is_searched = may_be_searched(readings);
+    if (readings->is_searched)
+        start_foreign_search(readings);
+    if (gb_source_is_view(readings->source)) {
+        readings->whole = readings->source->window;
     } else {
-        readings->watch.listener = gb_foreign_add;
-        readings->watch.context = &readings->foreign;
+        readings->watch.listener = search_piece;
+        readings->watch.context = readings;
     }
 }
 
@@ -126,6 +141,16 @@ static void report_unread_archive(gb_readings *readings, const gb_format *main)
         gb_witness_note_other_archive(parse);
     else if (starts_another ||
              (readings->is_searched && gb_foreign_finish(&readings->foreign, readings->whole)))
+        gb_count_unread(parse, GB_LITERAL(""), readings->watch.size, GB_UNREAD_UNSUPPORTED);
+}
+
+static void report_tar_amid(gb_readings *readings)
+{
+    gb_parse *parse = readings->parse;
+    if (!readings->stays_packed_for_npm || !parse->format || strcmp(parse->format, "tar") != 0)
+        return;
+    gb_tar_amid_add(&readings->tar_amid, readings->whole);
+    if (readings->tar_amid.has_found)
         gb_count_unread(parse, GB_LITERAL(""), readings->watch.size, GB_UNREAD_UNSUPPORTED);
 }
 
@@ -177,6 +202,7 @@ static void report_chance(const gb_readings *readings, const gb_format *main)
 void gb_readings_report_unread(gb_readings *readings, const gb_format *main)
 {
     report_unread_archive(readings, main);
+    report_tar_amid(readings);
     report_disk_image(readings, main);
     report_arrow(readings);
     report_graph(readings, main);

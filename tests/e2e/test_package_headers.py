@@ -277,6 +277,25 @@ def test_hook_amid_what_npm_finds_beneath_zstd(gb, case):
     assert outcome(gb, "download", stored_in_zstd(inner)) == expected
 
 
+PLACES = {
+    "alone": (bytes, []),
+    "beneath gzip": (make.gz, []),
+    "member": (lambda data: make.tar_of({"b.tgz": data}), ["b.tgz"]),
+    "streamed member": (lambda data: make.gz(make.tar_of({"b.tgz": data})), ["b.tgz"]),
+}
+
+
+@pytest.mark.parametrize("shift", [0, 1])
+@pytest.mark.parametrize("place", PLACES)
+def test_file_that_npm_finds_amid_a_compression_is_unread(gb, place, shift):
+    wrap, member = PLACES[place]
+    filler = b"\1" * (512 - len(stored_in_zstd(b"")) + shift)
+    content = stored_in_zstd(make.tar_of({"a": filler + tar_entry("package/index.js", b"1")}))
+    report = gb.scan(gb.file("download", wrap(content)))
+    assert (report["verdict"], report["complete"]) == ("accepted", True)
+    assert (member in [file["member"] for file in report["unread"]["first"]]) == (shift == 0)
+
+
 @pytest.mark.parametrize(("first", "expected"), [(b"", NOTED), (make.pax(("mtime", "1")), HEADER)])
 def test_a_size_on_a_hard_link_is_content_after_a_pax_header(gb, first, expected):
     link = tar_entry("b", kind="1", target="a", size=512)
