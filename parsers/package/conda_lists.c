@@ -2,6 +2,7 @@
 
 #include "parsers/package/conda_paths.h"
 #include "parsers/text/json.h"
+#include "worker/base/utf8.h"
 
 static bool is_list_of_prefixed(gb_bytes name)
 {
@@ -137,15 +138,88 @@ static gb_bytes after_last(gb_bytes text, const char *separators)
     return gb_bytes_from(text, start);
 }
 
+static bool is_space_to_python(uint32_t letter)
+{
+    static const uint32_t others[] = {0x85, 0xA0, 0x1680, 0x2028, 0x2029, 0x202F, 0x205F, 0x3000};
+    bool found = (letter >= '\t' && letter <= '\r') || (letter >= 0x1C && letter <= ' ') ||
+                 (letter >= 0x2000 && letter <= 0x200A);
+    for (size_t i = 0; i < GB_COUNT(others); i++)
+        found |= letter == others[i];
+    return found;
+}
+
+/* conda reads a list in the locale's encoding, so a byte that is not UTF-8 may be a letter of Latin-1. */
+static gb_bytes trim_as_conda(gb_bytes line)
+{
+    size_t start = line.size;
+    size_t end = line.size;
+    for (size_t at = 0, size; at < line.size; at += size) {
+        uint32_t letter;
+        size = gb_utf8_decode(gb_bytes_from(line, at), &letter);
+        if (size == 0) {
+            letter = line.data[at];
+            size = 1;
+        }
+        if (!is_space_to_python(letter)) {
+            start = GB_MIN(start, at);
+            end = at + size;
+        }
+    }
+    return gb_bytes_slice(line, start, end - start);
+}
+
+static gb_bytes without_quotes(gb_bytes word)
+{
+    word = gb_bytes_from(word, gb_bytes_span(word, "\"'"));
+    while (gb_bytes_ends(word, GB_LITERAL("\"")) || gb_bytes_ends(word, GB_LITERAL("'")))
+        word.size--;
+    return word;
+}
+
+/* For conda, a quote counts only at the start of a word, and the next one of its kind ends that word. */
+static gb_bytes last_word_for_conda(gb_bytes line)
+{
+    gb_bytes word = line;
+    while (line.size > 0) {
+        bool is_quoted = line.data[0] == '"' || line.data[0] == '\'';
+        size_t size = is_quoted ? gb_bytes_index(gb_bytes_from(line, 1), line.data[0]) + 2
+                                : gb_bytes_span_not(line, " \t");
+        word = gb_bytes_slice(line, 0, size);
+        line = gb_bytes_from(line, word.size);
+        line = gb_bytes_from(line, gb_bytes_span(line, " \t"));
+    }
+    return without_quotes(word);
+}
+
 /* A line ends in the path. conda heeds quotes around it, and libmamba does not. */
 static void add_prefixed_path(gb_package *package, const gb_record *list, gb_bytes line)
 {
-    add_rewritten(package, list, after_last(line, " "));
-    if (gb_bytes_has(line, '\t'))
-        add_rewritten(package, list, after_last(line, " \t"));
-    if (gb_bytes_ends(line, GB_LITERAL("\"")) || gb_bytes_ends(line, GB_LITERAL("'"))) {
-        const char quote[] = {(char)line.data[line.size - 1], 0};
-        add_rewritten(package, list, after_last(gb_bytes_slice(line, 0, line.size - 1), quote));
+    gb_bytes for_libmamba = after_last(line, " ");
+    gb_bytes for_conda = last_word_for_conda(line);
+    add_rewritten(package, list, for_libmamba);
+    if (!gb_bytes_equal(for_conda, for_libmamba))
+        add_rewritten(package, list, for_conda);
+}
+
+static void add_line(gb_package *package, const gb_listing *part, const gb_record *list, gb_bytes line)
+{
+    if (is_list_of_prefixed(list->name))
+        add_prefixed_path(package, list, line);
+    else if (is_list_of_copies(list->name))
+        gb_conda_add_copy(package, line);
+    else
+        gb_conda_add_path(package, part, list, line);
+}
+
+/* libmamba trims only the spaces of ASCII. */
+static void check_lines(gb_package *package, const gb_listing *part, const gb_record *list)
+{
+    for (gb_bytes rest = list->kept; rest.size > 0;) {
+        gb_bytes line = gb_text_trim(gb_take_line(&rest));
+        gb_bytes for_conda = trim_as_conda(line);
+        add_line(package, part, list, line);
+        if (for_conda.size < line.size)
+            add_line(package, part, list, for_conda);
     }
 }
 
@@ -160,18 +234,10 @@ static void doubt_list(gb_package *package, const gb_listing *part, const gb_rec
 
 void gb_conda_read_list(gb_package *package, const gb_listing *part, const gb_record *list)
 {
-    if (!list->kept.data) {
+    if (!list->kept.data)
         doubt_list(package, part, list);
-    } else if (gb_name_has_suffix(list->name, ".json")) {
+    else if (gb_name_has_suffix(list->name, ".json"))
         check_json_paths(package, part, list);
-    } else if (is_list_of_prefixed(list->name)) {
-        for (gb_bytes rest = list->kept; rest.size > 0;)
-            add_prefixed_path(package, list, gb_text_trim(gb_take_line(&rest)));
-    } else if (is_list_of_copies(list->name)) {
-        for (gb_bytes rest = list->kept; rest.size > 0;)
-            gb_conda_add_copy(package, gb_text_trim(gb_take_line(&rest)));
-    } else {
-        for (gb_bytes rest = list->kept; rest.size > 0;)
-            gb_conda_add_path(package, part, list, gb_text_trim(gb_take_line(&rest)));
-    }
+    else
+        check_lines(package, part, list);
 }

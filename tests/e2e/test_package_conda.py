@@ -111,3 +111,31 @@ def test_unread_list_makes_the_report_incomplete(gb, case):
     entry, is_complete = LISTS[case]
     report = gb.scan(gb.file("demo-1.0-0.tar.bz2", package.old_conda(make.tar_entry("a", b"{}"), entry)))
     assert (report["verdict"], report["complete"]) == ("accepted", is_complete)
+
+
+SPACES = {"no-break": b"\xc2\xa0", "separator": b"\x1c", "wide": b"\xe3\x80\x80 ", "Latin-1": b"\xa0"}
+
+
+@pytest.mark.parametrize("space", SPACES)
+@pytest.mark.parametrize(
+    ("path", "verdict"), [(b"../a", "rejected"), (b"/a", "rejected"), (b"a", "accepted")]
+)
+def test_listed_path_is_checked_as_conda_trims_it(gb, space, path, verdict):
+    content = package.old_conda(make.tar_entry("info/files", SPACES[space] + path + b"\n"))
+    assert gb.scan(gb.file("download", content), "--ecosystem", "conda")["verdict"] == verdict
+
+
+REWRITTEN = {
+    "two quotes": 'Q text a.pth""',
+    "both quotes": 'Q text "a.pth\'"',
+    "no spaces": '"Q""text"a.pth\'"',
+    "last space": "Q text a.pth\u2003",
+    "tab": "Q\ttext\t'a b.pth'",
+}
+
+
+@pytest.mark.parametrize("case", REWRITTEN)
+def test_rewritten_path_is_found_as_conda_parts_the_line(gb, case):
+    content = package.old_conda(make.tar_entry("info/has_prefix", REWRITTEN[case].encode()))
+    hooks = gb.result(gb.file("download", content), "--ecosystem", "conda")["package"]["hooks"]
+    assert [hook["kind"] for hook in hooks] == ["pth"]
