@@ -25,6 +25,7 @@ parser_sources += files(
   'hdf5/types.c',
   'hdf5/values.c',
   'hdf5/versions.c',
+  'hdf5/zstd_watch.c',
   'netcdf.c',
   'netcdf_header.c',
   'npy.c',

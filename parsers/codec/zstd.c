@@ -2,20 +2,11 @@
 #include <zstd_errors.h>
 
 #include "parsers/codec/decoder.h"
+#include "parsers/codec/zstd_frame.h"
 #include "parsers/codec/zstd_literals.h"
 #include "parsers/codec/zstd_reach.h"
 
-#define FRAME_MAGIC GB_LITERAL("\x28\xB5\x2F\xFD")
-
-enum {
-    SHORTEST_HEADER_BYTES = 6,
-    IS_ONE_SEGMENT = 0x20,
-    LEAST_WINDOW_LOG = 10,
-    BLOCK_HEADER_BYTES = 3,
-    IS_LAST_BLOCK = 1,
-    REPEATED_BYTE = 1,
-    COMPRESSED_BLOCK = 2,
-};
+#define LEAST_WINDOW_LOG 10
 
 typedef struct {
     ZSTD_DCtx *context;
@@ -52,27 +43,24 @@ static uint64_t window_of(uint8_t descriptor)
     return power + power / 8 * (descriptor % 8);
 }
 
-/* The window of a frame of one segment is all of its content, whose size takes at least a byte. */
+/* The window of a frame of one segment is all of its content. */
 static void enter_frame(zstd_state *zstd, gb_bytes head)
 {
-    static const uint8_t dictionary_bytes[] = {0, 1, 2, 4};
-    static const uint8_t size_bytes[] = {0, 2, 4, 8};
     gb_cursor cursor = gb_cursor_over(head);
     uint8_t flags;
     uint8_t window;
-    zstd->checks_blocks = gb_cursor_accept(&cursor, FRAME_MAGIC) && gb_cursor_u8(&cursor, &flags) &&
+    zstd->checks_blocks = gb_cursor_accept(&cursor, GB_ZSTD_FRAME_MAGIC) && gb_cursor_u8(&cursor, &flags) &&
                           gb_cursor_u8(&cursor, &window);
     if (!zstd->checks_blocks)
         return;
-    zstd->reach.window = flags & IS_ONE_SEGMENT ? UINT64_MAX : window_of(window);
-    zstd->left = SHORTEST_HEADER_BYTES + dictionary_bytes[flags & 3] + size_bytes[flags >> 6];
-    if (flags & IS_ONE_SEGMENT && size_bytes[flags >> 6] > 0)
-        zstd->left--;
+    zstd->reach.window = flags & GB_ZSTD_IS_ONE_SEGMENT ? UINT64_MAX : window_of(window);
+    zstd->left = gb_zstd_header_bytes(flags);
 }
 
 static bool begin(gb_decoder *decoder)
 {
-    if ((!decoder->state && !make_state(decoder)) || !gb_source_fill(decoder->packed, SHORTEST_HEADER_BYTES))
+    if ((!decoder->state && !make_state(decoder)) ||
+        !gb_source_fill(decoder->packed, GB_ZSTD_SHORTEST_HEADER_BYTES))
         return false;
     enter_frame(decoder->state, decoder->packed->window);
     return true;
@@ -90,19 +78,19 @@ static void check_block(gb_decoder *decoder, zstd_state *zstd, gb_cursor block)
 static bool enter_block(gb_decoder *decoder, zstd_state *zstd)
 {
     uint32_t header = 0;
-    if (!gb_source_fill(decoder->packed, BLOCK_HEADER_BYTES))
+    if (!gb_source_fill(decoder->packed, GB_ZSTD_BLOCK_HEADER_BYTES))
         return false;
     gb_cursor cursor = gb_cursor_over(decoder->packed->window);
-    zstd->checks_blocks = gb_cursor_copy(&cursor, &header, BLOCK_HEADER_BYTES) && !(header & IS_LAST_BLOCK);
-    unsigned type = header >> 1 & 3;
-    size_t size = type == REPEATED_BYTE ? 1 : header >> 3;
-    zstd->left = BLOCK_HEADER_BYTES + size;
-    if (type != COMPRESSED_BLOCK)
+    bool has_header = gb_cursor_copy(&cursor, &header, GB_ZSTD_BLOCK_HEADER_BYTES);
+    gb_zstd_block next = gb_zstd_block_of(header);
+    zstd->checks_blocks = has_header && !next.is_last;
+    zstd->left = GB_ZSTD_BLOCK_HEADER_BYTES + next.size;
+    if (!next.is_compressed)
         return true;
     if (!gb_source_fill(decoder->packed, zstd->left))
         return false;
-    gb_bytes block = gb_bytes_slice(decoder->packed->window, BLOCK_HEADER_BYTES, size);
-    if (block.size == size)
+    gb_bytes block = gb_bytes_slice(decoder->packed->window, GB_ZSTD_BLOCK_HEADER_BYTES, next.size);
+    if (block.size == next.size)
         check_block(decoder, zstd, gb_cursor_over(block));
     return true;
 }
@@ -141,7 +129,7 @@ static bool step(gb_decoder *decoder)
 
 static bool detect(gb_bytes head)
 {
-    return gb_bytes_starts(head, FRAME_MAGIC) || gb_is_skippable_frame(head);
+    return gb_bytes_starts(head, GB_ZSTD_FRAME_MAGIC) || gb_is_skippable_frame(head);
 }
 
 const gb_codec gb_zstd_codec = {"zstd", ".zst .zstd", detect, begin, step, release};

@@ -1,5 +1,9 @@
 #include "parsers/codec/zstd_literals.h"
 
+#include <zstd.h>
+
+#include "parsers/codec/decoder.h"
+#include "parsers/codec/zstd_frame.h"
 #include "parsers/codec/zstd_table.h"
 
 enum {
@@ -196,4 +200,40 @@ bool gb_zstd_take_literals(gb_zstd_huffman *huffman, gb_cursor *block)
         return false;
     /* The first form has one stream, which every version holds to its bits. */
     return form == 0 || four_streams_fit(huffman, packed, count);
+}
+
+/* ---- Whole frames ---- */
+
+/* The library may also know the formats from before 0.8, which do not pass. */
+static bool frame_fits(gb_bytes frame)
+{
+    gb_zstd_huffman huffman = {0};
+    gb_cursor cursor = gb_cursor_over(frame);
+    if (!gb_bytes_starts(frame, GB_ZSTD_FRAME_MAGIC) ||
+        !gb_cursor_skip(&cursor, gb_zstd_header_bytes(frame.data[GB_ZSTD_FRAME_MAGIC.size])))
+        return false;
+    for (gb_zstd_block block = {0}; !block.is_last;) {
+        uint32_t header = 0;
+        gb_cursor content;
+        if (!gb_cursor_copy(&cursor, &header, GB_ZSTD_BLOCK_HEADER_BYTES))
+            return false;
+        block = gb_zstd_block_of(header);
+        if (!gb_cursor_split(&cursor, block.size, &content) ||
+            (block.is_compressed && !gb_zstd_take_literals(&huffman, &content)))
+            return false;
+    }
+    return true;
+}
+
+bool gb_zstd_literals_fit(gb_bytes frames)
+{
+    while (frames.size > 0) {
+        size_t size = ZSTD_findFrameCompressedSize(frames.data, frames.size);
+        if (ZSTD_isError(size))
+            return false;
+        if (!gb_is_skippable_frame(frames) && !frame_fits(gb_bytes_slice(frames, 0, size)))
+            return false;
+        frames = gb_bytes_slice(frames, size, SIZE_MAX);
+    }
+    return true;
 }

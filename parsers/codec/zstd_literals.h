@@ -16,3 +16,5 @@ typedef struct {
 
 /* Takes the start of each compressed block in turn. Also false if that is not well formed. */
 bool gb_zstd_take_literals(gb_zstd_huffman *huffman, gb_cursor *block);
+/* The same for each block of whole frames, which libzstd has decoded in one call. */
+bool gb_zstd_literals_fit(gb_bytes frames);

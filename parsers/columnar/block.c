@@ -7,6 +7,7 @@
 #include <snappy-c.h>
 #include <zstd.h>
 
+#include "parsers/codec/zstd_literals.h"
 #include "parsers/core/memory.h"
 #include "worker/base/cursor.h"
 
@@ -178,4 +179,9 @@ bool gb_block_decode(gb_block_decoder *decoder, gb_block_codec codec, gb_bytes p
 {
     /* For no bytes, some writers store an empty stream and others nothing at all. */
     return size == 0 || codecs[codec].decode(decoder, packed, to, size);
+}
+
+bool gb_block_may_differ(gb_block_codec codec, gb_bytes packed, size_t size)
+{
+    return codec == GB_BLOCK_ZSTD && size > 0 && !gb_zstd_literals_fit(packed);
 }

@@ -28,3 +28,6 @@ bool gb_block_size_possible(gb_block_codec codec, gb_bytes packed, uint64_t size
 /* False unless `packed` gives exactly `size` bytes. */
 GB_MUST_USE bool gb_block_decode(gb_block_decoder *decoder, gb_block_codec codec, gb_bytes packed,
                                  uint8_t *to, size_t size);
+/* Whether another version of the codec's library could get other bytes from what gb_block_decode took. Asking
+ * adds up to a third to the time, so it is for columns whose cells may be paths. */
+bool gb_block_may_differ(gb_block_codec codec, gb_bytes packed, size_t size);

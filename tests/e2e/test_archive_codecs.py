@@ -8,6 +8,7 @@ import zlib
 import archive_maker as make
 import pytest
 from support.archives import digests, digests_of, is_doubted, outcome, sha256
+from support.zstd import zstd_with_literals
 
 RNG = random.Random(5)
 WORDS = [RNG.randbytes(RNG.randint(1, 9)) for _ in range(3000)]
@@ -148,15 +149,6 @@ def test_a_match_of_zstd_from_before_its_window(gb, is_last):
     assert not is_doubted(gb, "a.txt.zst", zstd_with_match(1024, is_last))
     assert is_doubted(gb, "b.txt.zst", zstd_with_match(1025, is_last))
     assert is_doubted(gb, "c.txt.zst", make.zstd(b"one\n") + zstd_with_match(2000, is_last))
-
-
-def zstd_with_literals(counts, is_one_segment):
-    """Four streams hold these numbers of one-bit codes, where the header asks each for 80."""
-    streams = [(1 << count).to_bytes(count // 8 + 1, "little") for count in counts]
-    packed = b"\x8a" + bytes(5) + b"\x10" + struct.pack("<3H", *map(len, streams[:3])) + b"".join(streams)
-    block = (2 | 1 << 2 | 320 << 4 | len(packed) << 14).to_bytes(3, "little") + packed + b"\0"
-    header = b"\x60" + struct.pack("<H", 320 - 256) if is_one_segment else b"\0\0"
-    return b"\x28\xb5\x2f\xfd" + header + (len(block) << 3 | 5).to_bytes(3, "little") + block
 
 
 @pytest.mark.parametrize("is_one_segment", [False, True], ids=["window", "segment"])

@@ -6,6 +6,7 @@
 #include <lz4.h>
 #include <zstd.h>
 
+#include "parsers/array/hdf5/zstd_watch.h"
 #include "worker/base/buffer.h"
 #include "worker/base/cursor.h"
 
@@ -72,7 +73,11 @@ static const uint8_t *take_block(gb_cursor *cursor, unsigned compression, size_t
                       ? ZSTD_decompress(storage->data, size, block.data, block.size)
                       : (size_t)LZ4_decompress_safe((const char *)block.data, (char *)storage->data,
                                                     (int)block.size, (int)size);
-    return made == size ? storage->data : NULL;
+    if (made != size)
+        return NULL;
+    if (compression == WITH_ZSTD)
+        gb_hdf5_watch_zstd(block);
+    return storage->data;
 }
 
 size_t gb_bitshuffle_undo(const gb_hdf5_filter *filter, gb_bytes packed, uint8_t *to, size_t capacity)

@@ -10,6 +10,7 @@
 #include <zstd_errors.h>
 
 #include "parsers/array/hdf5/bitshuffle.h"
+#include "parsers/array/hdf5/zstd_watch.h"
 #include "worker/base/cursor.h"
 
 enum {
@@ -59,7 +60,10 @@ static size_t undo_blosc(gb_bytes packed, uint8_t *to, size_t capacity)
     if (declared > capacity)
         return GB_CHUNK_NO_ROOM;
     int size = blosc_decompress_ctx(packed.data, to, capacity, 1);
-    return size > 0 ? (size_t)size : GB_CHUNK_DAMAGED;
+    if (size <= 0)
+        return GB_CHUNK_DAMAGED;
+    gb_hdf5_watch_blosc(packed);
+    return (size_t)size;
 }
 
 /* The whole size, the size of a block, then each block after its packed size. All are big-endian. */
@@ -91,9 +95,10 @@ static size_t undo_lz4(gb_bytes packed, uint8_t *to, size_t capacity)
 static size_t undo_zstd(gb_bytes packed, uint8_t *to, size_t capacity)
 {
     size_t size = ZSTD_decompress(to, capacity, packed.data, packed.size);
-    if (!ZSTD_isError(size))
-        return size;
-    return ZSTD_getErrorCode(size) == ZSTD_error_dstSize_tooSmall ? GB_CHUNK_NO_ROOM : GB_CHUNK_DAMAGED;
+    if (ZSTD_isError(size))
+        return ZSTD_getErrorCode(size) == ZSTD_error_dstSize_tooSmall ? GB_CHUNK_NO_ROOM : GB_CHUNK_DAMAGED;
+    gb_hdf5_watch_zstd(packed);
+    return size;
 }
 
 static size_t undo_bzip2(gb_bytes packed, uint8_t *to, size_t capacity)

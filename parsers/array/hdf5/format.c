@@ -3,6 +3,7 @@
 #include "parsers/array/hdf5/attributes.h"
 #include "parsers/array/hdf5/dataset.h"
 #include "parsers/array/hdf5/inventory.h"
+#include "parsers/array/hdf5/zstd_watch.h"
 #include "parsers/array/read.h"
 #include "parsers/array/rows.h"
 #include "parsers/core/ranges.h"
@@ -205,9 +206,10 @@ static bool parse_hdf5(gb_parse *parse, gb_source *source)
     if (user_block > 0)
         gb_add_finding(parse, GB_NOTE_USER_BLOCK, GB_AT_OFFSET(0), "%zu bytes", user_block);
     GB_AUTO(gb_hdf5_file) file = {0};
-    if (!gb_hdf5_file_open(&file, parse, bytes) || !gb_hdf5_take_inventory(&file))
-        return false;
-    return !gb_arrays_wanted(parse) || send_request(&file, source);
+    bool is_read = gb_hdf5_file_open(&file, parse, bytes) && gb_hdf5_take_inventory(&file) &&
+                   (!gb_arrays_wanted(parse) || send_request(&file, source));
+    gb_hdf5_report_watch(parse);
+    return is_read;
 }
 
 const gb_format gb_hdf5_format = {

@@ -1,6 +1,7 @@
 #include "parsers/array/hdf5/values.h"
 
 #include "parsers/array/hdf5/chunks.h"
+#include "parsers/array/hdf5/zstd_watch.h"
 #include "parsers/core/memory.h"
 
 /* The library takes several kilobytes for each chunk that one call touches. */
@@ -79,7 +80,7 @@ static void zero_part(gb_slab *slab, const gb_box *part)
     free(zeros);
 }
 
-static bool load(gb_slab *slab, const gb_box *part)
+static bool load_part(gb_slab *slab, const gb_box *part)
 {
     gb_hdf5_dataset *dataset = slab->array->state;
     gb_hdf5_reader *reader = dataset->reader;
@@ -94,6 +95,14 @@ static bool load(gb_slab *slab, const gb_box *part)
     return (in_slab >= 0 &&
             H5Dread(dataset->id, type, in_slab, reader->space, reader->transfer, slab->values) >= 0) ||
            gb_hdf5_fail_error(dataset->file, dataset->node);
+}
+
+static bool load(gb_slab *slab, const gb_box *part)
+{
+    gb_hdf5_pause_watch(!gb_element_is_variable(&slab->array->element));
+    bool is_loaded = load_part(slab, part);
+    gb_hdf5_pause_watch(false);
+    return is_loaded;
 }
 
 /* Joins small chunks into one tile, the last axis first. */

@@ -35,7 +35,8 @@ typedef struct {
     int64_t id;
     const gb_arrow_field *field; /* of the values */
     bool wanted;
-    bool is_inner_with_paths; /* another dictionary holds its indices, in a column that may have paths */
+    bool has_paths;           /* a column that uses it may have paths */
+    bool is_inner_with_paths; /* another dictionary holds its indices, in such a column */
     gb_buffer deltas;         /* of gb_arrow_delta */
     uint64_t length;
 } gb_arrow_dictionary;
@@ -57,11 +58,14 @@ typedef struct {
     size_t field_count;
     const bool *wanted; /* for each field, or NULL for all. The others must not be used. */
     bool copy;          /* the message will be gone before the arrays are used */
+    bool has_paths;     /* any of the fields may have paths, whatever its type */
 } gb_arrow_load_request;
 
 void gb_arrow_storage_clear(gb_arrow_storage *storage);
 /* Fails the parse with malformed.arrow. `field` may be NULL. */
 bool gb_arrow_refuse(gb_arrow_reader *reader, const gb_arrow_field *field, const char *problem);
+/* Makes the report incomplete, for what another reader takes otherwise. */
+void gb_arrow_doubt(gb_arrow_reader *reader, const char *reason);
 GB_MUST_USE bool gb_arrow_batch_rows(gb_arrow_reader *reader, gb_flat_table batch, size_t *ret_rows);
 GB_MUST_USE bool gb_arrow_load(gb_arrow_reader *reader, const gb_arrow_load_request *request,
                                gb_arrow_storage *storage, gb_arrow_array *ret_arrays);

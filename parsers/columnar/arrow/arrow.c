@@ -111,6 +111,7 @@ static bool read_batch(arrow_table *arrow, const gb_arrow_message *message)
         .fields = reader->schema.root.children,
         .field_count = reader->schema.root.child_count,
         .wanted = arrow->wanted,
+        .has_paths = gb_table_has_paths(reader->meter.table),
     };
     size_t rows;
     if (!gb_arrow_batch_rows(reader, message->header, &rows))

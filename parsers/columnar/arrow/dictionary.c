@@ -25,6 +25,7 @@ static void collect(const gb_arrow_field *field, column_use use, bool is_inner, 
             .id = field->dictionary_id,
             .field = field->children,
             .wanted = use.wanted,
+            .has_paths = use.has_paths,
             .is_inner_with_paths = is_inner && use.has_paths,
         };
         gb_buffer_add(list, &dictionary, sizeof dictionary);
@@ -67,6 +68,7 @@ bool gb_arrow_dictionaries_list(gb_arrow_reader *reader, const bool *wanted)
         if (!gb_arrow_same_type(all[i].field, last->field))
             return gb_arrow_refuse(reader, NULL, "fields of different types share a dictionary");
         last->wanted |= all[i].wanted;
+        last->has_paths |= all[i].has_paths;
         last->is_inner_with_paths |= all[i].is_inner_with_paths;
     }
     return true;
@@ -125,6 +127,7 @@ static bool append(gb_arrow_reader *reader, gb_arrow_dictionary *dictionary, con
         .fields = dictionary->field,
         .field_count = 1,
         .copy = copy,
+        .has_paths = dictionary->has_paths,
     };
     gb_arrow_delta delta = {.start = dictionary->length};
     bool loaded = gb_arrow_load(reader, &request, &delta.storage, &delta.array);
@@ -133,14 +136,6 @@ static bool append(gb_arrow_reader *reader, gb_arrow_dictionary *dictionary, con
         return false;
     dictionary->length += delta.array.length;
     return dictionary->length <= INT64_MAX || gb_arrow_refuse(reader, NULL, "a dictionary is too long");
-}
-
-/* pyarrow's batches share the outer dictionary, so those that it has already given get the new values too. */
-static void doubt_replacement(gb_arrow_reader *reader)
-{
-    gb_add_finding(reader->parse, GB_NOTE_SECOND_READING, GB_AT_OFFSET(reader->offset),
-                   "pyarrow may change earlier rows when a dictionary within another is replaced");
-    reader->parse->session->incomplete = true;
 }
 
 bool gb_arrow_dictionary_add(gb_arrow_reader *reader, const gb_arrow_message *message, bool may_replace,
@@ -155,8 +150,10 @@ bool gb_arrow_dictionary_add(gb_arrow_reader *reader, const gb_arrow_message *me
     if (gb_flat_int(message->header, DICTIONARY_IS_DELTA, 1, 0) == 0) {
         if (dictionary->deltas.size > 0 && !may_replace)
             return gb_arrow_refuse(reader, NULL, "a file replaces a dictionary, which only a stream may");
+        /* pyarrow's batches share the outer dictionary, so those already given get the new values too. */
         if (dictionary->deltas.size > 0 && dictionary->is_inner_with_paths)
-            doubt_replacement(reader);
+            gb_arrow_doubt(reader,
+                           "pyarrow may change earlier rows when a dictionary within another is replaced");
         empty(dictionary);
     }
     return append(reader, dictionary, message, copy);

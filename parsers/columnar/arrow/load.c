@@ -1,5 +1,6 @@
 /* Finds the nodes and buffers of a batch, which lie in the order of a walk over the schema. */
 #include "parsers/columnar/arrow/array.h"
+#include "parsers/columnar/path_fields.h"
 #include "parsers/core/ranges.h"
 
 #include "parsers/core/format.h"
@@ -32,6 +33,7 @@ typedef struct {
     gb_cursor viewed_counts;
     gb_block_codec codec;
     bool wanted;
+    bool has_paths;
     uint64_t bytes_used;
 } batch_loader;
 
@@ -59,6 +61,12 @@ bool gb_arrow_refuse(gb_arrow_reader *reader, const gb_arrow_field *field, const
     return gb_fail(reader->parse, GB_MALFORMED_ARROW, &where, "%s", problem);
 }
 
+void gb_arrow_doubt(gb_arrow_reader *reader, const char *reason)
+{
+    gb_add_finding(reader->parse, GB_NOTE_SECOND_READING, GB_AT_OFFSET(reader->offset), "%s", reason);
+    reader->parse->session->incomplete = true;
+}
+
 /* Gives no copy for a buffer that was left as it is. */
 static bool decompress(batch_loader *loader, const gb_arrow_field *field, gb_bytes *bytes, uint8_t **ret_copy)
 {
@@ -77,6 +85,8 @@ static bool decompress(batch_loader *loader, const gb_arrow_field *field, gb_byt
     *ret_copy = new_block(loader->storage, size);
     if (!gb_block_decode(&reader->decoder, loader->codec, *bytes, *ret_copy, size))
         return gb_arrow_refuse(reader, field, "a buffer does not decompress to its declared size");
+    if (loader->has_paths && gb_block_may_differ(loader->codec, *bytes, size))
+        gb_arrow_doubt(reader, "readers may decompress a buffer to other bytes");
     *bytes = gb_bytes_at(*ret_copy, size);
     return true;
 }
@@ -260,6 +270,7 @@ bool gb_arrow_load(gb_arrow_reader *reader, const gb_arrow_load_request *request
     reader->meter.stored += request->message->body.size;
     for (size_t i = 0; i < request->field_count; i++) {
         loader.wanted = !request->wanted || request->wanted[i];
+        loader.has_paths = request->has_paths || gb_field_holds_path(&request->fields[i].type);
         if (!load_array(&loader, &request->fields[i], &ret_arrays[i]))
             return false;
         if (ret_arrays[i].length != rows)

@@ -108,9 +108,12 @@ static bool decompress(gb_parquet_pages *pages, gb_bytes stored, size_t size, gb
     if (size > into->capacity || size < into->capacity / 4)
         gb_buffer_clear(into);
     into->size = 0;
-    return gb_block_decode(&pages->file->decoder, pages->codec, stored, gb_buffer_extend(into, size), size) ||
-           fail(pages, GB_MALFORMED_PARQUET, "a page does not decompress to its declared size with ",
-                gb_block_codec_name(pages->codec));
+    if (!gb_block_decode(&pages->file->decoder, pages->codec, stored, gb_buffer_extend(into, size), size))
+        return fail(pages, GB_MALFORMED_PARQUET, "a page does not decompress to its declared size with ",
+                    gb_block_codec_name(pages->codec));
+    if (pages->leaf->bears_on_paths && gb_block_may_differ(pages->codec, stored, size))
+        gb_parquet_doubt(pages->file->parse, pages->leaf, "readers may decompress a page to other bytes");
+    return true;
 }
 
 static bool load_dictionary(gb_parquet_pages *pages)

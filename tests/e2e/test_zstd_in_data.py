@@ -1,0 +1,80 @@
+"""Pages and chunks whose zstd literals do not fit their bits, on which versions of libzstd differ."""
+
+import struct
+
+import array_maker
+import arrow_maker as arrow
+import h5py
+import numpy as np
+import parquet_maker as pq
+import pytest
+from support.zstd import zstd_with_literals
+
+TAIL = b"\n" * 320
+SKIPPABLE = b"\x50\x2a\x4d\x18\1\0\0\0x"
+
+
+def packed(content, count):
+    """Its last bytes come from four streams, which fit if `count` is 80."""
+    head = pq.compress(pq.ZSTD, content[: -len(TAIL)])
+    return head + SKIPPABLE + zstd_with_literals([count, 80, 80, 80], True)
+
+
+def is_sound(gb, name, content):
+    report = gb.scan(gb.file(name, content))
+    return report["verdict"] == "accepted" and report["complete"]
+
+
+def parquet(member, count):
+    writer = pq.Writer(codec=pq.ZSTD, compressor=lambda page: packed(page, count))
+    members = [pq.Node(name, pq.BYTE_ARRAY, more=pq.STRING) for name in ("bytes", member)]
+    writer.values = pq.sized(b"a.png") + TAIL
+    return writer.write_column(pq.Node("image", members), [{"bytes": "a.png", member: "a.png"}])
+
+
+class ArrowWriter(arrow.Writer):
+    count = 80
+
+    def _compress(self, content):
+        return content and arrow.number("q", len(content + TAIL)) + packed(content + TAIL, self.count)
+
+
+def stream(member, count, wrap=lambda cells: cells):
+    writer = ArrowWriter(codec="zstd")
+    writer.count = count
+    members = arrow.strings("bytes", [None]), arrow.strings(member, ["a.png"])
+    return writer.write(wrap(arrow.nested(arrow.array("image", arrow.STRUCT, {}, [1]), *members)))
+
+
+def indexed_stream(member, count):
+    return stream(member, count, lambda cells: arrow.indexed("image", [0], cells))
+
+
+@pytest.mark.parametrize("write", [parquet, stream, indexed_stream])
+def test_in_a_column_with_paths(gb, write):
+    assert is_sound(gb, "a", write("path", 80))
+    assert not is_sound(gb, "b", write("path", 79))
+    assert "note.second_reading" not in str(gb.scan(gb.file("c", write("word", 79))))
+
+
+def in_blosc(frames, size):
+    return struct.pack("<4B5I", 2, 1, 0x90, 1, size, size, 24 + len(frames), 20, len(frames)) + frames
+
+
+FILTERS = {"zstd": (32015, lambda frames, size: frames), "blosc": (32001, in_blosc)}
+
+
+@pytest.mark.parametrize("count", [80, 79])
+@pytest.mark.parametrize(("number", "wrap"), FILTERS.values(), ids=FILTERS)
+def test_in_the_index_of_pickled_rows(gb, number, wrap, count):
+    def fill(file):
+        form = {"shape": (1,), "dtype": h5py.vlen_dtype("u1"), "chunks": (32,), "maxshape": (None,)}
+        plain = file.create_dataset("plain", **form)
+        plain[0] = np.frombuffer(b"N.", "u1")
+        file.flush()
+        _, chunk = plain.id.read_direct_chunk((0,))
+        rows = file.create_dataset("rows", **form, compression=number, allow_unknown_filter=True)
+        rows.id.write_direct_chunk((0,), wrap(packed(chunk, count), len(chunk)))
+        rows.attrs["PSEUDOATOM"] = np.bytes_(b"object")
+
+    assert is_sound(gb, "a.h5", array_maker.hdf5(fill)) == (count == 80)
