@@ -120,7 +120,6 @@ static bool parse_json_text(gb_parse *parse, gb_bytes text, bool non_finite)
     if (!gb_json_read(parse, text, &options, &tape))
         return false;
     gb_value root = gb_tape_root(&tape);
-    gb_reference_probe_doubt_keys(parse, text);
     if (!gb_reference_spec_check(parse, root) || !gb_model_config_check(parse, root))
         return false;
     if (parse->action == GB_TASK_RENDER)
@@ -208,12 +207,17 @@ typedef struct {
     uint64_t count;
 } yaml_stream;
 
+static bool check_yaml_values(gb_parse *parse, gb_value values)
+{
+    gb_model_config_check_yaml(parse, values);
+    return gb_template_check_strings(parse, values, GB_LITERAL(""));
+}
+
 static bool use_yaml_document(void *context, gb_value document)
 {
     yaml_stream *stream = context;
     stream->count++;
-    gb_model_config_check_yaml(stream->parse, document);
-    if (!gb_template_check_strings(stream->parse, document, GB_LITERAL("")))
+    if (!check_yaml_values(stream->parse, document))
         return false;
     gb_document_send(stream->parse, document);
     return true;
@@ -267,17 +271,25 @@ static bool parse_yaml(gb_parse *parse, gb_source *source)
     GB_AUTO(gb_buffer) storage = {0};
     gb_bytes text;
     gb_text_fault fault;
+    GB_AUTO(gb_tape) dropped = {0};
     yaml_stream stream = {.parse = parse};
     bool has_complex_key = false;
     bool has_tag_before_comma = false;
     gb_yaml_options options = {.fault = &fault,
+                               .dropped = &dropped,
                                .has_complex_key = &has_complex_key,
                                .has_tag_before_comma = &has_tag_before_comma,
                                .keeps_tags = gb_document_keeps_tags(parse)};
     if (!gb_document_text(parse, source, &storage, &text))
         return false;
+    gb_tape_map(&dropped);
     if (!gb_yaml_read_each(parse, text, &options, use_yaml_document, &stream))
         return fail_yaml(parse, text, &fault);
+    gb_tape_end(&dropped);
+    if (dropped.buffer.failed)
+        return gb_fail(parse, GB_LIMIT_MEMORY, NULL, "values of over 4 GiB");
+    if (!check_yaml_values(parse, gb_tape_root(&dropped)))
+        return false;
     check_pyyaml_reading(parse, text, has_tag_before_comma);
     /* Some tools render the whole file before they parse it. */
     return (!has_complex_key || gb_template_check_text(parse, text, GB_LITERAL(""))) &&

@@ -124,12 +124,6 @@ static void doubt(gb_parse *parse)
     parse->session->incomplete = true;
 }
 
-void gb_reference_probe_doubt_keys(gb_parse *parse, gb_bytes text)
-{
-    if (gb_json_has_mended_key(text) && may_be_loose_spec(parse, text))
-        doubt(parse);
-}
-
 bool gb_reference_probe_doubt(gb_parse *parse, gb_source *source)
 {
     gb_bytes raw;
@@ -158,6 +152,5 @@ bool gb_reference_probe_check(gb_parse *parse, gb_source *source)
         doubt(parse);
         return !parse->failed;
     }
-    gb_reference_probe_doubt_keys(parse, text);
     return gb_reference_spec_check(parse, gb_tape_root(&tape));
 }

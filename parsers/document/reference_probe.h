@@ -9,7 +9,5 @@ bool gb_reference_probe_is_needed(const gb_sample *sample, gb_bytes start);
 GB_MUST_USE bool gb_reference_probe(gb_source *source, gb_match *ret_match);
 /* Makes the report incomplete in that second case, since a weak reading that fails is otherwise dropped. */
 GB_MUST_USE bool gb_reference_probe_doubt(gb_parse *parse, gb_source *source);
-/* For sound JSON. The same if it may be a spec in which we took two keys for one, and lost a reference. */
-void gb_reference_probe_doubt_keys(gb_parse *parse, gb_bytes text);
 /* Checks the file as a spec, for a reader of JSON whose options kept it from seeing what fsspec would. */
 GB_MUST_USE bool gb_reference_probe_check(gb_parse *parse, gb_source *source);

@@ -210,13 +210,13 @@ static void close_mapping(reader *yaml, gb_tape_mark start, gb_where where, gb_t
 {
     GB_AUTO(gb_buffer) key = {0};
     gb_tape_end(&yaml->document);
-    gb_repeats repeats = gb_map_drop_repeats(&yaml->document, start, &key);
+    gb_repeats repeats = gb_map_drop_repeats(&yaml->document, start, &key, yaml->events.options->dropped);
     if (repeats != GB_NO_REPEATS) {
         const gb_code *code = repeats == GB_REPEATS_DIFFER ? yaml->events.options->duplicate_code : NULL;
         where.object = gb_buffer_bytes(&key);
         gb_add_finding(yaml->events.parse, code ? code : GB_NOTE_DUPLICATE_KEY, &where, NULL);
     }
-    gb_merge_finish(merged, &yaml->document, start);
+    gb_merge_finish(merged, &yaml->document, start, yaml->events.options->dropped);
 }
 
 static bool read_mapping(reader *yaml)

@@ -26,6 +26,9 @@ typedef struct {
     /* If not NULL, gives the text to read in place of each scalar's own. `tag` may be NULL. */
     gb_bytes (*scalar_text)(void *context, const char *tag, gb_bytes text);
     void *context;
+    /* If not NULL, an open map for the entries that repeats and merges replace. PyYAML keeps some: it tells 1
+     * from "1", and each half of a surrogate pair from any other text. */
+    gb_tape *dropped;
     bool *has_tag_before_comma; /* if not NULL, set where PyYAML would read on in a tag that libyaml ends */
     bool *has_false_name;       /* if not NULL, set where PyYAML may take a name, or an anchor, for false */
 } gb_yaml_options;

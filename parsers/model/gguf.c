@@ -231,7 +231,7 @@ static bool read_metadata(gguf *file, uint64_t count)
     gb_gguf_tokenizer(gb_tape_root(&file->metadata), &file->tokenizer);
     if (!renders && !gb_template_check_document(parse, gb_tape_root(&file->tokenizer)))
         return false;
-    if (gb_map_drop_repeats(&file->metadata, start, &repeated))
+    if (gb_map_drop_repeats(&file->metadata, start, &repeated, NULL))
         gb_add_finding(parse, GB_AMBIGUOUS_MODEL, GB_AT(.target = gb_buffer_bytes(&repeated)),
                        "a key is repeated");
     return true;

@@ -119,7 +119,6 @@ static const uint8_t *read_document(void *context, const uint8_t *at)
     gb_json_options options = gb_json_options_for_checks(json->parse, text, true);
     if (end && gb_json_read(json->parse, text, &options, &json->document)) {
         gb_value root = gb_tape_root(&json->document);
-        gb_reference_probe_doubt_keys(json->parse, text);
         json->rows.stopped = !gb_model_config_check(json->parse, root) ||
                              !gb_reference_spec_check(json->parse, root) ||
                              !gb_template_check_document(json->parse, root);

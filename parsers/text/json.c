@@ -24,6 +24,7 @@ typedef struct {
     gb_buffer scratch;
     bool noted_repeat;
     bool noted_surrogate;
+    bool has_doubted;
     bool noted_non_finite;
     bool noted_lost_digits;
 } reader;
@@ -230,6 +231,48 @@ static bool read_entry(reader *json, bool keep)
     return read_value(json, keep);
 }
 
+static void doubt_keys(gb_parse *parse, const gb_where *where)
+{
+    gb_add_finding(parse, GB_NOTE_SECOND_READING, where,
+                   "keys may differ in half a surrogate pair, and only one was checked");
+    parse->session->incomplete = true;
+}
+
+/* Other readers tell halves of surrogate pairs apart, and so keep such an entry. A number, as a vocabulary
+ * has under these keys, hides nothing. */
+static bool has_lost_entry(gb_value dropped)
+{
+    GB_EACH_ENTRY (key, value, dropped) {
+        gb_kind kind = gb_value_kind(value);
+        if ((kind == GB_TEXT || kind == GB_LIST || kind == GB_MAP) &&
+            gb_text_has(gb_value_bytes(key), "\uFFFD"))
+            return true;
+    }
+    return false;
+}
+
+static void drop_repeats(reader *json, gb_tape_mark start, size_t offset)
+{
+    GB_AUTO(gb_tape) dropped = {0};
+    bool may_lose = json->noted_surrogate && !json->has_doubted;
+    if (may_lose)
+        gb_tape_map(&dropped);
+    json->scratch.size = 0;
+    if (gb_map_drop_repeats(json->out, start, &json->scratch, may_lose ? &dropped : NULL) == GB_NO_REPEATS)
+        return;
+    const gb_code *code = json->options->duplicate_code;
+    note_once(json, &json->noted_repeat, code ? code : GB_NOTE_DUPLICATE_KEY, offset,
+              gb_buffer_bytes(&json->scratch));
+    if (!may_lose)
+        return;
+    gb_tape_end(&dropped);
+    json->has_doubted = has_lost_entry(gb_tape_root(&dropped));
+    if (json->has_doubted) {
+        gb_where where = place_of(json, offset);
+        doubt_keys(json->parse, &where);
+    }
+}
+
 /* An object that is not kept still has its keys written for a while, to find those that repeat. */
 static bool read_object(reader *json, bool keep)
 {
@@ -245,12 +288,7 @@ static bool read_object(reader *json, bool keep)
             return fail_expecting(json, "expected , or }");
     }
     gb_tape_end(json->out);
-    json->scratch.size = 0;
-    if (gb_map_drop_repeats(json->out, start, &json->scratch) != GB_NO_REPEATS) {
-        const gb_code *code = json->options->duplicate_code;
-        note_once(json, &json->noted_repeat, code ? code : GB_NOTE_DUPLICATE_KEY, offset,
-                  gb_buffer_bytes(&json->scratch));
-    }
+    drop_repeats(json, start, offset);
     if (!keep)
         gb_tape_rollback(json->out, start);
     return true;
@@ -323,7 +361,7 @@ bool gb_json_read(gb_parse *parse, gb_bytes text, const gb_json_options *options
     return read;
 }
 
-gb_value gb_json_read_quietly(const gb_parse *parse, gb_bytes text, gb_tape *out)
+gb_value gb_json_read_quietly(gb_parse *parse, gb_bytes text, gb_tape *out)
 {
     GB_AUTO(gb_quiet) quiet = {0};
     gb_quiet_start(&quiet, parse);
@@ -331,5 +369,7 @@ gb_value gb_json_read_quietly(const gb_parse *parse, gb_bytes text, gb_tape *out
     gb_tape_reset(out);
     bool is_json =
         gb_json_read(&quiet.parse, text, &(gb_json_options){.fault = &fault, .non_finite = true}, out);
+    if (is_json && quiet.session.incomplete)
+        doubt_keys(parse, NULL);
     return is_json ? gb_tape_root(out) : (gb_value){0};
 }

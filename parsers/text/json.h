@@ -3,7 +3,7 @@
  * Integers keep every digit, and other numbers become the nearest double. Of keys that repeat, the first
  * gives the place and the last the value, as in Python and JavaScript. That, half a surrogate pair (read as
  * U+FFFD) and a number too large for a double each get one note, at the first place. Depth is bounded by
- * max_depth.
+ * max_depth. If such halves make keys repeat, and more than a number is lost, the report is incomplete.
  */
 #pragma once
 
@@ -27,8 +27,8 @@ GB_MUST_USE bool gb_json_read(gb_parse *parse, gb_bytes text, const gb_json_opti
 
 /* ---- Pieces, for scanners of their own. ---- */
 
-/* Reads JSON, and reports nothing. Absent if it is not JSON. */
-gb_value gb_json_read_quietly(const gb_parse *parse, gb_bytes text, gb_tape *out);
+/* Reads JSON, and reports only an entry that may be lost. Absent if it is not JSON. */
+gb_value gb_json_read_quietly(gb_parse *parse, gb_bytes text, gb_tape *out);
 
 typedef enum {
     GB_JSON_STRING_OK,

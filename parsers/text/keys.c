@@ -57,7 +57,8 @@ static int by_key_then_place(const void *left, const void *right)
 }
 
 /* Joins the runs of equal keys in sorted entries, and returns how many entries are left. */
-static size_t join_repeats(entry *entries, size_t count, gb_buffer *key, gb_repeats *repeats)
+static size_t join_repeats(entry *entries, size_t count, gb_buffer *key, gb_repeats *repeats,
+                           gb_tape *dropped)
 {
     size_t kept = 1;
     for (size_t i = 1; i < count; i++) {
@@ -72,6 +73,10 @@ static size_t join_repeats(entry *entries, size_t count, gb_buffer *key, gb_repe
             *repeats = kind;
             key->size = 0;
             gb_buffer_add_bytes(key, gb_value_bytes(entries[i].key));
+        }
+        if (dropped && !agree) {
+            gb_tape_value(dropped, entries[i].key);
+            gb_tape_value(dropped, entries[kept - 1].value);
         }
         entries[kept - 1].value = entries[i].value;
     }
@@ -91,7 +96,7 @@ static void rewrite(gb_tape *tape, gb_tape_mark start, const entry *entries, siz
     gb_tape_value(tape, gb_tape_root(&map));
 }
 
-gb_repeats gb_map_drop_repeats(gb_tape *tape, gb_tape_mark start, gb_buffer *key)
+gb_repeats gb_map_drop_repeats(gb_tape *tape, gb_tape_mark start, gb_buffer *key, gb_tape *dropped)
 {
     gb_value map = gb_tape_value_at(tape, start);
     if (is_plainly_distinct(map))
@@ -102,7 +107,7 @@ gb_repeats gb_map_drop_repeats(gb_tape *tape, gb_tape_mark start, gb_buffer *key
         entries[count++] = (entry){name, value};
     qsort(entries, count, sizeof *entries, by_key_then_place);
     gb_repeats repeats = GB_NO_REPEATS;
-    size_t kept = join_repeats(entries, count, key, &repeats);
+    size_t kept = join_repeats(entries, count, key, &repeats, dropped);
     if (kept < count) {
         qsort(entries, kept, sizeof *entries, by_place);
         rewrite(tape, start, entries, kept);
@@ -147,7 +152,7 @@ bool gb_merge_add(gb_tape *merged, gb_value value)
     return true;
 }
 
-void gb_merge_finish(gb_tape *merged, gb_tape *tape, gb_tape_mark start)
+void gb_merge_finish(gb_tape *merged, gb_tape *tape, gb_tape_mark start, gb_tape *dropped)
 {
     GB_AUTO(gb_buffer) overridden = {0};
     if (merged->open == 0)
@@ -156,5 +161,5 @@ void gb_merge_finish(gb_tape *merged, gb_tape *tape, gb_tape_mark start)
     gb_tape_end(merged);
     gb_tape_rollback(tape, start);
     gb_tape_value(tape, gb_tape_root(merged));
-    gb_map_drop_repeats(tape, start, &overridden);
+    gb_map_drop_repeats(tape, start, &overridden, dropped);
 }

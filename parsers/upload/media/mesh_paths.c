@@ -61,7 +61,7 @@ static bool uris_lead_out(gb_value owners)
     return false;
 }
 
-bool gb_glb_leads_out(const gb_parse *parse, gb_bytes whole)
+bool gb_glb_leads_out(gb_parse *parse, gb_bytes whole)
 {
     GB_AUTO(gb_tape) tape = {0};
     if (!gb_bytes_starts(whole, GB_LITERAL("glTF")))

@@ -5,4 +5,4 @@
 
 /* Whether a whole file of this format may name one outside its folder. */
 bool gb_ply_leads_out(gb_bytes whole);
-bool gb_glb_leads_out(const gb_parse *parse, gb_bytes whole);
+bool gb_glb_leads_out(gb_parse *parse, gb_bytes whole);
