@@ -254,18 +254,28 @@ static void check_binary_names(gb_parse *parse, gb_value metadata)
     }
 }
 
+static bool check_dropped(gb_parse *parse, gb_tape *dropped)
+{
+    gb_tape_end(dropped);
+    if (dropped->buffer.failed)
+        return gb_fail(parse, GB_LIMIT_MEMORY, NULL, "values of over 4 GiB");
+    return gb_template_check_strings(parse, gb_tape_root(dropped), GB_LITERAL(""));
+}
+
 /* Hosts cannot read an unquoted {{ template }}, but it matters more whether it would run code. */
 static bool read_yaml(gb_parse *parse, gb_bytes yaml, uint64_t lines_before, gb_tape *out)
 {
     static const char *const name_keys[] = {"configs", "config_name", "config_names", "config",     "split",
                                             "name",    "path",        "data_dir",     "data_files", "field",
                                             NULL};
+    GB_AUTO(gb_tape) dropped = {0};
     gb_text_fault fault;
     bool has_complex_key = false;
     bool has_false_name = false;
     bool has_binary = false;
     gb_yaml_options options = {
         .fault = &fault,
+        .dropped = &dropped,
         .lines_before = lines_before,
         .has_complex_key = &has_complex_key,
         .has_false_name = &has_false_name,
@@ -276,12 +286,13 @@ static bool read_yaml(gb_parse *parse, gb_bytes yaml, uint64_t lines_before, gb_
         .scalar_text = notice_binary,
         .context = &has_binary,
     };
+    gb_tape_map(&dropped);
     if (gb_yaml_read(parse, yaml, &options, out) && !has_complex_key) {
         if (has_false_name && parse->context.card)
             check_false_folders(parse, gb_tape_root(out));
         if (has_binary)
             check_binary_names(parse, gb_tape_root(out));
-        return true;
+        return check_dropped(parse, &dropped);
     }
     if (parse->failed || !gb_template_check_text(parse, yaml, GB_LITERAL("")))
         return false;

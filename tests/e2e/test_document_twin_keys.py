@@ -52,3 +52,10 @@ def test_a_replaced_entry_of_yaml_is_checked(gb, form):
     assert gb.scan(gb.file("b.yaml", form % "{a: b}"))["complete"]
     gb.file("repository/net.yaml", form % "{_target_: demo.Net}")
     assert code_of(gb.report("model", gb.folder / "repository")) == "code_exec.custom_code"
+
+
+def test_a_replaced_entry_of_a_card_is_checked(gb):
+    card = "---\n" + YAML["merge"] + "---\n"
+    assert gb.scan(gb.file("a.md", card % TEMPLATE))["verdict"] == "rejected"
+    report = gb.scan(gb.file("b.md", card % "{a: b}"))
+    assert (report["verdict"], report["complete"]) == ("accepted", True)
