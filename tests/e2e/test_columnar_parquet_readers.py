@@ -1,8 +1,10 @@
 """Parquet files in which pyarrow finds other metadata or values than the specification gives."""
 
+import base64
 import struct
 import zlib
 
+import arrow_maker as arrow
 import parquet_maker as pq
 import pytest
 from parquet_maker import I8, I64, Node, Writer
@@ -215,3 +217,14 @@ def test_bytes_in_a_column_of_old_arrow_s_nulls(gb):
     image = Node("image", [Node("bytes", pq.BYTE_ARRAY, more={6: 24}), PATH])
     assert code_of(scan(gb, Writer().write_column(image, [EMBEDDED]))) == "malformed.parquet"
     assert is_sound(scan(gb, Writer().write_column(image, [{"path": "a.png"}])))
+
+
+def test_a_repeat_in_a_dictionary_moves_pyarrow_s_indices(gb):
+    paths = arrow.indexed("path", [], arrow.strings("path", []))
+    origin = arrow.Writer().schema([arrow.record("image", arrow.strings("bytes", []), paths)])
+    indexed = Writer(properties=[("ARROW:schema", base64.b64encode(arrow.Writer().frame(origin)))])
+    image = Node("image", [BYTES, Node("path", pq.BYTE_ARRAY, more=pq.STRING, encoding=pq.DICTIONARY)])
+    rows = [{"path": "a.png"}, {"path": "b.png"}, EMBEDDED]
+    assert is_sound(scan(gb, indexed.write_column(image, rows)))
+    assert is_doubted(scan(gb, indexed.write_column(image, rows).replace(b"b.png", b"a.png")))
+    assert is_sound(scan(gb, Writer().write_column(image, rows).replace(b"b.png", b"a.png")))

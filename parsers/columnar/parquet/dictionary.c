@@ -1,6 +1,7 @@
 #include "parsers/columnar/parquet/dictionary.h"
 
 #include "parsers/columnar/bits.h"
+#include "parsers/table/names.h"
 
 #define LENGTH_BYTES 4
 
@@ -85,6 +86,18 @@ const char *gb_parquet_dictionary_check(const gb_parquet_dictionary *dictionary,
     for (size_t lane = 0; lane < LANES; lane++)
         mark |= marks[lane];
     return mark > INT32_MAX ? "an index is outside its dictionary" : NULL;
+}
+
+bool gb_parquet_dictionary_repeats(const gb_parquet_dictionary *dictionary)
+{
+    GB_AUTO(gb_name_index) seen = {0};
+    const uint32_t *starts = (const uint32_t *)(const void *)dictionary->starts.data;
+    for (size_t i = 0; i + 1 < dictionary->starts.size / sizeof *starts; i++) {
+        size_t size = starts[i + 1] - starts[i] - LENGTH_BYTES;
+        if (!gb_name_index_add(&seen, gb_bytes_slice(dictionary->values, starts[i], size), i))
+            return true;
+    }
+    return false;
 }
 
 GB_SPECIALISED void gather(size_t width, const uint8_t *values, const uint32_t *indices, size_t count,

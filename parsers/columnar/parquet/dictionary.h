@@ -19,6 +19,8 @@ const char *gb_parquet_dictionary_load(gb_parquet_dictionary *dictionary, const 
                                        gb_bytes page, size_t count);
 const char *gb_parquet_dictionary_check(const gb_parquet_dictionary *dictionary, const uint32_t *indices,
                                         size_t count);
+/* Whether two of its byte arrays are equal. */
+bool gb_parquet_dictionary_repeats(const gb_parquet_dictionary *dictionary);
 
 /* These take indices that have been checked. */
 void gb_parquet_gather_fixed(const gb_parquet_dictionary *dictionary, size_t width, const uint32_t *indices,

@@ -116,13 +116,23 @@ static bool decompress(gb_parquet_pages *pages, gb_bytes stored, size_t size, gb
     return true;
 }
 
+/* To give a column as a dictionary, pyarrow drops repeated values but keeps the indices, which then point at
+ * later values. */
+static void check_repeats(const gb_parquet_pages *pages)
+{
+    const gb_parquet_node *leaf = pages->leaf;
+    if (leaf->bears_on_paths && leaf->may_keep_indices && gb_parquet_dictionary_repeats(&pages->dictionary))
+        gb_parquet_doubt(pages->file->parse, leaf, "pyarrow misreads a dictionary that repeats a value");
+}
+
 static bool load_dictionary(gb_parquet_pages *pages)
 {
     const gb_parquet_page *page = &pages->dictionary_page;
     gb_bytes bytes = page->stored;
     if (!bytes.data)
         return gb_parquet_pages_refuse(pages, "a page has indices, and its column chunk has no dictionary");
-    if (!pages->dictionary_is_checked && !check_stored(pages, page))
+    bool is_new = !pages->dictionary_is_checked;
+    if (is_new && !check_stored(pages, page))
         return false;
     pages->dictionary_is_checked = true;
     if (pages->codec != GB_BLOCK_PLAIN) {
@@ -132,6 +142,8 @@ static bool load_dictionary(gb_parquet_pages *pages)
     }
     const char *problem = gb_parquet_dictionary_load(&pages->dictionary, pages->leaf, bytes, page->values);
     pages->has_dictionary = !problem;
+    if (is_new && !problem)
+        check_repeats(pages);
     return !problem || gb_parquet_pages_refuse(pages, problem);
 }
 

@@ -52,6 +52,23 @@ static void restore(gb_parquet_node *node, const gb_field *origin)
     }
 }
 
+static bool has_dictionary(const gb_arrow_field *field)
+{
+    for (size_t i = 0; i < field->child_count; i++) {
+        if (has_dictionary(&field->children[i]))
+            return true;
+    }
+    return field->layout == GB_ARROW_INDICES;
+}
+
+/* Every field is marked, since pyarrow may match the two schemas where we see different shapes. */
+static void mark_indices(gb_parquet_node *node)
+{
+    node->may_keep_indices = true;
+    for (size_t i = 0; i < node->field->child_count; i++)
+        mark_indices(&node->children[i]);
+}
+
 static bool read_schema(gb_parse *parse, gb_bytes text, bool only_dangers, gb_arrow_schema *ret_schema)
 {
     GB_AUTO(gb_buffer) bytes = {0};
@@ -80,6 +97,8 @@ bool gb_parquet_schema_restore(gb_parse *parse, gb_thrift_list properties, gb_pa
             continue;
         if (!read_schema(parse, value, restored, &origin))
             return false;
+        if (!root->may_keep_indices && has_dictionary(&origin.root))
+            mark_indices(root);
         if (!restored)
             restore(root, &origin.root.type);
         restored = true;

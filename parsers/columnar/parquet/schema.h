@@ -25,6 +25,7 @@ typedef struct gb_parquet_node {
     bool is_fixed_list; /* a list whose values the Arrow schema says all have `fixed_width` items */
     int32_t fixed_width;
     bool holds_fixed_list; /* it is one, or has one beneath it */
+    bool may_keep_indices; /* the file's Arrow schema has a dictionary, which pyarrow may give this field */
     bool bears_on_paths;   /* its column has cells that may be paths */
 } gb_parquet_node;
 
