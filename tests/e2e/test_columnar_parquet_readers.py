@@ -228,3 +228,13 @@ def test_a_repeat_in_a_dictionary_moves_pyarrow_s_indices(gb):
     assert is_sound(scan(gb, indexed.write_column(image, rows)))
     assert is_doubted(scan(gb, indexed.write_column(image, rows).replace(b"b.png", b"a.png")))
     assert is_sound(scan(gb, Writer().write_column(image, rows).replace(b"b.png", b"a.png")))
+
+
+@pytest.mark.parametrize("name", ["parquet-mr version 1.2.9", "parquet-mrx"], ids=["later", "other"])
+def test_a_page_after_the_declared_end_of_its_chunk(gb, name):
+    def write(rows, **options):
+        return Writer(page_entries=1, footer={6: name}, **options).write_column(IMAGE, rows)
+
+    rows = [{"path": "a.png"}, {"bytes": b"a", "path": "../canary"}]
+    assert is_sound(scan(gb, write(rows)))
+    assert is_doubted(scan(gb, write(rows, column={7: I64(10)})))

@@ -47,9 +47,10 @@ bool gb_parquet_pages_start(gb_parquet_pages *pages, gb_parquet_file *file, cons
     pages->next = (gb_parquet_place){gb_cursor_over(bytes), chunk->values};
     pages->current = pages->next;
     pages->furthest = bytes.data;
+    pages->declared_end = bytes.data + GB_MIN(bytes.size, chunk->size);
     pages->dictionary_page = (gb_parquet_page){0};
     pages->has_dictionary = false;
-    pages->met_empty_page = false;
+    pages->may_end_early = false;
     pages->plain_of = NULL;
     pages->entries = 0;
     if (chunk->codec == CODEC_LZO || (size_t)chunk->codec >= GB_COUNT(codecs))
@@ -291,9 +292,10 @@ bool gb_parquet_pages_open(gb_parquet_pages *pages)
         bool is_new = pages->next.rest.at >= pages->furthest;
         if (!read_header(pages, &page) || (is_new && !meet(pages, &page)))
             return false;
+        pages->may_end_early |= pages->current.rest.at >= pages->declared_end;
         if (is_data(&page) && page.values > 0)
             return open_data(pages, &page);
-        pages->met_empty_page |= is_data(&page);
+        pages->may_end_early |= is_data(&page);
     }
 }
 

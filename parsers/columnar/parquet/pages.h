@@ -27,7 +27,8 @@ typedef struct {
     gb_parquet_place next;
     const uint8_t *furthest;         /* the pages before this have been checked and counted */
     gb_parquet_page dictionary_page; /* its bytes are NULL until one is met */
-    bool met_empty_page;
+    const uint8_t *declared_end;     /* of the chunk, without the slack that old writers need */
+    bool may_end_early;              /* for pyarrow; see pairing.h */
     bool dictionary_is_checked;
     bool has_dictionary; /* in memory */
     gb_parquet_dictionary dictionary;

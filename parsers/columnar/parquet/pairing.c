@@ -41,8 +41,7 @@ bool gb_parquet_has_dependent_cell(const gb_field *field, const gb_column *colum
 void gb_parquet_check_pairing(gb_parse *parse, const gb_parquet_node *root, const uint8_t *seen)
 {
     for (size_t i = 0; i < root->field->child_count; i++) {
-        if (seen[i] == (GB_PARQUET_SAW_EMPTY_PAGE | GB_PARQUET_SAW_DEPENDENT_CELL))
-            gb_parquet_doubt(parse, &root->children[i],
-                             "pyarrow takes an empty page for the end of its chunk");
+        if (seen[i] == (GB_PARQUET_SAW_EARLY_END | GB_PARQUET_SAW_DEPENDENT_CELL))
+            gb_parquet_doubt(parse, &root->children[i], "pyarrow may end one of its chunks early");
     }
 }

@@ -79,8 +79,8 @@ static bool read_leaf(row_reader *reader, gb_parquet_leaf *leaf, size_t rows)
         gb_meter_enlarge(meter);
     }
     reader->page_memory += gb_parquet_pages_memory(&leaf->pages);
-    if (leaf->pages.met_empty_page)
-        reader->seen[column_of(leaf->own.node)] |= GB_PARQUET_SAW_EMPTY_PAGE;
+    if (leaf->pages.may_end_early)
+        reader->seen[column_of(leaf->own.node)] |= GB_PARQUET_SAW_EARLY_END;
     return read;
 }
 
