@@ -3,6 +3,7 @@
 import struct
 
 import array_maker as make
+import h5py
 import pytest
 from support.command import finding_codes
 
@@ -33,10 +34,16 @@ def frame(pieces=PLAIN, offsets=FIRST, kind=0, codec=ZSTD):
     return (header.ljust(77, b"\0") + bytes([codec])).ljust(97, b"\0") + pieces + offsets
 
 
-def stored(last, shape=(3, 3), filter_id=BLOSC2, mask=0, **options):
+def stored(last, shape=(3, 3), filter_id=BLOSC2, mask=0, parameters=None, **options):
     def fill(file):
         dataset = file.create_dataset(
-            "a", shape, "i8", chunks=(1, 1), compression=filter_id, allow_unknown_filter=True
+            "a",
+            shape,
+            "i8",
+            chunks=(1, 1),
+            compression=filter_id,
+            compression_opts=parameters,
+            allow_unknown_filter=True,
         )
         dataset.id.write_direct_chunk((0, 0), frame())
         dataset.id.write_direct_chunk((shape[0] - 1, shape[1] - 1), last, mask)
@@ -48,16 +55,33 @@ def with_filter_name(name):
     return stored(frame(FOREIGN), filter_id="gzip").replace(b"deflate\0", name)
 
 
+def with_packed_links(filter_id):
+    def fill(file):
+        creation = h5py.h5p.create(h5py.h5p.GROUP_CREATE)
+        creation.set_link_creation_order(h5py.h5p.CRT_ORDER_TRACKED)
+        # h5py offers this call only for datasets.
+        h5py.h5i.inc_ref(creation)
+        h5py.h5p.PropDCID(creation.id).set_filter(filter_id, h5py.h5z.FLAG_OPTIONAL, (1,))
+        h5py.h5g.create(file.id, b"g", gcpl=creation)
+
+    return make.hdf5(fill)
+
+
 SOUND = {
+    "deflated-links": lambda: with_packed_links(h5py.h5z.FILTER_DEFLATE),
     "plain": lambda: stored(frame()),
     "run": lambda: stored(frame(b"", index(RUN_OF_ZEROS))),
     "own-codec": lambda: stored(frame(piece(bytes(8), codec=33, last_filter=35))),
+    "own-parameters": lambda: stored(frame(), parameters=(1, 0, 8, 8, 5, 36, ZSTD, 2, 100, 100)),
     "sparse": lambda: stored(frame(), (300, 300)),
     "other-filter": lambda: stored(frame(FOREIGN), filter_id=32999),
 }
 DOUBTED = {
     "codec": lambda: stored(frame(FOREIGN)),
     "filter": lambda: stored(frame(piece(bytes(8), last_filter=PLUGIN))),
+    "codec-to-write": lambda: stored(frame(), parameters=(1, 0, 8, 8, 5, 1, PLUGIN)),
+    "filter-to-write": lambda: stored(frame(), parameters=(1, 0, 8, 8, 5, PLUGIN)),
+    "links": lambda: with_packed_links(BLOSC2),
     "header": lambda: stored(frame(codec=PLUGIN)),
     "in-index": lambda: stored(frame(offsets=index(0, codec=PLUGIN))),
     "packed-index": lambda: stored(frame(offsets=index(0, flags=5))),

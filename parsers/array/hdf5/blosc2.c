@@ -35,6 +35,12 @@ enum {
     PIECE_SPECIAL = 31,
     PIECE_HEADER_BYTES
 };
+/* Places among the filter's parameters. */
+enum {
+    PARAMETER_FILTER = 5,
+    PARAMETER_CODEC,
+    PARAMETER_COUNT
+};
 enum {
     IS_COPIED = 2,
     HAS_LONG_HEADER = 5
@@ -175,6 +181,16 @@ static bool is_blosc2(const gb_hdf5_dataset *dataset, size_t position)
     return dataset->filters[position].id == FILTER_BLOSC2 || strcmp(name, "blosc2") == 0;
 }
 
+/* pandas opens a store for writing unless told otherwise. As it closes, PyTables adds the rows that an index
+ * lacks, and packs them as these parameters say. */
+static bool writes_without_plugin(hid_t creation, size_t position)
+{
+    unsigned parameters[PARAMETER_COUNT] = {0};
+    size_t count = GB_COUNT(parameters);
+    return H5Pget_filter2(creation, (unsigned)position, NULL, &count, parameters, 0, NULL, NULL) >= 0 &&
+           parameters[PARAMETER_FILTER] <= LAST_OWN_FILTER && parameters[PARAMETER_CODEC] <= LAST_OWN_CODEC;
+}
+
 /* A checksum leaves the frame as it is. Any other later filter hides it. */
 static bool stores_bare_frames(const gb_hdf5_dataset *dataset, size_t position)
 {
@@ -193,6 +209,13 @@ static bool has_user_block(const gb_hdf5_file *file)
     return H5Pget_userblock(creation, &size) < 0 || size > 0;
 }
 
+static void doubt(gb_parse *parse, gb_bytes path, const char *part)
+{
+    gb_add_finding(parse, GB_NOTE_SECOND_READING, GB_AT(.object = path),
+                   "for one of its %s, Blosc2 could run Python to find a plugin", part);
+    parse->session->incomplete = true;
+}
+
 void gb_hdf5_check_blosc2(const gb_hdf5_dataset *dataset)
 {
     size_t position = 0;
@@ -200,9 +223,21 @@ void gb_hdf5_check_blosc2(const gb_hdf5_dataset *dataset)
         position++;
     if (position == dataset->filter_count)
         return;
-    if (stores_bare_frames(dataset, position) && !has_user_block(dataset->file) && are_plain_chunks(dataset))
+    if (writes_without_plugin(dataset->creation, position) && stores_bare_frames(dataset, position) &&
+        !has_user_block(dataset->file) && are_plain_chunks(dataset))
         return;
-    gb_add_finding(dataset->file->parse, GB_NOTE_SECOND_READING, GB_AT(.object = dataset->array.path),
-                   "for one of its chunks, Blosc2 could run Python to find a plugin");
-    dataset->file->parse->session->incomplete = true;
+    doubt(dataset->file->parse, dataset->array.path, "chunks");
+}
+
+/* Its blocks may have skipped the filter so far. PyTables adds a link when it renews a stale index. */
+void gb_hdf5_check_blosc2_links(gb_hdf5_file *file, const gb_hdf5_node *node, hid_t group)
+{
+    GB_AUTO(gb_hid) creation = H5Gget_create_plist(group);
+    int count = creation < 0 ? -1 : H5Pget_nfilters(creation);
+    bool may_use_it = count < 0;
+    for (int i = 0; i < count; i++)
+        may_use_it |=
+            H5Pget_filter2(creation, (unsigned)i, NULL, &(size_t){0}, NULL, 0, NULL, NULL) == FILTER_BLOSC2;
+    if (may_use_it)
+        doubt(file->parse, gb_hdf5_path(file, node), "links");
 }

@@ -3,5 +3,7 @@
 
 #include "parsers/array/hdf5/dataset.h"
 
-/* Makes the report incomplete unless every chunk can be decoded without a plugin. */
+/* Makes the report incomplete unless every chunk can be decoded and written without a plugin. */
 void gb_hdf5_check_blosc2(const gb_hdf5_dataset *dataset);
+/* Makes it incomplete if the group packs its links with Blosc2, which no writer does. */
+void gb_hdf5_check_blosc2_links(gb_hdf5_file *file, const gb_hdf5_node *node, hid_t group);

@@ -82,6 +82,8 @@ static bool list_object(gb_hdf5_file *file, gb_hdf5_node *node, gb_tape *out)
         gb_hdf5_report_error(file, node);
         return true;
     }
+    if (node->kind == GB_HDF5_GROUP)
+        gb_hdf5_check_blosc2_links(file, node, object);
     start_entry(file, node, out);
     if (node->kind == GB_HDF5_TYPE) {
         GB_AUTO(gb_hdf5_type) type = {0};
