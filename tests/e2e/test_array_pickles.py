@@ -343,6 +343,16 @@ def test_a_long_list_hides_no_import(gb):
     assert_noted(in_rows(gb, LONG_LIST + b"(cdemo\nCanary\ne" + LATER_BATCHES + b"."), "demo.Canary")
 
 
+@pytest.mark.parametrize(
+    ("library", "doubt"),
+    [(b"zlib", ()), (b"blosc2:grok", ("plugin",)), (b"\\u0062losc2:grok", ("plugin",))],
+    ids=["zlib", "plugin", "escaped"],
+)
+def test_pickled_filters_that_could_name_a_plugin(gb, library, doubt):
+    filters = b"(itables.filters\nFilters\n(dVcomplib\nV" + library + b"\nsb."
+    assert_noted(in_attribute(gb, filters, "FILTERS"), *doubt)
+
+
 def test_old_filters_are_examined_as_pytables_rewrites_them(gb):
     sound = RECONSTRUCT + b"ctables.Leaf\nFilters\n" + OBJECT + b"(dS'complevel'\nI1\nsb."
     assert_noted(in_attribute(gb, sound, "FILTERS"))

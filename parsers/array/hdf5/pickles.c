@@ -69,6 +69,15 @@ static void rename_old_module(gb_bytes pickle, gb_buffer *out)
     }
 }
 
+/* PyTables renews a stale index with these filters, and Blosc2 runs Python to find a codec that it lacks.
+ * Only versions from before Blosc pickle them. An escape or NumPy's text could spell the name. */
+static bool may_name_plugin(gb_bytes name, gb_bytes pickle)
+{
+    if (!gb_bytes_is(name, "FILTERS"))
+        return false;
+    return gb_text_has(pickle, "blosc2:") || gb_text_has(pickle, "\\") || gb_text_has(pickle, "numpy");
+}
+
 void gb_hdf5_check_pickled_attribute(gb_hdf5_file *file, const gb_hdf5_node *node, gb_bytes name,
                                      gb_bytes pickle)
 {
@@ -79,6 +88,8 @@ void gb_hdf5_check_pickled_attribute(gb_hdf5_file *file, const gb_hdf5_node *nod
         rename_old_module(pickle, &renamed);
     if (doubt.size == 0 && renamed.size > 0)
         examine(file, GB_PICKLE_IN_ATTRIBUTE, gb_buffer_bytes(&renamed), renamed.size, &doubt);
+    if (doubt.size == 0 && may_name_plugin(name, pickle))
+        gb_buffer_add_string(&doubt, "it could name a plugin of Blosc2");
     note(file->parse, GB_AT(.object = gb_hdf5_path(file, node), .target = name), "in an attribute", &doubt);
 }
 
