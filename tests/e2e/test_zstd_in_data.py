@@ -8,6 +8,7 @@ import h5py
 import numpy as np
 import parquet_maker as pq
 import pytest
+from support.features import report_on
 from support.zstd import zstd_with_literals
 
 TAIL = b"\n" * 320
@@ -78,3 +79,15 @@ def test_in_the_index_of_pickled_rows(gb, number, wrap, count):
         rows.attrs["PSEUDOATOM"] = np.bytes_(b"object")
 
     assert is_sound(gb, "a.h5", array_maker.hdf5(fill)) == (count == 80)
+
+
+@pytest.mark.parametrize("count", [200, 199])
+def test_in_text_of_a_fixed_size(gb, count):
+    def fill(file):
+        cells = file.create_dataset(
+            "v", (1,), "S800", chunks=(1,), compression=32015, allow_unknown_filter=True
+        )
+        cells.id.write_direct_chunk((0,), zstd_with_literals([count, 200, 200, 200], True, 200))
+
+    report = report_on(gb, {"train.h5": array_maker.hdf5(fill)})
+    assert (report["verdict"] == "accepted" and report["complete"]) == (count == 200)

@@ -3,10 +3,10 @@
 import struct
 
 
-def zstd_with_literals(counts, is_one_segment):
-    """Four streams hold these numbers of one-bit codes, where the header asks each for 80."""
+def zstd_with_literals(counts, is_one_segment, asked=80):
+    """Four streams hold these numbers of one-bit codes, where the header asks each for `asked`."""
     streams = [(1 << count).to_bytes(count // 8 + 1, "little") for count in counts]
     packed = b"\x8a" + bytes(5) + b"\x10" + struct.pack("<3H", *map(len, streams[:3])) + b"".join(streams)
-    block = (2 | 1 << 2 | 320 << 4 | len(packed) << 14).to_bytes(3, "little") + packed + b"\0"
-    header = b"\x60" + struct.pack("<H", 320 - 256) if is_one_segment else b"\0\0"
+    block = (2 | 1 << 2 | 4 * asked << 4 | len(packed) << 14).to_bytes(3, "little") + packed + b"\0"
+    header = b"\x60" + struct.pack("<H", 4 * asked - 256) if is_one_segment else b"\0\0"
     return b"\x28\xb5\x2f\xfd" + header + (len(block) << 3 | 5).to_bytes(3, "little") + block

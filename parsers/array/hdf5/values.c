@@ -97,9 +97,16 @@ static bool load_part(gb_slab *slab, const gb_box *part)
            gb_hdf5_fail_error(dataset->file, dataset->node);
 }
 
+/* Features can make a path of any text. */
+static bool is_only_data(const gb_element *element)
+{
+    return !gb_element_is_variable(element) && !gb_element_holds(element, GB_ELEMENT_CHARS) &&
+           !gb_element_holds(element, GB_ELEMENT_UCS4);
+}
+
 static bool load(gb_slab *slab, const gb_box *part)
 {
-    gb_hdf5_pause_watch(!gb_element_is_variable(&slab->array->element));
+    gb_hdf5_pause_watch(is_only_data(&slab->array->element));
     bool is_loaded = load_part(slab, part);
     gb_hdf5_pause_watch(false);
     return is_loaded;
