@@ -96,6 +96,19 @@ static bool has_plain_lines(gb_bytes text)
     return true;
 }
 
+/* dpkg refuses any other text, but apt reads it first. It seeks a field's colon past blank lines, and lets a
+ * value go on after any kind of space. */
+static bool is_one_paragraph(gb_bytes text)
+{
+    for (text = gb_text_trim(text); text.size > 0;) {
+        gb_bytes line = gb_bytes_split(&text, '\n');
+        bool is_field = gb_bytes_has(line, ':') && gb_bytes_span(line, "\v\f\r") == 0;
+        if (!is_field && gb_bytes_span(line, " \t") == 0)
+            return false;
+    }
+    return true;
+}
+
 /* dpkg moves these members into its database, and then opens names there to write its own records. Packers
  * link only scripts, which are hooks. */
 static void check_control_types(const gb_listing *part)
@@ -161,9 +174,9 @@ static bool read_control(gb_package *package, const gb_listing *part)
     if (!gb_require_manifest(part, control, "control file"))
         return false;
     check_control_types(part);
-    if (!has_plain_lines(control->kept))
+    if (!has_plain_lines(control->kept) || !is_one_paragraph(control->kept))
         gb_add_finding(part->parse, GB_AMBIGUOUS_MANIFEST, GB_AT(.member = control->entry.path),
-                       "readers differ on where its lines end");
+                       "readers differ on where its lines or fields end");
     gb_package_identify(package, gb_fields_get(part, control, "Package"),
                         gb_fields_get(part, control, "Version"));
     check_name(part, control, package->name);

@@ -103,3 +103,19 @@ def test_linked_list_of_settings_is_a_hook(gb):
 def test_setting_may_not_leave_the_root(gb, flag):
     content = package.deb(scripts={"conffiles": flag + b"/../canary\n"})
     assert outcome(gb, "a.deb", content) == "unsafe_path.escape"
+
+
+PARAGRAPHS = {
+    "no colon": ("Package: a\nx\n\ny: z\nPackage: ../b\n", "ambiguous.manifest"),
+    "vertical tab": ("Package: a\n\vb c d:\n", "ambiguous.manifest"),
+    "form feed": ("Package: a\n\fb c d:\n", "ambiguous.manifest"),
+    "second paragraph": ("Package: a\r\n\r\nPackage: ../b\r\n", "ambiguous.manifest"),
+    "blank lines around": ("\nPackage: a\nDescription: b\n c\n .\n\td\n\n\n", set()),
+    "windows": ("Package: a\r\nVersion : 1\r\n\r\n", set()),
+}
+
+
+@pytest.mark.parametrize("case", PARAGRAPHS)
+def test_control_file_is_one_paragraph_of_fields(gb, case):
+    text, expected = PARAGRAPHS[case]
+    assert outcome(gb, "a.deb", package.deb(scripts={"control": text.encode()})) == expected
