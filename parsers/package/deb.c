@@ -3,6 +3,7 @@
 #include "parsers/archive/tar_form.h"
 #include "parsers/archive/tree.h"
 #include "parsers/codec/codec.h"
+#include "parsers/package/deb_templates.h"
 #include "parsers/package/ecosystem.h"
 
 #define OLD_HEADER_BYTES 128
@@ -32,9 +33,14 @@ static bool is_list_of_settings(gb_bytes name)
     return gb_bytes_is(name, "conffiles");
 }
 
+static bool is_templates(gb_bytes name)
+{
+    return gb_bytes_is(name, "templates");
+}
+
 static bool keeps(gb_bytes name)
 {
-    return is_control(name) || is_list_of_settings(name);
+    return is_control(name) || is_list_of_settings(name) || is_templates(name);
 }
 
 static bool starts_with_member(const gb_listing *listing, const char *name)
@@ -189,6 +195,8 @@ static bool read_control(gb_package *package, const gb_listing *part)
             gb_package_add_hook(package, hook_kind(record), record, GB_NO_TEXT);
         if (is_list_of_settings(record->name))
             read_list_of_settings(package, part, record);
+        if (is_templates(record->name))
+            gb_deb_read_templates(package, record);
     }
     return true;
 }

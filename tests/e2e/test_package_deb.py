@@ -52,7 +52,7 @@ SCRIPTS = {
     "isinstallable": ["isinstallable"],
     "menutest": ["menutest"],
     "other.postinst": ["unknown"],
-    "templates": [],
+    "shlibs": [],
 }
 
 
@@ -119,3 +119,20 @@ PARAGRAPHS = {
 def test_control_file_is_one_paragraph_of_fields(gb, case):
     text, expected = PARAGRAPHS[case]
     assert outcome(gb, "a.deb", package.deb(scripts={"control": text.encode()})) == expected
+
+
+TEMPLATES = {
+    "usual": (b"Template: a/b\nType: note\r\n_Description: c\n load: d\nChoices-sr@latin.UTF-8: e\n", []),
+    "empty": (b"", []),
+    "large": (b"Template: a/b\nType: note\nDescription: c\n" + b" d e f g\n" * 200_000, []),
+    "function": (b"Template: canary\nType: note\nCreat: 420\n", ["Creat: 420"]),
+    "method": (b"Template: a/b\nType: note\nLOAD:canary\n", ["LOAD:canary"]),
+    "type": (b"Template: a/b\nType: note;1\n", ["Type: note;1"]),
+}
+
+
+@pytest.mark.parametrize("case", TEMPLATES)
+def test_template_that_debconf_may_take_for_code_is_a_hook(gb, case):
+    text, lines = TEMPLATES[case]
+    hooks = gb.result(gb.file("a.deb", package.deb(scripts={"templates": text})))["package"]["hooks"]
+    assert [(hook["kind"], hook["command"]) for hook in hooks] == [("unknown", line) for line in lines]
