@@ -4,6 +4,8 @@
 #include "parsers/package/gem_rdoc.h"
 #include "parsers/package/gem_specification.h"
 
+#define SPACES " \t\v\f"
+
 static bool is_specification(gb_bytes name)
 {
     return gb_bytes_is(name, "metadata.gz") || gb_bytes_is(name, "metadata");
@@ -71,12 +73,26 @@ static bool may_leave(gb_value path)
            gb_path_has_parent_part(gb_value_bytes(path));
 }
 
+/* RubyGems reads the folders back from a line that it parts at spaces, so a path may start after any. */
+static bool has_climbing_word(gb_bytes path)
+{
+    while (path.size > 0) {
+        gb_bytes word = gb_bytes_slice(path, 0, gb_bytes_span_not(path, SPACES));
+        if (gb_path_has_parent_part(word))
+            return true;
+        path = gb_bytes_from(path, word.size + 1);
+    }
+    return false;
+}
+
 /* RubyGems looks for plugins in each of these folders, whose names it takes for patterns. */
 static void add_outside_plugins(gb_package *package, const gb_record *manifest, gb_value folders)
 {
     GB_EACH_ITEM (folder, folders) {
         gb_bytes path = gb_value_bytes(folder);
-        if (may_leave(folder) || gb_bytes_span_not(path, "{},[*?\\") < path.size)
+        /* In that line a NUL parts two folders. */
+        if (may_leave(folder) || has_climbing_word(path) || gb_bytes_has(path, 0) ||
+            gb_bytes_span_not(path, "{},[*?\\") < path.size)
             gb_package_add_hook(package, "plugin", manifest, path);
         else
             gb_rdoc_add_argument(package, manifest, folder);
@@ -96,11 +112,13 @@ static void check_executables(const gb_listing *part, const gb_record *manifest,
 }
 
 /* RubyGems joins the name, the version and the platform into a folder's name, and takes that for a pattern
- * too. With a slash, the gem lands in the folder of another. Each is text, or an object of several texts. */
+ * too. With a slash, the gem lands in the folder of another. After a space, the rest is read back as a folder
+ * of code. Each is text, or an object of several texts. */
 static void check_folder_name(const gb_package *package, gb_value value)
 {
     gb_bytes text = gb_value_bytes(value);
-    if (gb_bytes_span_not(text, "/\\{}[*?") < text.size)
+    if (gb_bytes_span_not(text, "/\\{}[*?") < text.size ||
+        (gb_bytes_span_not(text, SPACES) < text.size && gb_text_has(text, "..")))
         gb_add_finding(package->parse, GB_UNSAFE_PATH_ESCAPE, GB_AT(.target = text),
                        "RubyGems may take this part of the gem's full name for another folder");
     else

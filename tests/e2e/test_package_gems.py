@@ -134,3 +134,23 @@ PLATFORMS = {
 def test_full_name_is_one_plain_folder(gb, case):
     platform, expected = PLATFORMS[case]
     assert outcome(gb, "a.gem", package.gem(fields=f"original_platform: {platform}\n")) == expected
+
+
+FOLDERS_OF_CODE = {
+    "space": ('" ../a"', ["plugin"]),
+    "vertical tab": (r'"\v../a"', ["plugin"]),
+    "second word": ('"a ../b"', ["plugin"]),
+    "nul": (r'"a\0../b"', ["plugin"]),
+    "usual": ('"my lib"', []),
+}
+
+
+@pytest.mark.parametrize("case", FOLDERS_OF_CODE)
+def test_folder_of_code_may_start_after_a_space(gb, case):
+    folder, expected = FOLDERS_OF_CODE[case]
+    content = package.gem(fields=f"require_paths: [{folder}]\n")
+    assert [hook["kind"] for hook in gb.result(gb.file("a.gem", content))["package"]["hooks"]] == expected
+
+
+def test_platform_may_not_end_in_a_folder_of_code(gb):
+    assert outcome(gb, "a.gem", package.gem(fields='platform: "ruby ..,"\n')) == "unsafe_path.escape"
