@@ -17,14 +17,15 @@ static bool may_name_function(gb_bytes key)
     return found;
 }
 
-/* When any package asks the question, debconf pastes its type into a line of Perl. */
+/* When any package asks the question, debconf pastes its type into a line of Perl. It prefers a translated
+ * type, which it converts from any encoding. */
 static bool may_be_code(gb_bytes line)
 {
     gb_bytes key = gb_bytes_split(&line, ':');
     gb_bytes value = gb_text_trim(line);
     if (gb_bytes_is_caseless(key, "type"))
         return gb_bytes_span(value, METHOD_LETTERS "-") < value.size;
-    return may_name_function(key);
+    return gb_bytes_starts_caseless(key, "type-") || may_name_function(key);
 }
 
 void gb_deb_read_templates(gb_package *package, const gb_record *templates)
