@@ -3,6 +3,7 @@
 #include "parsers/archive/tar_form.h"
 #include "parsers/archive/tree.h"
 #include "parsers/codec/codec.h"
+#include "parsers/package/deb_headers.h"
 #include "parsers/package/deb_templates.h"
 #include "parsers/package/ecosystem.h"
 
@@ -293,7 +294,7 @@ static bool read_deb(gb_package *package, const gb_listing *part, gb_layer_kind 
                gb_require_layer(part, is_data_part, "data.tar");
     check_compression(part->parse);
     if (kind == GB_LAYER_MANIFEST)
-        return read_control(package, part);
+        return read_control(package, part) && gb_deb_check_headers(part);
     refuse_open_names(part);
     gb_refuse_working_names(part, "dpkg", is_working_name);
     gb_refuse_foreign_hard_links(part, "dpkg");

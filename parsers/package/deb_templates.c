@@ -30,8 +30,10 @@ static bool may_be_code(gb_bytes line)
 
 void gb_deb_read_templates(gb_package *package, const gb_record *templates)
 {
-    if (!templates->kept.data)
+    if (!templates->kept.data) {
         gb_package_add_hook(package, "unknown", templates, GB_NO_TEXT);
+        return;
+    }
     for (gb_bytes rest = templates->kept; rest.size > 0;) {
         gb_bytes line = gb_bytes_split(&rest, '\n');
         if (may_be_code(line)) {

@@ -7,6 +7,7 @@ parser_sources += files(
   'conda_paths.c',
   'crate.c',
   'deb.c',
+  'deb_headers.c',
   'deb_templates.c',
   'ecosystem.c',
   'expected.c',

@@ -137,3 +137,27 @@ def test_template_that_debconf_may_take_for_code_is_a_hook(gb, case):
     text, lines = TEMPLATES[case]
     hooks = gb.result(gb.file("a.deb", package.deb(scripts={"templates": text})))["package"]["hooks"]
     assert [(hook["kind"], hook["command"]) for hook in hooks] == [("unknown", line) for line in lines]
+
+
+HEADER = "ambiguous.member_header"
+HEADERS = {
+    "pax path": ([make.pax(("path", "shlibs")), tar_entry("config", b"1")], HEADER),
+    "lost long name": (
+        [make.long_name("shlibs"), make.pax(("mtime", "1.5")), tar_entry("./templates")],
+        HEADER,
+    ),
+    "folder with a size": (
+        [tar_entry("d/", kind="5", size=512), tar_entry("shlibs")],
+        HEADER,
+    ),
+    "moved into a folder": ([make.pax(("path", "d/control")), tar_entry("control")], HEADER),
+    "pax time": ([make.pax(("mtime", "1.5")), tar_entry("./config", b"1")], set()),
+}
+
+
+@pytest.mark.parametrize("case", HEADERS)
+def test_header_may_not_hide_a_control_file_that_apt_finds(gb, case):
+    entries, expected = HEADERS[case]
+    version, (name, _), payload = package.deb_members()
+    control = make.tar_of({"./control": package.CONTROL.encode()}, *entries)
+    assert outcome(gb, "a.deb", make.ar(version, (name, make.gz(control)), payload)) == expected
