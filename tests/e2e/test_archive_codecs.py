@@ -8,7 +8,7 @@ import zlib
 import archive_maker as make
 import pytest
 from support.archives import digests, digests_of, is_doubted, outcome, sha256
-from support.zstd import zstd_with_literals
+from support.zstd import FITTING, zstd_with_literals
 
 RNG = random.Random(5)
 WORDS = [RNG.randbytes(RNG.randint(1, 9)) for _ in range(3000)]
@@ -154,7 +154,7 @@ def test_a_match_of_zstd_from_before_its_window(gb, is_last):
 @pytest.mark.parametrize("is_one_segment", [False, True], ids=["window", "segment"])
 @pytest.mark.parametrize("stream", range(4))
 def test_literals_of_zstd_that_do_not_fit_their_bits(gb, stream, is_one_segment):
-    for count in (79, 80, 81):
-        counts = [count if i == stream else 80 for i in range(4)]
+    for count in (FITTING - 1, FITTING, FITTING + 1):
+        counts = [count if i == stream else FITTING for i in range(4)]
         report = gb.scan(gb.file(f"{count}.txt.zst", zstd_with_literals(counts, is_one_segment)))
-        assert (report["verdict"] == "accepted" and report["complete"]) == (count == 80)
+        assert (report["verdict"] == "accepted" and report["complete"]) == (count == FITTING)

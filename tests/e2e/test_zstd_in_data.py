@@ -9,16 +9,21 @@ import numpy as np
 import parquet_maker as pq
 import pytest
 from support.features import report_on
-from support.zstd import zstd_with_literals
+from support.zstd import FITTING, zstd_with_literals
 
-TAIL = b"\n" * 320
+SHORT = FITTING - 1
+TAIL = b"\n" * 4 * FITTING
 SKIPPABLE = b"\x50\x2a\x4d\x18\1\0\0\0x"
 
 
+def literals(count):
+    return zstd_with_literals([count, FITTING, FITTING, FITTING], True)
+
+
 def packed(content, count):
-    """Its last bytes come from four streams, which fit if `count` is 80."""
+    """Its last bytes come from four streams, of which the first has `count` codes."""
     head = pq.compress(pq.ZSTD, content[: -len(TAIL)])
-    return head + SKIPPABLE + zstd_with_literals([count, 80, 80, 80], True)
+    return head + SKIPPABLE + literals(count)
 
 
 def is_sound(gb, name, content):
@@ -34,7 +39,7 @@ def parquet(member, count):
 
 
 class ArrowWriter(arrow.Writer):
-    count = 80
+    count = FITTING
 
     def _compress(self, content):
         return content and arrow.number("q", len(content + TAIL)) + packed(content + TAIL, self.count)
@@ -53,9 +58,9 @@ def indexed_stream(member, count):
 
 @pytest.mark.parametrize("write", [parquet, stream, indexed_stream])
 def test_in_a_column_with_paths(gb, write):
-    assert is_sound(gb, "a", write("path", 80))
-    assert not is_sound(gb, "b", write("path", 79))
-    assert "note.second_reading" not in str(gb.scan(gb.file("c", write("word", 79))))
+    assert is_sound(gb, "a", write("path", FITTING))
+    assert not is_sound(gb, "b", write("path", SHORT))
+    assert is_sound(gb, "c", write("word", SHORT))
 
 
 def in_blosc(frames, size):
@@ -65,11 +70,11 @@ def in_blosc(frames, size):
 FILTERS = {"zstd": (32015, lambda frames, size: frames), "blosc": (32001, in_blosc)}
 
 
-@pytest.mark.parametrize("count", [80, 79])
+@pytest.mark.parametrize("count", [FITTING, SHORT])
 @pytest.mark.parametrize(("number", "wrap"), FILTERS.values(), ids=FILTERS)
 def test_in_the_index_of_pickled_rows(gb, number, wrap, count):
     def fill(file):
-        form = {"shape": (1,), "dtype": h5py.vlen_dtype("u1"), "chunks": (32,), "maxshape": (None,)}
+        form = {"shape": (1,), "dtype": h5py.vlen_dtype("u1"), "chunks": (64,), "maxshape": (None,)}
         plain = file.create_dataset("plain", **form)
         plain[0] = np.frombuffer(b"N.", "u1")
         file.flush()
@@ -78,16 +83,16 @@ def test_in_the_index_of_pickled_rows(gb, number, wrap, count):
         rows.id.write_direct_chunk((0,), wrap(packed(chunk, count), len(chunk)))
         rows.attrs["PSEUDOATOM"] = np.bytes_(b"object")
 
-    assert is_sound(gb, "a.h5", array_maker.hdf5(fill)) == (count == 80)
+    assert is_sound(gb, "a.h5", array_maker.hdf5(fill)) == (count == FITTING)
 
 
-@pytest.mark.parametrize("count", [200, 199])
+@pytest.mark.parametrize("count", [FITTING, SHORT])
 def test_in_text_of_a_fixed_size(gb, count):
     def fill(file):
         cells = file.create_dataset(
             "v", (1,), "S800", chunks=(1,), compression=32015, allow_unknown_filter=True
         )
-        cells.id.write_direct_chunk((0,), zstd_with_literals([count, 200, 200, 200], True, 200))
+        cells.id.write_direct_chunk((0,), literals(count))
 
     report = report_on(gb, {"train.h5": array_maker.hdf5(fill)})
-    assert (report["verdict"] == "accepted" and report["complete"]) == (count == 200)
+    assert (report["verdict"] == "accepted" and report["complete"]) == (count == FITTING)
