@@ -152,9 +152,10 @@ static bool has_sure_size(const rar_block *block)
     return is_service ? block->flags & HAS_DATA && block->data.size <= UINT32_MAX : block->data.size == 0;
 }
 
+/* unrar also goes on to the next volume for the rest of a comment, and then stays there. */
 static bool asks_for_volumes(const rar_block *block)
 {
-    if (block->type == FILE_BLOCK)
+    if (is_like_file(block))
         return block->flags & IS_SPLIT;
     return (block->type == MAIN_BLOCK || block->type == END_BLOCK) && block->flags & IS_VOLUME;
 }

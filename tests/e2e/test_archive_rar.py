@@ -134,3 +134,8 @@ def test_a_target_whose_backslash_unrar_turns(gb, kind, expected):
 
     assert is_doubted(gb, "a.rar", linked(b"d\\a")) == expected
     assert not is_doubted(gb, "a.rar", linked(b"d/a"))
+
+
+def test_a_comment_that_goes_on_in_another_volume(gb):
+    content = rar4(old_member(b"CMT", flags=0x8002, kind=0x7A), old_member(b"a"))
+    assert code_of(gb.scan(gb.file("a.rar", content))) == "malformed.truncated"
