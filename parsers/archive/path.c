@@ -122,6 +122,14 @@ size_t gb_path_depth(gb_bytes path)
     return depth;
 }
 
+gb_bytes gb_path_ascii_end(gb_bytes path)
+{
+    size_t start = path.size;
+    while (start > 0 && path.data[start - 1] < 0x80)
+        start--;
+    return gb_bytes_from(path, start);
+}
+
 static gb_bytes extension_of(gb_bytes path)
 {
     const uint8_t *dot = memrchr(path.data, '.', path.size);

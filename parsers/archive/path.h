@@ -13,6 +13,8 @@ bool gb_path_is_absolute(gb_bytes path);
 bool gb_path_escapes(gb_bytes path);
 bool gb_path_has_parent_part(gb_bytes path);
 gb_bytes gb_path_last_part(gb_bytes path);
+/* What follows the last byte outside ASCII. */
+gb_bytes gb_path_ascii_end(gb_bytes path);
 /* Whether its last part is ".". Most readers make a folder of what comes before that. */
 bool gb_path_ends_in_dot(gb_bytes path);
 bool gb_path_has_byte_that_unzip_drops(gb_bytes path);

@@ -1,3 +1,4 @@
+#include "parsers/archive/path.h"
 #include "parsers/archive/rar.h"
 #include "parsers/archive/text.h"
 #include "worker/base/utf8.h"
@@ -8,6 +9,7 @@ enum {
     CRC_BYTES = 4,
     TIME_BYTES = 4,
     SMALLEST_BLOCK_BYTES = 7,
+    NUMBER_BITS = 56,
 
     MAIN_BLOCK = 1,
     FILE_BLOCK = 2,
@@ -56,16 +58,17 @@ typedef struct {
     gb_bytes name;
 } file_fields;
 
+/* libarchive reads eight bytes of a number and skips a ninth. A tenth would start its next field. */
 static bool take_number(gb_cursor *cursor, uint64_t *ret_value)
 {
     uint8_t byte;
     *ret_value = 0;
-    for (unsigned shift = 0; shift < 64 && gb_cursor_u8(cursor, &byte); shift += 7) {
+    for (unsigned shift = 0; shift < NUMBER_BITS && gb_cursor_u8(cursor, &byte); shift += 7) {
         *ret_value |= (uint64_t)(byte & 0x7F) << shift;
         if (byte < 0x80)
             return true;
     }
-    return false;
+    return gb_cursor_u8(cursor, &byte) && byte == 0;
 }
 
 static bool take_sized(gb_cursor *cursor, gb_cursor *ret_part)
@@ -247,19 +250,27 @@ static bool has_checked_sum(const file_fields *file, gb_cursor extra)
     return has_hash || file->crc != 0;
 }
 
+/* libarchive joins letters with their accents. It also adds any version that it finds in the slack of another
+ * record, which the others do not see. */
+static bool names_agree(gb_bytes stored, gb_bytes path)
+{
+    return gb_ascii_prefix(stored) == stored.size
+               ? gb_bytes_equal(stored, path)
+               : gb_bytes_equal(gb_path_ascii_end(stored), gb_path_ascii_end(path));
+}
+
 /* libarchive knows a folder by its attributes, and the others by a flag. */
 static gb_header_doubt check_member(const rar_block *block, const gb_entry *entry, const uint8_t *position)
 {
     file_fields file;
     if (!entry || position != block->header_end || !read_file_fields(block->fields, &file))
         return GB_HEADER_DIFFERS;
-    bool has_other_name =
-        gb_ascii_prefix(file.name) == file.name.size && !gb_bytes_starts(entry->path, file.name);
-    if (has_other_name || gb_rar_hides_link(file.attributes) ||
-        (entry->type == GB_ENTRY_DIR && !(file.flags & IS_FOLDER)) ||
+    if (gb_rar_hides_link(file.attributes) || (entry->type == GB_ENTRY_DIR && !(file.flags & IS_FOLDER)) ||
         (entry->type == GB_ENTRY_FILE && entry->size != file.size))
         return GB_HEADER_DIFFERS;
     gb_header_doubt doubt = check_records(block->extra, entry);
+    if (doubt != GB_HEADER_HAS_MORE && !names_agree(file.name, entry->path))
+        return GB_HEADER_DIFFERS;
     if (!(file.compression & METHOD_MASK) || (block->data.left == 0 && entry->size == 0))
         return doubt;
     /* The CRC of an empty file is zero. */

@@ -139,3 +139,19 @@ def test_a_target_whose_backslash_unrar_turns(gb, kind, expected):
 def test_a_comment_that_goes_on_in_another_volume(gb):
     content = rar4(old_member(b"CMT", flags=0x8002, kind=0x7A), old_member(b"a"))
     assert code_of(gb.scan(gb.file("a.rar", content))) == "malformed.truncated"
+
+
+@pytest.mark.parametrize("name", ["a.yaml", "\xe9.yaml"], ids=["ascii", "foreign"])
+def test_a_version_that_only_libarchive_finds(gb, name):
+    time = sized(b"\3\3\0\0\0\1" + sized(b"\4\0\1"))
+    assert code_of(gb.scan(gb.file("a.rar", rar5(member(name.encode(), extra=time))))) == HEADER
+
+
+def test_a_number_that_is_too_long_for_libarchive(gb):
+    def with_system(system, name_size):
+        name = "\xe9".encode().ljust(67, b"a")
+        return rar5(block(b"\2\2\5\0\5\x20\0" + system + name_size + name) + b"inert")
+
+    # libarchive takes the last byte for the size of the name, and that size for the name.
+    assert code_of(gb.scan(gb.file("a.rar", with_system(b"\x80" * 9 + b"\x46", b"\xc3\x80\0")))) == HEADER
+    assert not is_doubted(gb, "b.rar", with_system(b"\x80" * 8 + b"\0", b"\x43"))
