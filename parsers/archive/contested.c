@@ -38,7 +38,9 @@ static void contest_other_places(const gb_listing *listing, const gb_record *rec
     /* 7-Zip and node-tar may fall back on it. */
     if (entry->forms & GB_FORM_STAND_IN)
         contest(listing->root, record, entry->other_path, false);
-    contest(listing->root, record, gb_unrar_cut_path(entry), false);
+    GB_AUTO(gb_buffer) storage = {0};
+    for (gb_unrar_cut place = GB_CUT_BEFORE_LETTER; place <= GB_CUT_BEFORE_ACCENT; place++)
+        contest(listing->root, record, gb_unrar_cut_path(entry, place, &storage), false);
     if (listing->zip && entry->has_frail_name) {
         contest_from_dos(listing->root, record, entry->path);
         contest_from_dos(listing->root, record, entry->other_path);

@@ -32,7 +32,8 @@ typedef struct {
     bool has_frail_content : 1;    /* a reader may write other bytes for it, so it counts as unread */
     bool has_list : 1;             /* a folder with the names in it, which Python writes as a file */
     bool may_be_cut : 1;           /* a reader may end the path at its first character outside ASCII */
-    bool is_passed_over : 1;       /* nobody needs its content, so the walks leave it out */
+    bool has_joined_accent : 1; /* libarchive may have made that character of an ASCII letter and an accent */
+    bool is_passed_over : 1;    /* nobody needs its content, so the walks leave it out */
 } gb_entry;
 
 typedef struct {

@@ -32,7 +32,7 @@ typedef struct {
     bool (*next_crc)(gb_cursor *file, uint32_t *ret_crc);
     /* Is called in the same way, and at the end with no entry. libarchive has read as far as `offset`. May be
      * NULL. */
-    gb_header_doubt (*check_next)(gb_cursor *file, gb_bytes whole, const gb_entry *entry, size_t offset);
+    gb_header_doubt (*check_next)(gb_cursor *file, gb_bytes whole, gb_entry *entry, size_t offset);
 } gb_library_format;
 
 /* Walks from the start of `source`. Unless it is a repeat, all content is read to its end and checked. */

@@ -24,6 +24,7 @@ enum {
     HIGH_SIZE_OFFSET = 32,
     UNIX = 3,
     STORED = 0x30,
+    HIGH_BYTE_OF_ACCENTS = 3,
     OLD_STREAM = 0x105,
     MAX_NAME_UNITS = 1023, /* 7-Zip cuts a longer one */
 };
@@ -135,10 +136,12 @@ static bool member_agrees(const rar_block *block, const gb_entry *entry, const u
     return position == end;
 }
 
-static gb_header_doubt check_member(const rar_block *block, const gb_entry *entry, const uint8_t *position)
+static gb_header_doubt check_member(const rar_block *block, gb_entry *entry, const uint8_t *position)
 {
     if (!entry || !member_agrees(block, entry, position))
         return GB_HEADER_DIFFERS;
+    entry->has_joined_accent =
+        gb_rar_has_loose_accent(name_of(block)) || gb_bytes_has(name_of(block), HIGH_BYTE_OF_ACCENTS);
     bool is_stored = gb_disc_number(block->header, METHOD_OFFSET, 1) == STORED;
     return is_stored || (block->data.size == 0 && entry->size == 0) ? GB_HEADER_AGREES
                                                                     : GB_HEADER_IS_COMPRESSED;
@@ -167,7 +170,7 @@ static bool is_stream(const rar_block *block)
     return block->type == SERVICE_BLOCK && gb_bytes_is(gb_bytes_before(name_of(block), 0), "STM");
 }
 
-gb_header_doubt gb_rar4_check_next(gb_cursor *blocks, gb_bytes whole, const gb_entry *entry, size_t offset)
+gb_header_doubt gb_rar4_check_next(gb_cursor *blocks, gb_bytes whole, gb_entry *entry, size_t offset)
 {
     gb_header_doubt doubt = GB_HEADER_AGREES;
     while (blocks->left >= COMMON_BYTES) {

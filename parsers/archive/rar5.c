@@ -260,7 +260,7 @@ static bool names_agree(gb_bytes stored, gb_bytes path)
 }
 
 /* libarchive knows a folder by its attributes, and the others by a flag. */
-static gb_header_doubt check_member(const rar_block *block, const gb_entry *entry, const uint8_t *position)
+static gb_header_doubt check_member(const rar_block *block, gb_entry *entry, const uint8_t *position)
 {
     file_fields file;
     if (!entry || position != block->header_end || !read_file_fields(block->fields, &file))
@@ -268,6 +268,7 @@ static gb_header_doubt check_member(const rar_block *block, const gb_entry *entr
     if (gb_rar_hides_link(file.attributes) || (entry->type == GB_ENTRY_DIR && !(file.flags & IS_FOLDER)) ||
         (entry->type == GB_ENTRY_FILE && entry->size != file.size))
         return GB_HEADER_DIFFERS;
+    entry->has_joined_accent = gb_rar_has_loose_accent(file.name);
     gb_header_doubt doubt = check_records(block->extra, entry);
     if (doubt != GB_HEADER_HAS_MORE && !names_agree(file.name, entry->path))
         return GB_HEADER_DIFFERS;
@@ -287,7 +288,7 @@ static gb_header_doubt check_service(const rar_block *block)
     return gb_bytes_is(file.name, "STM") ? GB_HEADER_HAS_MORE : GB_HEADER_AGREES;
 }
 
-gb_header_doubt gb_rar5_check_next(gb_cursor *blocks, gb_bytes whole, const gb_entry *entry, size_t offset)
+gb_header_doubt gb_rar5_check_next(gb_cursor *blocks, gb_bytes whole, gb_entry *entry, size_t offset)
 {
     gb_header_doubt doubt = GB_HEADER_AGREES;
     if (blocks->left == whole.size && !gb_cursor_accept(blocks, SIGNATURE))

@@ -1,6 +1,7 @@
 #include "parsers/archive/spelling.h"
 
 #include <ctype.h>
+#include <utf8proc.h>
 
 #include "parsers/archive/path.h"
 #include "parsers/archive/text.h"
@@ -8,6 +9,7 @@
 
 #define LONGEST_UNZIP_PATH_BYTES 4095
 #define LONGEST_SHORT_AR_BYTES 15
+#define LONGEST_DECOMPOSITION 4
 #define UNRAR_MARK GB_LITERAL("\xEF\xBF\xBE")
 
 /* bsdtar and UnZip may take a backslash in a zip for a slash. */
@@ -115,8 +117,27 @@ static gb_bytes spell_as_unrar(gb_bytes path, bool is_ascii_only, gb_buffer *sto
     return last_part(gb_buffer_bytes(storage));
 }
 
-gb_bytes gb_unrar_cut_path(const gb_entry *entry)
+/* The start in ASCII, with the letter that the next character is made of. Empty if there is none. */
+static gb_bytes cut_before_accent(gb_bytes path, gb_buffer *storage)
 {
+    size_t size = gb_ascii_prefix(path);
+    uint32_t code_point = 0;
+    utf8proc_int32_t parts[LONGEST_DECOMPOSITION] = {0};
+    if (size == path.size || gb_utf8_decode(gb_bytes_from(path, size), &code_point) == 0 ||
+        utf8proc_decompose_char((utf8proc_int32_t)code_point, parts, LONGEST_DECOMPOSITION,
+                                UTF8PROC_DECOMPOSE, NULL) < 2 ||
+        parts[0] >= 0x80)
+        return GB_LITERAL("");
+    storage->size = 0;
+    gb_buffer_add_bytes(storage, gb_bytes_slice(path, 0, size));
+    gb_buffer_add_byte(storage, (uint8_t)parts[0]);
+    return gb_buffer_bytes(storage);
+}
+
+gb_bytes gb_unrar_cut_path(const gb_entry *entry, gb_unrar_cut place, gb_buffer *storage)
+{
+    if (place == GB_CUT_BEFORE_ACCENT)
+        return entry->has_joined_accent ? cut_before_accent(entry->path, storage) : GB_LITERAL("");
     gb_bytes cut = gb_bytes_slice(entry->path, 0, entry->may_be_cut ? gb_ascii_prefix(entry->path) : 0);
     return cut.size < entry->path.size && gb_path_last_part(cut).size > 0 ? cut : GB_LITERAL("");
 }
@@ -147,7 +168,13 @@ gb_spellings gb_spellings_of(const gb_listing *listing, const gb_entry *entry)
         add(listing, entry, gb_bytes_before(entry->path, '/'), &spellings);
     if (entry->type == GB_ENTRY_DIR || (is_plain(entry->path) && is_plain(entry->other_path)))
         return spellings;
-    add(listing, entry, last_part(gb_unrar_cut_path(entry)), &spellings);
+    for (gb_unrar_cut place = GB_CUT_BEFORE_LETTER; place <= GB_CUT_BEFORE_ACCENT; place++) {
+        GB_AUTO(gb_buffer) cut_storage = {0};
+        gb_bytes cut = gb_unrar_cut_path(entry, place, &cut_storage);
+        add(listing, entry, last_part(cut), &spellings);
+        if (entry->has_frail_name && cut.data)
+            add(listing, entry, spell_as_unrar(cut, false, &storage), &spellings);
+    }
     if (listing->zip) {
         const gb_bytes paths[] = {entry->path, entry->other_path};
         for (size_t i = 0; i < GB_COUNT(paths); i++) {
@@ -158,7 +185,6 @@ gb_spellings gb_spellings_of(const gb_listing *listing, const gb_entry *entry)
     } else if (entry->has_frail_name) {
         add(listing, entry, spell_as_unrar(entry->path, false, &storage), &spellings);
         add(listing, entry, spell_as_unrar(entry->path, true, &storage), &spellings);
-        add(listing, entry, spell_as_unrar(gb_unrar_cut_path(entry), false, &storage), &spellings);
     }
     return spellings;
 }

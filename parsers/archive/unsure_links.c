@@ -64,9 +64,14 @@ static bool may_climb_from_folder(const gb_record *record, gb_bytes target, size
 /* If unrar cuts a folder's name, the link takes that folder's place, and its target starts higher up. */
 static bool may_rise_by_a_cut(const gb_entry *entry, gb_bytes target)
 {
-    gb_bytes cut = gb_unrar_cut_path(entry);
-    return cut.size > 0 && gb_path_depth(cut) < gb_path_depth(entry->path) &&
-           (gb_path_has_parent_part(target) || gb_link_name_asks(cut));
+    GB_AUTO(gb_buffer) storage = {0};
+    for (gb_unrar_cut place = GB_CUT_BEFORE_LETTER; place <= GB_CUT_BEFORE_ACCENT; place++) {
+        gb_bytes cut = gb_unrar_cut_path(entry, place, &storage);
+        if (cut.size > 0 && gb_path_depth(cut) < gb_path_depth(entry->path) &&
+            (gb_path_has_parent_part(target) || gb_link_name_asks(cut)))
+            return true;
+    }
+    return false;
 }
 
 /* Whether some reader may make the link in another folder. */

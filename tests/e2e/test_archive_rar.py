@@ -155,3 +155,12 @@ def test_a_number_that_is_too_long_for_libarchive(gb):
     # libarchive takes the last byte for the size of the name, and that size for the name.
     assert code_of(gb.scan(gb.file("a.rar", with_system(b"\x80" * 9 + b"\x46", b"\xc3\x80\0")))) == HEADER
     assert not is_doubted(gb, "b.rar", with_system(b"\x80" * 8 + b"\0", b"\x43"))
+
+
+def test_a_name_that_unrar_cuts_before_its_accent(gb):
+    code = b"a: !!python/name:os.getcwd\n"
+    units = "a.yaml\u0301".encode("utf-16le")
+    packed = b"a.yaml_\0\0\xaa" + units[:8] + b"\xaa" + units[8:]
+    for content in rar5(member("a.yaml\u0301".encode(), code)), rar4(old_member(packed, code, flags=0x8200)):
+        assert code_of(gb.scan(gb.file("a.rar", content))) == "code_exec.yaml_tag"
+    assert not is_doubted(gb, "a.rar", rar5(member("cafe\u0301.txt".encode())))
