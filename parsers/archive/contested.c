@@ -106,6 +106,77 @@ static void contest_lossy_names(gb_nodes *nodes)
     }
 }
 
+/* What a cut leaves of a name, with all that the path has from that name on. */
+typedef struct {
+    gb_name_index names;
+    gb_buffer ends; /* of gb_bytes: empty if two members differ in it */
+    gb_region region;
+} cut_names;
+
+static void cut_names_clear(cut_names *cuts)
+{
+    gb_name_index_clear(&cuts->names);
+    gb_buffer_clear(&cuts->ends);
+    gb_region_clear(&cuts->region);
+}
+
+static gb_bytes *find_end(const cut_names *cuts, gb_bytes name)
+{
+    size_t position = gb_name_index_find(&cuts->names, name);
+    return position == GB_NO_POSITION ? NULL : (gb_bytes *)(void *)cuts->ends.data + position;
+}
+
+static void add_cut_name(cut_names *cuts, const gb_entry *entry, gb_unrar_cut place)
+{
+    GB_AUTO(gb_buffer) storage = {0};
+    gb_bytes cut = gb_unrar_cut_path(entry, place, &storage);
+    gb_bytes name = gb_path_last_part(cut);
+    if (name.size == 0 || entry->type == GB_ENTRY_DIR)
+        return;
+    gb_bytes end = gb_bytes_from(entry->path, cut.size - name.size);
+    gb_bytes *known = find_end(cuts, name);
+    if (!known) {
+        gb_name_index_add(&cuts->names, gb_bytes_keep(&cuts->region, name), cuts->ends.size / sizeof end);
+        gb_buffer_add(&cuts->ends, &end, sizeof end);
+    } else if (!gb_bytes_equal(*known, end)) {
+        known->size = 0;
+    }
+}
+
+/* Whether another member than the link's own lies where the cut target leads, or is cut to that name too. */
+static bool cut_finds_another(const gb_listing *listing, const cut_names *cuts, const gb_record *link)
+{
+    GB_AUTO(gb_buffer) path = {0};
+    gb_bytes target = link->entry.target;
+    gb_bytes cut = gb_bytes_slice(target, 0, gb_ascii_prefix(target));
+    gb_bytes name = gb_path_last_part(cut);
+    const gb_bytes *end = find_end(cuts, name);
+    if (end && !gb_bytes_equal(*end, gb_bytes_from(target, cut.size - name.size)))
+        return true;
+    if (link->entry.type == GB_ENTRY_SYMLINK)
+        gb_buffer_add_bytes(
+            &path, gb_bytes_slice(link->name, 0, link->name.size - gb_path_last_part(link->name).size));
+    gb_buffer_add_bytes(&path, cut);
+    return gb_listing_may_hold(listing, gb_buffer_bytes(&path));
+}
+
+/* unrar cuts a target as it cuts a path. A link that leads to no file may then lead to another folder. */
+static void contest_cut_targets(const gb_listing *listing)
+{
+    GB_AUTO(cut_names) cuts = {0};
+    bool has_chain = false;
+    GB_EACH_RECORD (record, listing) {
+        add_cut_name(&cuts, &record->entry, GB_CUT_BEFORE_LETTER);
+        add_cut_name(&cuts, &record->entry, GB_CUT_BEFORE_ACCENT);
+        has_chain |= record->leads_to_link;
+    }
+    GB_EACH_RECORD (record, listing) {
+        if (record->node && record->entry.may_be_cut && is_outside_ascii(record->entry.target))
+            record->node->is_contested |= cut_finds_another(listing, &cuts, record) ||
+                                          (has_chain && !gb_listing_open(listing, record->entry.path));
+    }
+}
+
 static bool has_contested(const gb_nodes *nodes)
 {
     const gb_node *node = nodes->newest;
@@ -118,6 +189,7 @@ bool gb_mark_contested(const gb_listing *listing, gb_member_tree *tree)
 {
     GB_EACH_RECORD (record, listing)
         contest_other_places(listing, record);
+    contest_cut_targets(listing);
     if (listing->zip)
         contest_escapes(listing, &tree->nodes);
     if (listing->container == GB_IN_TAR)

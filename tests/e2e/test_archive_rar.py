@@ -164,3 +164,26 @@ def test_a_name_that_unrar_cuts_before_its_accent(gb):
     for content in rar5(member("a.yaml\u0301".encode(), code)), rar4(old_member(packed, code, flags=0x8200)):
         assert code_of(gb.scan(gb.file("a.rar", content))) == "code_exec.yaml_tag"
     assert not is_doubted(gb, "a.rar", rar5(member("cafe\u0301.txt".encode())))
+
+
+def link(name, target, kind=1):
+    return member(name, b"", extra=sized(bytes([5, kind, 0]) + sized(target.encode())))
+
+
+MEANT = member("b\xe9".encode(), b"a: 1\n")
+CUT_TARGETS = {
+    "symlink": ([member(b"b"), link(b"a.yaml", "b\xe9")], True),
+    "hard": ([member(b"b"), link(b"a.yaml", "b\xe9", 4)], True),
+    "chain": ([member(b"b"), link(b"l", "b\xe9"), link(b"a.yaml", "l")], True),
+    "folder": ([member(b"d/b"), link(b"l", "d\xe9"), link(b"a.yaml", "l/b")], True),
+    "both-cut": ([member("b\xfc".encode()), MEANT, link(b"a.yaml", "b\xe9")], True),
+    "usual": ([MEANT, member(b"c"), link(b"a.yaml", "b\xe9")], False),
+    "usual-hard": ([MEANT, link(b"a.yaml", "b\xe9", 4)], False),
+    "unnamed": ([member(b"b"), MEANT, link(b"l", "b\xe9")], False),
+}
+
+
+@pytest.mark.parametrize("case", CUT_TARGETS)
+def test_a_target_that_unrar_cuts(gb, case):
+    members, doubted = CUT_TARGETS[case]
+    assert is_doubted(gb, "a.rar", rar5(*members)) == doubted
