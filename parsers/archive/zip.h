@@ -26,6 +26,7 @@ typedef struct {
     gb_bytes prefix;  /* before the first record */
     gb_bytes gap;     /* the last run of bytes between records, if there is one */
     gb_bytes trailer; /* after the end record and its comment */
+    bool has_symlink;
 } gb_zip;
 
 gb_match gb_zip_detect(const gb_sample *sample);

@@ -169,18 +169,19 @@ static bool is_respelling(gb_bytes name, gb_bytes stale)
     if (gb_bytes_has(stale, 0) || gb_bytes_has(stale, '\\'))
         return false;
     gb_bytes last = gb_path_last_part(stale);
-    return gb_path_could_be_transcribed(stale, name) && ends_as_folder(stale) == ends_as_folder(name) &&
+    return gb_bytes_ends(name, gb_path_ascii_end(stale)) && gb_path_could_be_transcribed(stale, name) &&
+           ends_as_folder(stale) == ends_as_folder(name) &&
            (gb_ascii_prefix(last) < last.size || gb_bytes_equal(last, gb_path_last_part(name)));
 }
 
 /* libarchive normalises a name in UTF-8 before it compares the field's CRC, and compares nothing if the
- * locale lacks a letter. */
-static bool may_take_stale_name(const gb_zip_entry *entry, const gb_zip_header *local)
+ * locale lacks a letter. Even a respelled member may take the place of one that a link leads to. */
+static bool may_take_stale_name(const gb_zip *zip, const gb_zip_header *local)
 {
     if (!(local->flags & GB_ZIP_UTF8) || gb_ascii_prefix(local->name) == local->name.size ||
         local->stale_name.size == 0 || gb_bytes_equal(local->stale_name, local->name))
         return false;
-    return entry->entry.type == GB_ENTRY_SYMLINK || !is_respelling(local->name, local->stale_name);
+    return zip->has_symlink || !is_respelling(local->name, local->stale_name);
 }
 
 static void doubt(const gb_zip *zip, const gb_zip_entry *entry, const char *reason)
@@ -232,7 +233,7 @@ static bool check_local(gb_zip *zip, gb_zip_entry *entry, uint64_t *ret_end)
         doubt(zip, entry, "an extra field gives it another type or mode for bsdtar");
     else if (local.has_link_attributes && entry->entry.has_frail_target)
         doubt(zip, entry, "from a pipe, bsdtar would skip this link's data twice");
-    if (may_take_stale_name(entry, &local))
+    if (may_take_stale_name(zip, &local))
         doubt(zip, entry, "bsdtar may rename it by a Unicode Path field that others take for stale");
     const char *field = disagreement(entry, &local);
     if (field)
@@ -349,6 +350,8 @@ static bool check_records(gb_zip *zip, gb_zip_entry **order, uint64_t directory_
 {
     uint64_t end = zip->count > 0 ? order[0]->offset : directory_start;
     check_prefix(zip, GB_MIN(end, directory_start));
+    for (size_t i = 0; i < zip->count; i++)
+        zip->has_symlink |= order[i]->entry.type == GB_ENTRY_SYMLINK;
     for (size_t i = 0; i < zip->count; i++) {
         gb_zip_entry *entry = order[i];
         const gb_where *where = GB_AT(.member = entry->entry.path);

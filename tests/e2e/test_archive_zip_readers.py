@@ -265,3 +265,16 @@ def test_a_unicode_path_that_only_bsdtar_heeds(gb, name, stale, is_link, doubted
     entry = make.zip_symlink(name, "../b") if is_link else make.ZipEntry(name, b"x")
     extra = make.unicode_path(name.replace("e\u0301", "\xe9").encode() if doubted else b"old", stale)
     assert is_doubted(gb, "a.zip", make.zipped(replace(entry, flags=0x800, extra=extra))) == doubted
+
+
+def test_a_stale_path_that_only_looks_respelled(gb):
+    def renamed(suffix, stale, content):
+        extra = make.unicode_path(f"\xe9{suffix}".encode(), stale)
+        return replace(make.ZipEntry(f"e\u0301{suffix}", content), flags=0x800, extra=extra)
+
+    assert is_doubted(gb, "a.zip", make.zipped(renamed(".txt.gz", "\xe8.yaml.gz", make.gz(b"x"))))
+    linked = (
+        replace(make.ZipEntry("\xe8.txt", b"a: 1\n"), flags=0x800),
+        make.zip_symlink("a.yaml", "\xe8.txt"),
+    )
+    assert is_doubted(gb, "b.zip", make.zipped(*linked, renamed(".txt", "\xe8.txt", b"x")))
