@@ -1,12 +1,19 @@
 #include "parsers/archive/rpm.h"
 
+#include "parsers/archive/disc_tree.h"
+#include "parsers/archive/disk_image.h"
+#include "parsers/archive/foreign_marks.h"
 #include "parsers/archive/text.h"
+#include "parsers/codec/codec.h"
 #include "parsers/codec/sha256.h"
 #include "worker/wire/families/archive.h"
 #include "worker/wire/families/package.h"
 
+#define SIGNATURE_IS_HEADER GB_LITERAL("\0\5")
+
 enum {
     LEAD_BYTES = 96,
+    SIGNATURE_KIND_OFFSET = 78,
     INDEX_ROW_BYTES = 16,
     MAX_INDEX_ROWS = 0xFFFF, /* as rpm has it */
     TYPE_INT16 = 3,
@@ -15,6 +22,7 @@ enum {
     TYPE_STRING_ARRAY = 8,
     TYPE_I18N_STRING = 9,
     TAG_HEADER_SHA256 = 273,
+    TAG_COMPRESSOR = 1125,
     TAG_PAYLOAD_DIGEST = 5092,
     FIRST_PACKAGE_TAG = 1000,
 };
@@ -149,6 +157,34 @@ static bool skip_padding(gb_parse *parse, gb_cursor *cursor, size_t size)
     return true;
 }
 
+static bool names_its_compressor(const gb_rpm *rpm)
+{
+    /* rpm's gzip also reads what is not compressed. */
+    static const char *const plain[] = {"gzip", "none", "identity", "uncompressed", NULL};
+    gb_bytes name = gb_rpm_text(&rpm->header, TAG_COMPRESSOR);
+    const gb_codec *codec = gb_codec_detect(rpm->payload);
+    return name.size == 0 || (codec ? gb_bytes_is(name, codec->name) : gb_word_index(plain, name) >= 0);
+}
+
+static bool has_marks_of_a_disk(gb_bytes payload)
+{
+    gb_bytes head = gb_bytes_slice(payload, 0, GB_DISK_IMAGE_HEAD_BYTES);
+    return gb_disc_has_iso(head) || gb_disc_has_udf(head) || gb_disc_count_anchors(head) > 0 ||
+           gb_disk_image_is_marked(head) || gb_marks_lie_within(head);
+}
+
+/* 7-Zip opens the payload as a file that has the compressor's name for a suffix. Where that fits nothing, a
+ * disk's marks come before the first bytes. Another kind of signature makes it look for both elsewhere. */
+static void check_payload_for_7_zip(gb_parse *parse, const gb_rpm *rpm, gb_bytes whole)
+{
+    if (gb_bytes_starts(gb_bytes_from(whole, SIGNATURE_KIND_OFFSET), SIGNATURE_IS_HEADER) &&
+        names_its_compressor(rpm) && !has_marks_of_a_disk(rpm->payload))
+        return;
+    gb_add_finding(parse, GB_NOTE_SECOND_READING, NULL,
+                   "7-Zip may take the payload for another kind of archive");
+    parse->session->incomplete = true;
+}
+
 bool gb_rpm_open(gb_rpm *rpm, gb_parse *parse, gb_bytes whole)
 {
     gb_cursor cursor = gb_cursor_over(whole);
@@ -167,6 +203,7 @@ bool gb_rpm_open(gb_rpm *rpm, gb_parse *parse, gb_bytes whole)
     rpm->payload = gb_cursor_rest(&cursor);
     stored_header.size -= rpm->payload.size;
     check_unique_tags(parse, &rpm->header);
+    check_payload_for_7_zip(parse, rpm, whole);
     return check_digest(parse, gb_rpm_text(&signature, TAG_HEADER_SHA256), stored_header, "header") &&
            check_digest(parse, gb_rpm_text(&rpm->header, TAG_PAYLOAD_DIGEST), rpm->payload, "payload");
 }

@@ -4,7 +4,7 @@ import archive_maker as make
 import package_maker as package
 import pytest
 from archive_maker import cpio_entry
-from support.archives import outcome
+from support.archives import is_doubted, outcome
 
 NAME, HEADER = "ambiguous.member_name", "ambiguous.member_header"
 FILE, FOLDER = 0o100644, 0o40755
@@ -71,3 +71,28 @@ def test_source_package_may_have_no_macro_in_its_identity(gb, tag):
 def test_file_in_the_database_is_a_hook(gb, folder, kinds):
     hooks = gb.result(gb.file("a.rpm", one_file(folder, "rpmdb.sqlite")))["package"]["hooks"]
     assert [hook["kind"] for hook in hooks] == kinds
+
+
+def with_compressor(name, payload):
+    return make.rpm([(1000, "demo"), (1001, "1.0"), (1002, "1"), (1125, name)], payload)
+
+
+PLAIN = make.cpio(cpio_entry("./a", b"tides"))
+USUAL = with_compressor("gzip", make.gz(PLAIN))
+DISC = (bytes(32768 - PLAIN.index(b"tides")) + b"\1CD001\1".ljust(2048, b"\0") + b"\xffCD001\1").ljust(
+    40000, b"\0"
+)
+PAYLOADS = {
+    "gzip": (USUAL, False),
+    "plain": (with_compressor("none", PLAIN), False),
+    "other-codec": (with_compressor("xz", make.gz(PLAIN)), True),
+    "suffix": (with_compressor("iso", PLAIN), True),
+    "no-signature": (USUAL[:79] + b"\0" + USUAL[80:], True),
+    "disc": (with_compressor("none", make.cpio(cpio_entry("./a", DISC))), True),
+}
+
+
+@pytest.mark.parametrize("case", PAYLOADS)
+def test_a_payload_that_7_zip_opens_as_something_else(gb, case):
+    content, doubted = PAYLOADS[case]
+    assert is_doubted(gb, "a.rpm", content) == doubted
