@@ -124,7 +124,7 @@ void gb_pickle_put_imports(const gb_pickle *machine, gb_tape *out)
     gb_tape_end(out);
 }
 
-void gb_pickle_find_doubt(gb_pickle *machine, gb_bytes bytes, gb_buffer *out)
+gb_py gb_pickle_find_doubt(gb_pickle *machine, gb_bytes bytes, gb_buffer *out)
 {
     gb_cursor cursor = gb_pickle_start(machine, bytes);
     gb_py root;
@@ -134,13 +134,14 @@ void gb_pickle_find_doubt(gb_pickle *machine, gb_bytes bytes, gb_buffer *out)
         if (!is_allowed(machine->parse, import)) {
             add_name(import, out);
             gb_buffer_printf(out, ": %s", use_of(import));
-            return;
+            return (gb_py){.kind = GB_PY_NONE};
         }
     }
     if (!loaded)
         gb_buffer_printf(out, "it cannot be read to its end: %s", machine->fault.reason);
     else if (machine->other_reading)
         gb_buffer_add_string(out, machine->other_reading);
+    return loaded ? root : (gb_py){.kind = GB_PY_NONE};
 }
 
 bool gb_pickle_check(gb_parse *parse, gb_bytes bytes)

@@ -353,6 +353,21 @@ def test_pickled_filters_that_could_name_a_plugin(gb, library, doubt):
     assert_noted(in_attribute(gb, filters, "FILTERS"), *doubt)
 
 
+@pytest.mark.parametrize("name", ["CURACTION", "FILTERS"])
+@pytest.mark.parametrize(
+    "outer",
+    [pickle.dumps(CALL, 3), b"C" + bytes([len(CALL)]) + CALL + b".and prose."],
+    ids=["plain", "before-prose"],
+)
+def test_bytes_that_pytables_would_store_bare(gb, name, outer):
+    assert_noted(in_attribute(gb, outer, name), "another pickle")
+
+
+def test_prose_about_filters_is_no_pickle(gb):
+    report = in_attribute(gb, b"Cousins R and Johnson V.", "FILTERS")
+    assert (report["complete"], finding_codes(report)) == (True, [])
+
+
 def test_old_filters_are_examined_as_pytables_rewrites_them(gb):
     sound = RECONSTRUCT + b"ctables.Leaf\nFilters\n" + OBJECT + b"(dS'complevel'\nI1\nsb."
     assert_noted(in_attribute(gb, sound, "FILTERS"))

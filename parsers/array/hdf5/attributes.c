@@ -110,7 +110,7 @@ static bool may_name_zone(gb_bytes name, gb_bytes text)
  * table's columns in the dictionary "info". */
 static bool is_setting(gb_bytes name, gb_bytes text)
 {
-    static const char *const names[] = {"PSEUDOATOM", "FLAVOR", NULL};
+    static const char *const names[] = {"PSEUDOATOM", "FLAVOR", "CURACTION", "FILTERS", NULL};
     if (gb_bytes_is(name, "info"))
         return may_spell_zone(text);
     return gb_word_index(names, name) >= 0 || may_name_zone(name, text);

@@ -21,8 +21,8 @@ static uint64_t room_beside(const gb_parse *parse, uint64_t copied)
 }
 
 /* Appends why the pickle is in doubt, if it is. The file's pickles share one allowance of work.
- * `copied` is the size of what the library may have read. */
-static void examine(gb_hdf5_file *file, gb_pickle_place place, gb_bytes pickle, uint64_t copied,
+ * `copied` is the size of what the library may have read. Returns whether the pickle gives bytes. */
+static bool examine(gb_hdf5_file *file, gb_pickle_place place, gb_bytes pickle, uint64_t copied,
                     gb_buffer *doubt)
 {
     GB_AUTO(gb_region) values = {0};
@@ -33,9 +33,10 @@ static void examine(gb_hdf5_file *file, gb_pickle_place place, gb_bytes pickle, 
                .size = file->pickle_bytes,
                .work = file->pickle_work,
                .room = room_beside(file->parse, copied)};
-    gb_pickle_find_doubt(&machine, pickle, doubt);
+    gb_py value = gb_pickle_find_doubt(&machine, pickle, doubt);
     file->pickle_bytes = machine.size;
     file->pickle_work = machine.work;
+    return gb_py_is_binary(value);
 }
 
 static void note(gb_parse *parse, const gb_where *where, const char *place, const gb_buffer *doubt)
@@ -78,18 +79,28 @@ static bool may_name_plugin(gb_bytes name, gb_bytes pickle)
     return gb_text_has(pickle, "blosc2:") || gb_text_has(pickle, "\\") || gb_text_has(pickle, "numpy");
 }
 
+/* In a file that is open for writing, PyTables stores again what it got for these: the place in its undo log
+ * as it closes, and the filters of an index that it renews. Bytes are stored bare, so it unpickles them the
+ * next time. The place is a number, which it never pickles. */
+static bool may_become_other_pickle(gb_bytes name, bool gives_bytes)
+{
+    return gb_bytes_is(name, "CURACTION") || (gb_bytes_is(name, "FILTERS") && gives_bytes);
+}
+
 void gb_hdf5_check_pickled_attribute(gb_hdf5_file *file, const gb_hdf5_node *node, gb_bytes name,
                                      gb_bytes pickle)
 {
     GB_AUTO(gb_buffer) doubt = {0};
     GB_AUTO(gb_buffer) renamed = {0};
-    examine(file, GB_PICKLE_IN_ATTRIBUTE, pickle, pickle.size, &doubt);
+    bool gives_bytes = examine(file, GB_PICKLE_IN_ATTRIBUTE, pickle, pickle.size, &doubt);
     if (gb_hdf5_is_old_filters(name, pickle))
         rename_old_module(pickle, &renamed);
     if (doubt.size == 0 && renamed.size > 0)
-        examine(file, GB_PICKLE_IN_ATTRIBUTE, gb_buffer_bytes(&renamed), renamed.size, &doubt);
+        gives_bytes |= examine(file, GB_PICKLE_IN_ATTRIBUTE, gb_buffer_bytes(&renamed), renamed.size, &doubt);
     if (doubt.size == 0 && may_name_plugin(name, pickle))
         gb_buffer_add_string(&doubt, "it could name a plugin of Blosc2");
+    if (doubt.size == 0 && may_become_other_pickle(name, gives_bytes))
+        gb_buffer_add_string(&doubt, "PyTables could store its value as another pickle");
     note(file->parse, GB_AT(.object = gb_hdf5_path(file, node), .target = name), "in an attribute", &doubt);
 }
 
