@@ -207,3 +207,17 @@ def netcdf(
         return front + listing(12, [attribute("title", "Stations")]) + listing(11, entries)
 
     return header(len(header(0))) + b"".join(data for _, data in pieces)
+
+
+def metadata_checksum(data: bytes) -> int:
+    """Jenkins's lookup3, as HDF5 has it."""
+    mask = 0xFFFFFFFF
+    a = b = c = 0xDEADBEEF + len(data)
+    for start in range(0, len(data), 12):
+        words = struct.unpack("<3I", data[start : start + 12].ljust(12, b"\0"))
+        a, b, c = ((old + word) & mask for old, word in zip((a, b, c), words, strict=True))
+        for turn in (4, 6, 8, 16, 19, 4) if start + 12 < len(data) else ():
+            a, b, c = b, (c + b) & mask, ((a - c) ^ (c << turn | c >> 32 - turn)) & mask
+    for turn in (14, 11, 25, 16, 4, 14, 24):
+        a, b, c = b, ((c ^ b) - (b << turn | b >> 32 - turn)) & mask, a
+    return b

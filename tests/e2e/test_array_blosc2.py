@@ -55,7 +55,7 @@ def with_filter_name(name):
     return stored(frame(FOREIGN), filter_id="gzip").replace(b"deflate\0", name)
 
 
-def with_packed_links(filter_id):
+def with_packed_links(filter_id, count=0):
     def fill(file):
         creation = h5py.h5p.create(h5py.h5p.GROUP_CREATE)
         creation.set_link_creation_order(h5py.h5p.CRT_ORDER_TRACKED)
@@ -63,12 +63,26 @@ def with_packed_links(filter_id):
         h5py.h5i.inc_ref(creation)
         h5py.h5p.PropDCID(creation.id).set_filter(filter_id, h5py.h5z.FLAG_OPTIONAL, (1,))
         h5py.h5g.create(file.id, b"g", gcpl=creation)
+        for number in range(count):
+            file[f"g/{number}"] = h5py.SoftLink("/")
 
     return make.hdf5(fill)
 
 
+def with_heap_filter(filter_id):
+    """The group names another filter than its heap, whose blocks have skipped it."""
+    content = bytearray(with_packed_links(32999, 12))
+    start = content.index(b"FRHP")
+    filters = start + 154
+    stop = filters + struct.unpack_from("<H", content, start + 7)[0]
+    struct.pack_into("<H", content, content.index(struct.pack("<H", 32999), filters), filter_id)
+    struct.pack_into("<I", content, stop, make.metadata_checksum(content[start:stop]))
+    return bytes(content)
+
+
 SOUND = {
     "deflated-links": lambda: with_packed_links(h5py.h5z.FILTER_DEFLATE),
+    "other-heap": lambda: with_heap_filter(32998),
     "plain": lambda: stored(frame()),
     "run": lambda: stored(frame(b"", index(RUN_OF_ZEROS))),
     "own-codec": lambda: stored(frame(piece(bytes(8), codec=33, last_filter=35))),
@@ -82,6 +96,7 @@ DOUBTED = {
     "codec-to-write": lambda: stored(frame(), parameters=(1, 0, 8, 8, 5, 1, PLUGIN)),
     "filter-to-write": lambda: stored(frame(), parameters=(1, 0, 8, 8, 5, PLUGIN)),
     "links": lambda: with_packed_links(BLOSC2),
+    "heap": lambda: with_heap_filter(BLOSC2),
     "header": lambda: stored(frame(codec=PLUGIN)),
     "in-index": lambda: stored(frame(offsets=index(0, codec=PLUGIN))),
     "packed-index": lambda: stored(frame(offsets=index(0, flags=5))),

@@ -328,27 +328,13 @@ def test_other_ways_to_make_pytables_unpickle(gb, name, text, noted):
     assert finding_codes(report) == ["note.embedded_pickle"] * noted
 
 
-def metadata_checksum(data):
-    """Jenkins's lookup3, as HDF5 has it."""
-    mask = 0xFFFFFFFF
-    a = b = c = 0xDEADBEEF + len(data)
-    for start in range(0, len(data), 12):
-        words = struct.unpack("<3I", data[start : start + 12].ljust(12, b"\0"))
-        a, b, c = ((old + word) & mask for old, word in zip((a, b, c), words, strict=True))
-        for turn in (4, 6, 8, 16, 19, 4) if start + 12 < len(data) else ():
-            a, b, c = b, (c + b) & mask, ((a - c) ^ (c << turn | c >> 32 - turn)) & mask
-    for turn in (14, 11, 25, 16, 4, 14, 24):
-        a, b, c = b, ((c ^ b) - (b << turn | b >> 32 - turn)) & mask, a
-    return b
-
-
 @pytest.mark.parametrize("count", [0, 1])
 def test_a_false_count_hides_no_attribute(gb, count):
     attributes = dict.fromkeys("abcdefghi", 1) | {"model_config": '{"class_name": "Lambda"}'}
     content = bytearray(make.hdf5(lambda file: file.attrs.update(attributes), libver=("v108", "v108")))
     index = content.index(b"BTHD\0\x08")
     struct.pack_into("<Q", content, index + 26, count)
-    struct.pack_into("<I", content, index + 34, metadata_checksum(content[index : index + 34]))
+    struct.pack_into("<I", content, index + 34, make.metadata_checksum(content[index : index + 34]))
     report = gb.scan(gb.file("a.h5", bytes(content)))
     assert finding_codes(report) == ["note.keras_lambda"]
     assert list(report["result"]["groups"][0]["attributes"]) == list(attributes)

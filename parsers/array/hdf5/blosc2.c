@@ -3,9 +3,13 @@
  * data, and an index that leads to that piece. */
 #include "parsers/array/hdf5/blosc2.h"
 
+#include "parsers/array/hdf5/driver.h"
+#include "parsers/core/ranges.h"
+#include "parsers/text/text.h"
 #include "worker/base/cursor.h"
 
 #define FILTER_BLOSC2 32026
+#define FILTER_BLOSC2_AS_STORED "\x1A\x7D"
 #define FRAME_MAGIC   \
     GB_LITERAL("\xA8" \
                "b2frame\0")
@@ -34,6 +38,13 @@ enum {
     PIECE_PIPELINE = 16,
     PIECE_SPECIAL = 31,
     PIECE_HEADER_BYTES
+};
+/* The header of a fractal heap: a place in it, and what comes before its filters. */
+enum {
+    HEAP_FILTERS_SIZE = 7,
+    HEAP_FIXED_BYTES = 26,
+    HEAP_LENGTHS = 13,
+    HEAP_ADDRESSES = 3
 };
 /* Places among the filter's parameters. */
 enum {
@@ -240,4 +251,54 @@ void gb_hdf5_check_blosc2_links(gb_hdf5_file *file, const gb_hdf5_node *node, hi
             H5Pget_filter2(creation, (unsigned)i, NULL, &(size_t){0}, NULL, 0, NULL, NULL) == FILTER_BLOSC2;
     if (may_use_it)
         doubt(file->parse, gb_hdf5_path(file, node), "links");
+}
+
+/* The library opens the heaps of shared messages only to read one, or to measure them. */
+static bool open_shared_heaps(hid_t file, hid_t creation)
+{
+    unsigned count;
+    return H5Pget_shared_mesg_nindexes(creation, &count) >= 0 &&
+           (count == 0 || H5Fget_info2(file, &(H5F_info2_t){0}) >= 0);
+}
+
+static bool heap_may_use_it(gb_hdf5_file *file, size_t offset, size_t filters_at)
+{
+    gb_bytes header = gb_bytes_slice(file->bytes, offset, SIZE_MAX);
+    gb_cursor at_size = cursor_at(header, HEAP_FILTERS_SIZE);
+    uint16_t size;
+    gb_fetch(file->parse, gb_bytes_slice(header, 0, HEAP_FILTERS_SIZE + sizeof size));
+    if (!gb_bytes_starts(header, GB_LITERAL("FRHP\0")) || !gb_cursor_le16(&at_size, &size) || size == 0)
+        return false;
+    /* The filters may run on into the checksum. */
+    gb_bytes filters = gb_bytes_slice(header, filters_at, size + sizeof(uint32_t));
+    if (!spend(file, filters.size))
+        return true;
+    gb_fetch(file->parse, filters);
+    return gb_text_has(filters, FILTER_BLOSC2_AS_STORED);
+}
+
+static bool any_heap_may_use_it(gb_hdf5_file *file)
+{
+    GB_AUTO(gb_hid) creation = H5Fget_create_plist(file->id);
+    const gb_buffer *heaps = gb_hdf5_driver_fractal_heaps(file->id);
+    size_t address_size;
+    size_t length_size;
+    if (!heaps || H5Pget_sizes(creation, &address_size, &length_size) < 0 ||
+        !open_shared_heaps(file->id, creation))
+        return true;
+    size_t filters_at = HEAP_FIXED_BYTES + HEAP_LENGTHS * length_size + HEAP_ADDRESSES * address_size;
+    const size_t *offsets = (const size_t *)heaps->data;
+    for (size_t i = 0; i < heaps->size / sizeof *offsets; i++) {
+        if (heap_may_use_it(file, offsets[i], filters_at))
+            return true;
+    }
+    return false;
+}
+
+/* A heap packs its blocks with filters of its own, whatever its owner says. No call of the library shows
+ * them. */
+void gb_hdf5_check_blosc2_heaps(gb_hdf5_file *file)
+{
+    if (any_heap_may_use_it(file))
+        doubt(file->parse, GB_LITERAL("/"), "heaps");
 }

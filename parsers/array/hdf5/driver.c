@@ -3,6 +3,7 @@
 #include "parsers/array/hdf5/relabel.h"
 #include "parsers/core/memory.h"
 #include "parsers/core/ranges.h"
+#include "parsers/text/text.h"
 #include "worker/base/cursor.h"
 
 #define LAST_ADDRESS ((haddr_t)INT64_MAX)
@@ -10,6 +11,7 @@
 #define DRIVER_NUMBER 511
 #define FIRST_HEAP_READ_BYTES 4096
 #define HEAP_HEADER_BYTES 16
+#define FRACTAL_HEAP_MAGIC "FRHP"
 
 typedef struct {
     H5FD_t common; /* the library's part, which comes first */
@@ -19,6 +21,7 @@ typedef struct {
     haddr_t end_of_addresses;
     gb_buffer relabelled; /* the last block that was */
     haddr_t relabelled_address;
+    gb_buffer fractal_heaps; /* the offsets of the headers that were read */
 } memory_file;
 
 static memory_file offered;
@@ -44,6 +47,7 @@ static H5FD_t *open_file(const char *name, unsigned flags, hid_t access, haddr_t
 static herr_t close_file(H5FD_t *file)
 {
     gb_buffer_clear(&((memory_file *)file)->relabelled);
+    gb_buffer_clear(&((memory_file *)file)->fractal_heaps);
     free(file);
     return 0;
 }
@@ -112,6 +116,31 @@ static void relabel(memory_file *file, haddr_t address, size_t size, uint8_t *to
         memcpy(to, part.data, part.size);
 }
 
+/* A header need not be read by itself: it may come within an image of the library's cache. */
+static void list_fractal_heaps(memory_file *file, gb_bytes part)
+{
+    for (size_t at; (at = gb_text_find(part, FRACTAL_HEAP_MAGIC)) != SIZE_MAX;) {
+        size_t offset = (size_t)(part.data - file->bytes.data) + at;
+        gb_buffer_add(&file->fractal_heaps, &offset, sizeof offset);
+        part = gb_bytes_slice(part, at + strlen(FRACTAL_HEAP_MAGIC), SIZE_MAX);
+    }
+}
+
+static herr_t get_handle(H5FD_t *file, hid_t access, void **ret_handle)
+{
+    (void)access;
+    *ret_handle = file;
+    return 0;
+}
+
+const gb_buffer *gb_hdf5_driver_fractal_heaps(hid_t file)
+{
+    void *handle;
+    if (H5Fget_vfd_handle(file, H5P_DEFAULT, &handle) < 0)
+        return NULL;
+    return &((memory_file *)handle)->fractal_heaps;
+}
+
 /* The library reads the superblock before it knows the file's length, and expects zeros past the end. */
 static herr_t read_file(H5FD_t *common, H5FD_mem_t type, hid_t transfer, haddr_t address, size_t size,
                         void *to)
@@ -129,6 +158,8 @@ static herr_t read_file(H5FD_t *common, H5FD_mem_t type, hid_t transfer, haddr_t
     if (part.size > 0)
         memcpy(to, part.data, part.size);
     memset((uint8_t *)to + part.size, 0, size - part.size);
+    if (type != H5FD_MEM_DRAW)
+        list_fractal_heaps(file, part);
     /* The blocks of a fractal heap come as those of a local one. */
     if (!H5_VERSION_GE(1, 12, 0) && (type == H5FD_MEM_OHDR || type == H5FD_MEM_LHEAP))
         relabel(file, address, size, to);
@@ -162,6 +193,7 @@ hid_t gb_hdf5_driver_register(void)
         .get_eoa = get_end_of_addresses,
         .set_eoa = set_end_of_addresses,
         .get_eof = get_end_of_file,
+        .get_handle = get_handle,
         .read = read_file,
         .write = refuse_write,
         .fl_map = H5FD_FLMAP_DICHOTOMY,

@@ -202,6 +202,7 @@ bool gb_hdf5_take_inventory(gb_hdf5_file *file)
     gb_tape_list(&lists.types);
     if (!list_tree(&lists, &file->root) || !check_unlinked(file))
         return false;
+    gb_hdf5_check_blosc2_heaps(file);
     gb_tape_end(out);
     put_list(out, "groups", &lists.groups);
     put_list(out, "links", &lists.links);
