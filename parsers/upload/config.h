@@ -13,7 +13,8 @@ typedef struct {
 
 /* Finds its splits, and reports what the entry names in vain. */
 void gb_config_splits(const gb_card_config *config, gb_splits *out);
-/* Adds the config's loader options to an open map: `options` for its tables, and `loader` for reshape.c.
+/* Adds the config's loader options to an open map: `options` for its tables, `loader` for reshape.c, and
+ * `other_kinds` for the kinds of file that they are not for.
  * `kinds` has a bit for each gb_file_kind in the config. `labels` is the option of that name, or NULL. */
 void gb_config_write_options(const gb_card_config *config, unsigned kinds, const char *labels, gb_tape *out);
 /* As loaders read it: by YAML 1.1, in which "yes" and "on" are true. */

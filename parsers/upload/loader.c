@@ -356,17 +356,35 @@ bool gb_config_may_move_cells(gb_value entry)
     return is_sniffed || is_named_twice;
 }
 
+static bool changes_tables(gb_value entry, size_t option)
+{
+    const char *name = known[option].name;
+    gb_value value = gb_value_get(entry, name);
+    if (strcmp(name, "encoding") == 0 && (gb_value_is(value, "utf-8") || gb_value_kind(value) == GB_NULL))
+        return false;
+    if (strcmp(name, "sep") == 0 && gb_value_is(value, ","))
+        return false;
+    return known[option].take && gb_value_present(value);
+}
+
 bool gb_config_has_table_options(gb_value entry, bool with_csv)
 {
     for (size_t i = 0; i < GB_COUNT(known); i++) {
-        gb_value value = gb_value_get(entry, known[i].name);
-        bool is_default = (strcmp(known[i].name, "encoding") == 0 &&
-                           (gb_value_is(value, "utf-8") || gb_value_kind(value) == GB_NULL)) ||
-                          (strcmp(known[i].name, "sep") == 0 && gb_value_is(value, ","));
-        if (known[i].take && gb_value_present(value) && !is_default && (with_csv || known[i].kinds != CSV))
+        if (changes_tables(entry, i) && (with_csv || known[i].kinds != CSV))
             return true;
     }
     return false;
+}
+
+/* The kinds of file whose loader lacks an option that we apply. */
+static unsigned kinds_without_options(gb_value entry, unsigned kinds)
+{
+    unsigned without = 0;
+    for (size_t i = 0; i < GB_COUNT(known); i++) {
+        if (changes_tables(entry, i) && known[i].kinds & kinds)
+            without |= ALL & ~known[i].kinds;
+    }
+    return without;
 }
 
 void gb_config_write_options(const gb_card_config *config, unsigned kinds, const char *labels, gb_tape *out)
@@ -384,4 +402,5 @@ void gb_config_write_options(const gb_card_config *config, unsigned kinds, const
     gb_tape_end(&found.loader);
     gb_put_value(out, "options", gb_tape_root(&found.options));
     gb_put_value(out, "loader", gb_tape_root(&found.loader));
+    gb_put_uint(out, "other_kinds", kinds_without_options(config->entry, kinds));
 }

@@ -45,18 +45,21 @@ bool gb_options_count_columns(gb_value loader)
     return gb_value_present(gb_value_get(loader, "names"));
 }
 
-/* We apply a config's options to all its splits, but a loader passes over those that are for another format.
- */
-static bool has_foreign_options(const gb_reshape *reshape, const gb_parse *parse)
+/* "jsonl" is of the kind of "json". */
+static gb_file_kind kind_of_table(const gb_parse *parse)
 {
     gb_bytes format = gb_bytes_of(parse->format ? parse->format : "");
-    gb_value loader = gb_value_get(reshape->shared, "loader");
-    bool are_for_csv = gb_value_present(gb_value_get(loader, "names")) ||
-                       gb_value_present(gb_value_get(loader, "usecols")) ||
-                       gb_value_is(gb_value_get(gb_value_get(reshape->shared, "options"), "header"), "none");
-    if (are_for_csv && !gb_bytes_is(format, "csv"))
-        return true;
-    return gb_value_present(gb_value_get(loader, "columns")) && !gb_bytes_is(format, "parquet");
+    for (gb_file_kind kind = GB_FILE_PARQUET; kind <= GB_FILE_TEXT; kind++) {
+        if (gb_bytes_starts(format, gb_bytes_of(gb_file_format_name(kind))))
+            return kind;
+    }
+    return GB_FILE_OTHER;
+}
+
+/* We apply a config's options to all its splits, but a loader passes over those that it lacks. */
+static bool takes_all_options(const gb_reshape *reshape, const gb_parse *parse)
+{
+    return !(gb_value_uint(gb_value_get(reshape->shared, "other_kinds")) & 1U << kind_of_table(parse));
 }
 
 /* Python may take a name in the card for another value, and spell that in its own way: yes becomes True,
@@ -86,7 +89,7 @@ void gb_outlets_find_files(gb_reshape *reshape, gb_parse *parse)
     size_t *found = gb_region_alloc(&reshape->region, reshape->outlet_count, sizeof *found);
     for (size_t i = 0; i < reshape->outlet_count; i++)
         reshape->outlets[i].files = gb_region_alloc(&reshape->region, 2 * count + 1, sizeof(gb_feature *));
-    if (count > 0 && has_foreign_options(reshape, parse))
+    if (count > 0 && !takes_all_options(reshape, parse))
         gb_misreading_report(parse, (gb_bytes){0});
     GB_EACH_ITEM (declared, all) {
         gb_feature columns = gb_features_read(&reshape->region, declared);

@@ -302,6 +302,7 @@ void gb_progress_put_shared(const gb_progress *progress, gb_tape *out)
     GB_EACH_ENTRY (key, value, gb_value_get(progress->split, "shared"))
         gb_put_value(out, gb_value_text(key), value);
     gb_put_value(out, "loader", gb_value_get(progress->config, "loader"));
+    gb_put_value(out, "other_kinds", gb_value_get(progress->config, "other_kinds"));
     put_options(progress, out);
     if (gb_value_kind(progress->target) == GB_MAP)
         gb_put_value(out, "target", progress->target);

@@ -167,3 +167,14 @@ def test_the_options_of_another_format_hide_no_files(gb, options):
     splits = f"[{{split: train, path: t.jsonl}}, {{split: test, path: {next(iter(other))}}}]"
     files = {"t.jsonl": json.dumps({"v": OUTSIDE, "w": "a.png"}) + "\n"} | other
     assert outcome(gb, files | config({"v": IMAGE, "w": TEXT}, options, splits)) is False
+
+
+@pytest.mark.parametrize(
+    "options", ["field: data", "encoding: latin-1", "skiprows: 1"], ids=["field", "encoding", "skip"]
+)
+@pytest.mark.parametrize(("feature", "is_complete"), [(IMAGE, False), (TEXT, True)], ids=["files", "text"])
+def test_every_table_of_files_must_take_all_options(gb, options, feature, is_complete):
+    other = {"u.json": json.dumps({"data": [{"v": "a.png"}]})} if "field" in options else {"u.csv": "v\nv\n"}
+    splits = f"[{{split: train, path: t.parquet}}, {{split: test, path: {next(iter(other))}}}]"
+    files = {"t.parquet": parquet({"v": "a.png"}), "v": PNG} | other
+    assert outcome(gb, files | config({"v": feature}, options, splits)) is is_complete
