@@ -233,7 +233,8 @@ static bool is_bare_path(const gb_shape *cell, const gb_feature *column)
 
 /* Rows are all objects, or none is. The others are checked as the only column, and otherwise a loader calls
  * them "text" or numbers them. It may also put the whole objects of an array under "text", give a sole key
- * that reads as 0 to the only column, and take the values of an object in a lone object for cells. */
+ * that reads as 0 to the only column or to "text", and take the values of an object in a lone object for
+ * cells. */
 static bool is_plain(const void *context, const gb_feature *column, bool is_alone)
 {
     const json_table *json = context;
@@ -252,7 +253,8 @@ static bool is_plain(const void *context, const gb_feature *column, bool is_alon
     if (position != GB_NO_POSITION)
         return !is_lone_object(json) || is_bare_path(gb_shape_member_at(row, position), column) ||
                !(gb_shape_member_at(row, position)->saw & (GB_SAW_OBJECT | GB_SAW_MAP));
-    if (!is_alone || gb_shape_member_count(row) != 1)
+    bool takes_any_key = is_alone || gb_bytes_is(name, "text");
+    if (!takes_any_key || gb_shape_member_count(row) != 1)
         return true;
     gb_bytes key = gb_shape_member_at(row, 0)->name;
     return key.size > 0 && isalpha(key.data[0]);

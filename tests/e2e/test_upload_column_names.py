@@ -178,3 +178,19 @@ def test_every_table_of_files_must_take_all_options(gb, options, feature, is_com
     splits = f"[{{split: train, path: t.parquet}}, {{split: test, path: {next(iter(other))}}}]"
     files = {"t.parquet": parquet({"v": "a.png"}), "v": PNG} | other
     assert outcome(gb, files | config({"v": feature}, options, splits)) is is_complete
+
+
+@pytest.mark.parametrize(
+    ("rows", "is_complete"),
+    [
+        ({"0": [OUTSIDE]}, False),
+        ({"0e0": [OUTSIDE]}, False),
+        ({"0": {"a": OUTSIDE}}, False),
+        ([{"0": OUTSIDE}], False),
+        ([{"w": OUTSIDE}], True),
+    ],
+    ids=["column", "float", "indexed", "records", "word"],
+)
+def test_a_sole_key_that_reads_as_zero_becomes_text(gb, rows, is_complete):
+    files = {"t.json": json.dumps({"data": rows})}
+    assert outcome(gb, files | config({"text": IMAGE, "w": TEXT}, "field: data")) is is_complete
