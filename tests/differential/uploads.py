@@ -20,10 +20,12 @@ from pathlib import Path
 from support.command import PROGRAM
 from support.uploads import PNG
 
-from differential.upload_mutants import CANARY, mutant
+from differential import upload_mutants, upload_shards
+from differential.upload_mutants import CANARY
 
 os.environ["HF_HUB_OFFLINE"] = "1"
 IN_OPEN = 0x20
+MAKERS = {"cells": upload_mutants.mutant, "shards": upload_shards.mutant}
 
 
 class Canary:
@@ -71,13 +73,23 @@ def load(folder, cache):
     datasets.logging.set_verbosity(datasets.logging.CRITICAL)
     for setting in ("HF_DATASETS_CACHE", "DOWNLOADED_DATASETS_PATH", "EXTRACTED_DATASETS_PATH"):
         setattr(datasets.config, setting, cache / setting)
+    # tests/torch passes for that package.
+    datasets.config.TORCH_AVAILABLE = False
     loaded = False
+    with contextlib.chdir(folder), contextlib.suppress(Exception):
+        for split in datasets.load_from_disk(folder).values():
+            open_every_file(split)
+            loaded = True
     for name in ("default", "first") if (folder / "first").exists() else ("default",):
         with (
             contextlib.chdir(folder),
             warnings.catch_warnings(action="ignore"),
             contextlib.suppress(Exception),
         ):
+            for split in datasets.load_dataset(str(folder), name, streaming=True).values():
+                # A stream opens the files of a sound shard before it comes to one that it refuses.
+                with contextlib.suppress(Exception):
+                    list(split)
             for split in datasets.load_dataset(str(folder), name, cache_dir=str(cache)).values():
                 open_every_file(split)
                 loaded = True
@@ -90,9 +102,9 @@ def write(files, folder):
         (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
 
 
-def try_mutant(judge, seed, number, outside, canary, tally):
+def try_mutant(judge, kind, seed, number, outside, canary, tally):
     """`judge` gives the report on a folder. A canary lies in `outside` already."""
-    files, changes = mutant(seed, number, outside)
+    files, changes = MAKERS[kind](seed, number, outside)
     folder = outside / f"upload{number}"
     write(files, folder)
     report = judge(folder)
@@ -113,11 +125,12 @@ def main():
     parser = argparse.ArgumentParser(prog="differential.uploads", description=__doc__)
     parser.add_argument("--seconds", type=float, default=60)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--kind", choices=MAKERS, default="cells", help="what the mutants differ in")
     parser.add_argument("--program", default=PROGRAM, help="the glovebox to test")
     parser.add_argument("--write", type=int, metavar="NUMBER", help="only write that mutant to ./upload")
     args = parser.parse_args()
     if args.write is not None:
-        write(mutant(args.seed, args.write, Path.cwd())[0], Path("upload"))
+        write(MAKERS[args.kind](args.seed, args.write, Path.cwd())[0], Path("upload"))
         return 0
 
     def judge(folder):
@@ -128,7 +141,7 @@ def main():
     with tempfile.TemporaryDirectory() as outside, contextlib.closing(Canary(Path(outside))) as canary:
         while time.monotonic() < end:
             known = len(tally.faults)
-            try_mutant(judge, args.seed, tally.mutants, Path(outside), canary, tally)
+            try_mutant(judge, args.kind, args.seed, tally.mutants, Path(outside), canary, tally)
             for what, number, changes in tally.faults[known:]:
                 print(f"{number}: {what}: {', '.join(changes)}", flush=True)
     print(f"{tally.mutants} mutants, {tally.accepted} accepted and complete, {tally.loaded} loaded")

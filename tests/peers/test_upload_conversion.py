@@ -11,7 +11,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from differential.uploads import Canary, Tally, try_mutant
+from differential.uploads import MAKERS, Canary, Tally, try_mutant
 from support import uploads
 from support.uploads import PNG, card, declared, lines
 
@@ -154,19 +154,21 @@ def test_readers_of_tables_get_the_rows_of_all_parts(gb):
     assert load(gb, "parquet", data_files=parts).to_list() == table
 
 
-def tally_of(gb, judge, numbers):
+def tally_of(gb, judge, kind, numbers):
     tally = Tally()
     with contextlib.closing(Canary(gb.folder)) as canary:
         for number in numbers:
-            try_mutant(judge, 1, number, gb.folder, canary, tally)
+            try_mutant(judge, kind, 1, number, gb.folder, canary, tally)
     return tally
 
 
-def test_the_loader_opens_nothing_outside_an_accepted_upload(gb):
-    tally = tally_of(gb, lambda folder: gb.report("dataset", folder), range(160))
+@pytest.mark.parametrize("kind", MAKERS)
+def test_the_loader_opens_nothing_outside_an_accepted_upload(gb, kind):
+    tally = tally_of(gb, lambda folder: gb.report("dataset", folder), kind, range(160))
     assert tally.faults == []
     assert tally.loaded >= 15
 
 
-def test_a_judge_that_accepts_everything_is_found_out(gb):
-    assert tally_of(gb, lambda _: {"verdict": "accepted", "complete": True}, range(15)).faults
+@pytest.mark.parametrize("kind", MAKERS)
+def test_a_judge_that_accepts_everything_is_found_out(gb, kind):
+    assert tally_of(gb, lambda _: {"verdict": "accepted", "complete": True}, kind, range(15)).faults
