@@ -12,6 +12,7 @@ parser_sources += files(
   'reference_spec.c',
   'spelling.c',
   'xml.c',
+  'xml_decoders.c',
   'xml_dtd.c',
   'xml_modules.c',
   'xml_encoding.c',

@@ -45,6 +45,7 @@ static int give_text(void *context, char *to, int capacity)
     /* After the root element, libxml2 takes a NUL for the end and would leave the rest unread. */
     if (piece.size > 0 && memchr(piece.data, 0, piece.size))
         return gb_xml_stop(xml, GB_MALFORMED_XML, gb_xml_place(xml), "the text has a NUL");
+    gb_xml_decoders_add_text(&xml->decoders, piece);
     memcpy(to, piece.data, piece.size);
     return (int)piece.size;
 }
@@ -106,6 +107,7 @@ static bool read_source(gb_xml_reader *xml, gb_source *raw)
     /* libxml2 would take anything else for the signature of another encoding. */
     if (!starts_as_markup(xml, text.window))
         return gb_xml_stop(xml, GB_MALFORMED_XML, gb_xml_place(xml), "it does not start with <");
+    xml->decoders = gb_xml_decoders_for(encoding, gb_xml_declared(text.window, "encoding"));
     xml->declares_1_1 = gb_bytes_is(gb_xml_declared(text.window, "version"), "1.1");
     xml->is_dtd = xml->may_be_dtd && gb_xml_starts_as_dtd(text.window);
     /* Told to ignore the encoding, libxml2 complains that a DTD's declaration names none. */
@@ -113,6 +115,9 @@ static bool read_source(gb_xml_reader *xml, gb_source *raw)
         gb_source_consume(&text, text.window.size - gb_text_after(text.window, "?>").size);
     if (xml->is_dtd && !gb_xml_ties_survey_dtd(xml->parse, &xml->ties, &text))
         return false;
+    /* libxml2 may give up on a plain module before its end. */
+    if (xml->ties.is_plain)
+        gb_xml_decoders_add_text(&xml->decoders, text.window);
     xml->text = &text;
     bool read = run_library(xml);
     xml->text = NULL;
@@ -142,6 +147,7 @@ bool gb_xml_scan(gb_parse *parse, gb_source *source, gb_xml_summary *ret_summary
     if (!read_source(&xml, source))
         return false;
     gb_xml_ties_report(parse, &xml.ties, xml.is_dtd);
+    gb_xml_decoders_report(parse, &xml.decoders, xml.ties.has_include);
     *ret_summary = xml.is_dtd ? (gb_xml_summary){0} : xml.summary;
     return true;
 }

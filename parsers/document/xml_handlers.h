@@ -4,6 +4,7 @@
 #include <libxml/parser.h>
 
 #include "parsers/document/xml.h"
+#include "parsers/document/xml_decoders.h"
 #include "parsers/document/xml_dtd.h"
 
 /* libxml2 gives each attribute as its name, prefix, namespace, value and the value's end. */
@@ -23,6 +24,7 @@ typedef struct {
     gb_xml_tree tree; /* not built if its `out` is NULL */
     gb_xml_summary summary;
     gb_xml_ties ties;
+    gb_xml_decoders decoders;
     size_t depth;
     uint64_t entity_bytes;
     size_t defaults; /* attributes that the DTD gives a value */

@@ -95,6 +95,55 @@ def test_xinclude_is_found_however_it_is_written(gb, text):
     assert (rejection["code"], rejection["target"]) == ("external_ref.xinclude", "canary.txt")
 
 
+def declared(label, text, codec=None):
+    return f"<?xml version='1.0' encoding='{label}'?>{text}".encode(codec or label)
+
+
+JOINED = "e\u0301"
+DECODED_OTHERWISE = {
+    "prefix": declared(
+        "cp1258", f"<a xmlns:{JOINED}='u:1'><b xmlns:é='{XINCLUDE}'><{JOINED}:include href='c'/></b></a>"
+    ),
+    "entity": declared(
+        "cp1258",
+        f"<!DOCTYPE a [<!ENTITY é '{XINCLUDE}'><!ENTITY {JOINED} 'u:1'>]><include xmlns='&{JOINED};'/>",
+    ),
+    "default": declared(
+        "cp1258", f"<!DOCTYPE a [<!ATTLIST é xmlns CDATA '{XINCLUDE}'>]><{JOINED}><include/></{JOINED}>"
+    ),
+    "parameter": declared(
+        "cp1258",
+        f"<!DOCTYPE a [<!ENTITY % é '<!ENTITY x SYSTEM \"c\">'><!ENTITY % {JOINED} ''>%{JOINED};]><a/>",
+    ),
+    "bracket": declared("euc_cn", "<a><![CDATA[乚]><b/><![CDATA[]]></a>", "gbk"),
+    "narrowed": declared("utf_8", "<a/>", "utf-16"),
+    "swapped": declared("UCS-2", "<a>\u3c00\u6200\u2f00\u3e00</a>", "utf-16be"),
+}
+DECODED_ALIKE = {
+    "names": declared("Shift_JIS", "<!DOCTYPE 表 [<!ENTITY % 名 ''>%名;]><表:include xmlns:表='u:1'/>"),
+    "include": declared("cp1258", "<é><include>é</include></é>"),
+    "bracket": declared("gb2312", "<a>[首页]><![CDATA[乚]]></a>", "gbk"),
+    "relabelled": declared("utf-8", "<a>\u3e00</a>", "utf-16"),
+    "ucs2": declared("UCS-2", "<a>表</a>", "utf-16be"),
+}
+
+
+@pytest.mark.parametrize("case", DECODED_OTHERWISE)
+def test_markup_that_depends_on_the_decoder_is_doubted(gb, case):
+    assert is_doubted(gb, "a.xml", DECODED_OTHERWISE[case])
+
+
+def test_a_module_is_searched_for_such_markup_beyond_its_first_fault(gb):
+    module = declared("UCS-2", f"<!ELEMENT a %b;><!--{' ' * 20000}\u3e00-->", "utf-16be")
+    assert is_doubted(gb, "a.zip", zipped({"a.mod": module}))
+
+
+@pytest.mark.parametrize("case", DECODED_ALIKE)
+def test_markup_that_decoders_agree_on_is_complete(gb, case):
+    report = gb.scan(gb.file("a.xml", DECODED_ALIKE[case]))
+    assert (report["verdict"], report["complete"]) == ("accepted", True)
+
+
 def test_an_external_dtd_is_a_note_and_excuses_its_entities(gb):
     report = gb.scan(gb.file("a.xml", "<!DOCTYPE a SYSTEM 'canary.dtd'><a>&nbsp;<include href='b'/></a>"))
     assert (report["verdict"], finding_codes(report)) == ("accepted", ["note.xml_reference"])
