@@ -78,11 +78,21 @@ static const char *doubt_of_dtd(const gb_xml_ties *ties)
     return ties->has_include ? "a document, in which an entity may be an XInclude" : NULL;
 }
 
+/* Old versions of libxml2 leave out a prefix's default if the prefix is already bound to the value of the
+ * element's first default. */
+static const char *doubt_of_defaults(const gb_xml_ties *ties)
+{
+    return ties->has_xinclude_default && ties->has_include ? "defaults that other versions of libxml2 apply"
+                                                           : NULL;
+}
+
 void gb_xml_ties_report(gb_parse *parse, const gb_xml_ties *ties, bool is_dtd)
 {
     gb_parse *file = file_of(parse);
-    const char *doubt = is_dtd ? doubt_of_dtd(ties) : doubt_of_document(ties);
-    if (!doubt || !file->parent)
+    const char *doubt = doubt_of_defaults(ties);
+    if (!doubt && file->parent)
+        doubt = is_dtd ? doubt_of_dtd(ties) : doubt_of_document(ties);
+    if (!doubt)
         return;
     gb_add_finding(file, GB_NOTE_SECOND_READING, NULL, "with %s; that was not checked", doubt);
     parse->session->incomplete = true;

@@ -17,7 +17,8 @@ typedef struct {
     bool is_plain;           /* a DTD in an archive, as xml_modules.h describes */
     bool has_unsure_modules; /* the DTDs of its archive, up to this one */
     bool has_parameter_entity;
-    bool has_include; /* an element of that name in any namespace, or an entity that may hold one */
+    bool has_xinclude_default; /* an attribute's default names that namespace */
+    bool has_include;          /* an element of that name in any namespace, or an entity that may hold one */
 } gb_xml_ties;
 
 /* A DTD names its modules as a document names its DTD: by a plain relative path. */

@@ -157,6 +157,7 @@ static void on_attribute_declaration(void *context, const xmlChar *element,
     gb_xml_reader *xml = gb_xml_reader_of(context);
     xmlFreeEnumeration(choices);
     gb_xml_decoders_add_name(&xml->decoders, bytes_of(element), false);
+    xml->ties.has_xinclude_default |= gb_text_has(bytes_of(value), "/XInclude");
     if (value && ++xml->defaults > (xml->is_dtd ? MAX_DEFAULTS_IN_DTD : MAX_DEFAULTS))
         gb_xml_stop(xml, GB_LIMIT_MARKUP, gb_xml_place(xml), "over a thousand attributes have defaults");
 }

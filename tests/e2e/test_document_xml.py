@@ -95,6 +95,19 @@ def test_xinclude_is_found_however_it_is_written(gb, text):
     assert (rejection["code"], rejection["target"]) == ("external_ref.xinclude", "canary.txt")
 
 
+@pytest.mark.parametrize(("bound", "default"), [("u:1", XINCLUDE), (XINCLUDE, "u:1")], ids=["new", "old"])
+def test_an_xinclude_for_another_version_of_libxml2_does_not_pass(gb, bound, default):
+    subset = f"<!ATTLIST i:include a CDATA '{bound}' xmlns:i CDATA '{default}'>"
+    report = gb.scan(gb.file("a.xml", f"<!DOCTYPE a [{subset}]><a xmlns:i='{bound}'><i:include/></a>"))
+    assert report["complete"] is False
+
+
+def test_a_default_for_another_namespace_leaves_an_include_complete(gb):
+    text = "<!DOCTYPE a [<!ATTLIST a xmlns:s CDATA 'u:1'>]><a><s:include/></a>"
+    report = gb.scan(gb.file("a.xml", text))
+    assert (report["verdict"], report["complete"]) == ("accepted", True)
+
+
 def declared(label, text, codec=None):
     return f"<?xml version='1.0' encoding='{label}'?>{text}".encode(codec or label)
 
