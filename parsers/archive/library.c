@@ -158,10 +158,32 @@ static bool open_reader(library_walk *state)
     return status == ARCHIVE_OK || fail(state);
 }
 
+static bool next_block(library_walk *state)
+{
+    const void *data = NULL;
+    size_t size = 0;
+    la_int64_t offset = 0;
+    int status = archive_read_data_block(state->reader, &data, &size, &offset);
+    state->at_end = status == ARCHIVE_EOF;
+    state->block = state->at_end || size == 0 ? GB_LITERAL("") : gb_bytes_at(data, size);
+    return status == ARCHIVE_OK || state->at_end || fail(state);
+}
+
+static bool finish_member(library_walk *state)
+{
+    while (state->format->skips_wrongly && state->headers > 0 && !state->at_end) {
+        if (!next_block(state))
+            return false;
+    }
+    return true;
+}
+
 /* Gives NULL at the end. A warning about a name's encoding is none of our concern. Any other says that
  * libarchive has guessed, as when it skips bytes in search of a header. */
 static bool next_header(library_walk *state, struct archive_entry **ret_header)
 {
+    if (!finish_member(state))
+        return false;
     int status = archive_read_next_header(state->reader, ret_header);
     state->headers++;
     state->block = GB_LITERAL("");
@@ -176,17 +198,6 @@ static bool next_header(library_walk *state, struct archive_entry **ret_header)
     const char *warning = status == ARCHIVE_WARN ? archive_error_string(state->reader) : NULL;
     state->has_lost_name = warning && strstr(warning, "convert");
     return status == ARCHIVE_OK || status == ARCHIVE_EOF || state->has_lost_name || fail(state);
-}
-
-static bool next_block(library_walk *state)
-{
-    const void *data = NULL;
-    size_t size = 0;
-    la_int64_t offset = 0;
-    int status = archive_read_data_block(state->reader, &data, &size, &offset);
-    state->at_end = status == ARCHIVE_EOF;
-    state->block = state->at_end || size == 0 ? GB_LITERAL("") : gb_bytes_at(data, size);
-    return status == ARCHIVE_OK || state->at_end || fail(state);
 }
 
 static bool read_content(void *context, uint8_t *to, size_t capacity, size_t *ret_size)

@@ -20,6 +20,7 @@ typedef struct {
     bool may_lack_names;       /* as a 7z does that was made from a pipe */
     bool fills_empty_members;  /* as 7-Zip does in a cpio, by their inodes */
     bool has_frail_content;    /* in every member that is not empty */
+    bool skips_wrongly;        /* in a cab, libarchive takes skipped bytes off the next folder that is read */
     gb_ar_table ar_table;
     /* Is asked once libarchive has failed, and fails the parse if it knows the cause better. May be NULL. */
     bool (*explain)(gb_parse *parse, gb_bytes whole);

@@ -117,7 +117,8 @@ static bool parse_cab(gb_parse *parse, gb_source *source)
         return false;
     gb_cab_folders folders = gb_cab_check_folders(whole);
     gb_library_format format = {archive_read_support_format_cab, .compresses = true,
-                                .hides_reparse_points = true, .has_frail_content = folders != GB_CAB_AGREES};
+                                .hides_reparse_points = true, .skips_wrongly = true,
+                                .has_frail_content = folders != GB_CAB_AGREES};
     if (!parse_with(parse, source, GB_IN_OTHER, format))
         return false;
     if (folders == GB_CAB_DIFFERS) {
