@@ -6,6 +6,7 @@
 #include "parsers/archive/text.h"
 #include "parsers/codec/codec.h"
 #include "parsers/codec/sha256.h"
+#include "parsers/codec/trailer.h"
 #include "worker/wire/families/archive.h"
 #include "worker/wire/families/package.h"
 
@@ -22,6 +23,8 @@ enum {
     TYPE_STRING_ARRAY = 8,
     TYPE_I18N_STRING = 9,
     TAG_HEADER_SHA256 = 273,
+    TAG_SIGNED_SIZE = 1000, /* of the signature */
+    TAG_PAYLOAD_FORMAT = 1124,
     TAG_COMPRESSOR = 1125,
     TAG_PAYLOAD_DIGEST = 5092,
     FIRST_PACKAGE_TAG = 1000,
@@ -157,6 +160,12 @@ static bool skip_padding(gb_parse *parse, gb_cursor *cursor, size_t size)
     return true;
 }
 
+static void doubt(gb_parse *parse, const char *reason)
+{
+    gb_add_finding(parse, GB_NOTE_SECOND_READING, NULL, "%s", reason);
+    parse->session->incomplete = true;
+}
+
 static bool names_its_compressor(const gb_rpm *rpm)
 {
     /* rpm's gzip also reads what is not compressed. */
@@ -180,9 +189,32 @@ static void check_payload_for_7_zip(gb_parse *parse, const gb_rpm *rpm, gb_bytes
     if (gb_bytes_starts(gb_bytes_from(whole, SIGNATURE_KIND_OFFSET), SIGNATURE_IS_HEADER) &&
         names_its_compressor(rpm) && !has_marks_of_a_disk(rpm->payload))
         return;
-    gb_add_finding(parse, GB_NOTE_SECOND_READING, NULL,
-                   "7-Zip may take the payload for another kind of archive");
-    parse->session->incomplete = true;
+    doubt(parse, "7-Zip may take the payload for another kind of archive");
+}
+
+/* 7-Zip writes a compressed payload as a file. That has the name in its gzip header, or else the format for a
+ * suffix. */
+static bool is_named_as_cpio(const gb_rpm *rpm)
+{
+    gb_bytes format = gb_rpm_text(&rpm->header, TAG_PAYLOAD_FORMAT);
+    bool is_gzip = gb_codec_detect(rpm->payload) == &gb_gzip_codec;
+    gb_bytes name = is_gzip ? gb_gzip_stored_name(rpm->payload) : GB_LITERAL("");
+    return (format.size == 0 || gb_bytes_is(format, "cpio")) &&
+           (name.size == 0 || gb_bytes_ends(name, GB_LITERAL(".cpio")));
+}
+
+/* 7-Zip reads no more of the header and the payload than the last of these sizes says. */
+static bool is_cut_by_signature(const gb_rpm_header *signature, gb_bytes signed_bytes)
+{
+    size_t needed = signed_bytes.size - gb_zero_suffix(signed_bytes);
+    gb_cursor index = gb_cursor_over(signature->index);
+    for (index_row row; next_row(&index, &row);) {
+        gb_cursor value = gb_cursor_over(gb_bytes_from(signature->store, row.offset));
+        uint32_t size;
+        if (row.tag == TAG_SIGNED_SIZE && gb_cursor_be32(&value, &size) && size < needed)
+            return true;
+    }
+    return false;
 }
 
 bool gb_rpm_open(gb_rpm *rpm, gb_parse *parse, gb_bytes whole)
@@ -201,6 +233,10 @@ bool gb_rpm_open(gb_rpm *rpm, gb_parse *parse, gb_bytes whole)
     if (!read_header(parse, &cursor, &rpm->header))
         return false;
     rpm->payload = gb_cursor_rest(&cursor);
+    if (is_cut_by_signature(&signature, stored_header))
+        doubt(parse, "7-Zip ends the payload early, where the signature says");
+    if (!is_named_as_cpio(rpm))
+        doubt(parse, "7-Zip writes the payload under a name that was not checked");
     stored_header.size -= rpm->payload.size;
     check_unique_tags(parse, &rpm->header);
     check_payload_for_7_zip(parse, rpm, whole);

@@ -96,3 +96,35 @@ PAYLOADS = {
 def test_a_payload_that_7_zip_opens_as_something_else(gb, case):
     content, doubted = PAYLOADS[case]
     assert is_doubted(gb, "a.rpm", content) == doubted
+
+
+def with_gzip_name(name):
+    packed = make.gz(PLAIN)
+    return with_compressor("gzip", packed[:3] + b"\x08" + packed[4:10] + name + b"\0" + packed[10:])
+
+
+def with_format(name):
+    return make.rpm([(1000, "demo"), (1001, "1.0"), (1002, "1"), (1124, name)], make.gz(PLAIN))
+
+
+def with_signed_sizes(*changes):
+    signed = USUAL[USUAL.index(b"\x8e\xad\xe8\1", 100) :]
+    signature = make.rpm_header([(1000, [len(signed) + change]) for change in changes])
+    return USUAL[:96] + make.padded(signature, 8) + signed
+
+
+WRITTEN = {
+    "gzip-name": (with_gzip_name(b"a.pth"), True),
+    "usual-name": (with_gzip_name(b"a.cpio"), False),
+    "format": (with_format("pth"), True),
+    "usual-format": (with_format("cpio"), False),
+    "size": (with_signed_sizes(-20), True),
+    "second-size": (with_signed_sizes(0, -20), True),
+    "usual-size": (with_signed_sizes(0), False),
+}
+
+
+@pytest.mark.parametrize("case", WRITTEN)
+def test_a_payload_that_7_zip_renames_or_cuts(gb, case):
+    content, doubted = WRITTEN[case]
+    assert is_doubted(gb, "a.rpm", content) == doubted
