@@ -144,11 +144,11 @@ static void add_cut_name(cut_names *cuts, const gb_entry *entry, gb_unrar_cut pl
 }
 
 /* Whether another member than the link's own lies where the cut target leads, or is cut to that name too. */
-static bool cut_finds_another(const gb_listing *listing, const cut_names *cuts, const gb_record *link)
+static bool finds_another(const gb_listing *listing, const cut_names *cuts, const gb_record *link,
+                          gb_bytes cut)
 {
     GB_AUTO(gb_buffer) path = {0};
     gb_bytes target = link->entry.target;
-    gb_bytes cut = gb_bytes_slice(target, 0, gb_ascii_prefix(target));
     gb_bytes name = gb_path_last_part(cut);
     const gb_bytes *end = find_end(cuts, name);
     if (end && !gb_bytes_equal(*end, gb_bytes_from(target, cut.size - name.size)))
@@ -158,6 +158,16 @@ static bool cut_finds_another(const gb_listing *listing, const cut_names *cuts, 
             &path, gb_bytes_slice(link->name, 0, link->name.size - gb_path_last_part(link->name).size));
     gb_buffer_add_bytes(&path, cut);
     return gb_listing_may_hold(listing, gb_buffer_bytes(&path));
+}
+
+static bool cut_finds_another(const gb_listing *listing, const cut_names *cuts, const gb_record *link)
+{
+    GB_AUTO(gb_buffer) storage = {0};
+    gb_entry target = {.path = link->entry.target, .has_joined_accent = link->entry.has_joined_target};
+    gb_bytes before_letter = gb_bytes_slice(target.path, 0, gb_ascii_prefix(target.path));
+    gb_bytes before_accent = gb_unrar_cut_path(&target, GB_CUT_BEFORE_ACCENT, &storage);
+    return finds_another(listing, cuts, link, before_letter) ||
+           (before_accent.size > 0 && finds_another(listing, cuts, link, before_accent));
 }
 
 /* unrar cuts a target as it cuts a path. A link that leads to no file may then lead to another folder. */

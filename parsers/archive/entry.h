@@ -33,6 +33,7 @@ typedef struct {
     bool has_list : 1;             /* a folder with the names in it, which Python writes as a file */
     bool may_be_cut : 1;           /* a reader may end the path at its first character outside ASCII */
     bool has_joined_accent : 1; /* libarchive may have made that character of an ASCII letter and an accent */
+    bool has_joined_target : 1; /* it has joined letters and accents in the target */
     bool is_passed_over : 1;    /* nobody needs its content, so the walks leave it out */
 } gb_entry;
 

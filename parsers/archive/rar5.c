@@ -1,3 +1,6 @@
+#include <stdlib.h>
+#include <utf8proc.h>
+
 #include "parsers/archive/path.h"
 #include "parsers/archive/rar.h"
 #include "parsers/archive/text.h"
@@ -191,8 +194,19 @@ bool gb_rar_respells(const gb_entry *entry)
            gb_bytes_has(entry->path, '\\');
 }
 
+/* libarchive joins the letters of a target with their accents, as it does those of a name. */
+static bool is_composed_from(gb_bytes target, gb_bytes stored)
+{
+    uint8_t *composed = NULL;
+    utf8proc_ssize_t size = utf8proc_map(stored.data, (utf8proc_ssize_t)stored.size, &composed,
+                                         UTF8PROC_STABLE | UTF8PROC_COMPOSE);
+    bool is_same = size > 0 && gb_bytes_equal(gb_bytes_at(composed, (size_t)size), target);
+    free(composed);
+    return is_same;
+}
+
 /* libarchive gives a junction, or a copy of another file, as an empty file. */
-static bool redirection_agrees(gb_cursor record, const gb_entry *entry)
+static bool redirection_agrees(gb_cursor record, gb_entry *entry)
 {
     uint64_t type;
     uint64_t flags;
@@ -200,8 +214,10 @@ static bool redirection_agrees(gb_cursor record, const gb_entry *entry)
     if (!take_number(&record, &type) || !take_number(&record, &flags) || !take_sized(&record, &target))
         return false;
     bool is_symlink = type == UNIX_SYMLINK || type == WINDOWS_SYMLINK;
+    bool is_respelled = !gb_bytes_equal(gb_cursor_rest(&target), entry->target);
+    entry->has_joined_target |= is_respelled;
     return (is_symlink || type == HARD_LINK) && is_symlink == (entry->type == GB_ENTRY_SYMLINK) &&
-           gb_bytes_equal(gb_cursor_rest(&target), entry->target);
+           (!is_respelled || is_composed_from(entry->target, gb_cursor_rest(&target)));
 }
 
 /* unrar turns the backslashes of any target but that of a symlink from Unix. */
@@ -213,7 +229,7 @@ static bool has_turned_target(gb_cursor record, const gb_entry *entry)
 
 /* libarchive stops at a record that it does not know, and ignores the size of one that it knows. It adds a
  * version to the member's name, where 7-Zip keeps the name. */
-static gb_header_doubt check_records(gb_cursor extra, const gb_entry *entry)
+static gb_header_doubt check_records(gb_cursor extra, gb_entry *entry)
 {
     bool is_link = false;
     bool is_turned = false;

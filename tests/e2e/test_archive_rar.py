@@ -179,6 +179,9 @@ CUT_TARGETS = {
     "both-cut": ([member("b\xfc".encode()), MEANT, link(b"a.yaml", "b\xe9")], True),
     "usual": ([MEANT, member(b"c"), link(b"a.yaml", "b\xe9")], False),
     "usual-hard": ([MEANT, link(b"a.yaml", "b\xe9", 4)], False),
+    "accent": ([member("be\u0301".encode(), b"a: 1\n"), link(b"a.yaml", "be\u0301")], False),
+    "accent-hard": ([member("be\u0301".encode(), b"a: 1\n"), link(b"a.yaml", "be\u0301", 4)], False),
+    "before-accent": ([member(b"be"), link(b"a.yaml", "be\u0301")], True),
     "unnamed": ([member(b"b"), MEANT, link(b"l", "b\xe9")], False),
 }
 
