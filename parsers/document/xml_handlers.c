@@ -132,7 +132,8 @@ static void on_entity(void *context, const xmlChar *name, int type, const xmlCha
         find(xml, is_module ? GB_NOTE_XML_REFERENCE : GB_EXTERNAL_REF_XML_ENTITY, bytes_of(name), target);
         content = nothing;
     }
-    gb_xml_decoders_add_name(&gb_xml_reader_of(context)->decoders, bytes_of(name), is_parameter);
+    gb_xml_decoders_add_entity(&gb_xml_reader_of(context)->decoders, bytes_of(name), is_parameter,
+                               bytes_of(content));
     gb_xml_ties_add_entity(&gb_xml_reader_of(context)->ties, is_parameter, bytes_of(content));
     xmlSAX2EntityDecl(context, name,
                       is_parameter ? XML_INTERNAL_PARAMETER_ENTITY : XML_INTERNAL_GENERAL_ENTITY, NULL, NULL,
@@ -156,7 +157,7 @@ static void on_attribute_declaration(void *context, const xmlChar *element,
 {
     gb_xml_reader *xml = gb_xml_reader_of(context);
     xmlFreeEnumeration(choices);
-    gb_xml_decoders_add_name(&xml->decoders, bytes_of(element), false);
+    gb_xml_decoders_add_name(&xml->decoders, bytes_of(element));
     xml->ties.has_xinclude_default |= gb_text_has(bytes_of(value), "/XInclude");
     if (value && ++xml->defaults > (xml->is_dtd ? MAX_DEFAULTS_IN_DTD : MAX_DEFAULTS))
         gb_xml_stop(xml, GB_LIMIT_MARKUP, gb_xml_place(xml), "over a thousand attributes have defaults");
@@ -257,7 +258,7 @@ static void on_start(void *context, const xmlChar *name, const xmlChar *prefix, 
             find(xml, GB_NOTE_XML_REFERENCE, bytes_of(name), (gb_bytes){0});
     }
     xml->ties.has_include |= xmlStrEqual(name, BAD_CAST "include");
-    gb_xml_decoders_add_name(&xml->decoders, bytes_of(prefix), false);
+    gb_xml_decoders_add_name(&xml->decoders, bytes_of(prefix));
     check_references(xml, space, name, attributes, (size_t)count);
     if (xml->tree.out)
         add_element(&xml->tree, space, name, attributes, (size_t)count);

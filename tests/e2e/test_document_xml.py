@@ -112,6 +112,11 @@ def declared(label, text, codec=None):
     return f"<?xml version='1.0' encoding='{label}'?>{text}".encode(codec or label)
 
 
+def spelled_twice(letter, reference):
+    inner = f"<c xmlns:{letter}='{XINCLUDE}'><{reference}:include href='c' parse='text'/></c>"
+    return f"<!DOCTYPE a [<!ENTITY e \"<b xmlns:{reference}='u:1'>{inner}</b>\">]><a>&e;</a>"
+
+
 JOINED = "e\u0301"
 DECODED_OTHERWISE = {
     "prefix": declared(
@@ -129,6 +134,22 @@ DECODED_OTHERWISE = {
         f"<!DOCTYPE a [<!ENTITY % é '<!ENTITY x SYSTEM \"c\">'><!ENTITY % {JOINED} ''>%{JOINED};]><a/>",
     ),
     "bracket": declared("euc_cn", "<a><![CDATA[乚]><b/><![CDATA[]]></a>", "gbk"),
+    "shifted": declared("euc_cn", "<a><![CDATA[伆癩]><b/><![CDATA[]]></a>", "gbk"),
+    "merged": b"\xef\xbb\xbf"
+    + declared(
+        "cp-874",
+        f"<a xmlns:衠\u06e1='u:1'><b xmlns:\u06e1蠡='{XINCLUDE}'>"
+        "<衠\u06e1:include href='c' parse='text'/></b></a>",
+        "utf-8",
+    ),
+    "spelled": declared("Shift_JIS", spelled_twice("～", "&#x301C;"), "cp932"),
+    "spelled-marked": b"\xef\xbb\xbf" + declared("cp1251", spelled_twice("и", "&#x420;&#x451;"), "utf-8"),
+    "spelled-parameter": declared(
+        "Shift_JIS",
+        "<!DOCTYPE a [<!ENTITY % ～ '<!ENTITY x SYSTEM \"c\">'>"
+        "<!ENTITY % p '<!ENTITY &#37; &#x301C; \"\">&#37;&#x301C;;'>%p;<!ENTITY x ''>]><a>&x;</a>",
+        "cp932",
+    ),
     "narrowed": declared("utf_8", "<a/>", "utf-16"),
     "swapped": declared("UCS-2", "<a>\u3c00\u6200\u2f00\u3e00</a>", "utf-16be"),
 }
@@ -136,6 +157,11 @@ DECODED_ALIKE = {
     "names": declared("Shift_JIS", "<!DOCTYPE 表 [<!ENTITY % 名 ''>%名;]><表:include xmlns:表='u:1'/>"),
     "include": declared("cp1258", "<é><include>é</include></é>"),
     "bracket": declared("gb2312", "<a>[首页]><![CDATA[乚]]></a>", "gbk"),
+    "big5": declared("Big5", "<a>[包]></a>"),
+    "percent": declared("IBM864", "<a>5%</a>", "ascii"),
+    "parameter": declared("cp1255", "<!DOCTYPE a [<!ENTITY % p ''>%p;]><a/>"),
+    "reference": declared("latin1", "<!DOCTYPE a [<!ENTITY é '&#233;'>]><include>&é;</include>"),
+    "unicode": declared("utf-8", spelled_twice("～", "&#x301C;")),
     "relabelled": declared("utf-8", "<a>\u3e00</a>", "utf-16"),
     "ucs2": declared("UCS-2", "<a>表</a>", "utf-16be"),
 }
@@ -144,6 +170,14 @@ DECODED_ALIKE = {
 @pytest.mark.parametrize("case", DECODED_OTHERWISE)
 def test_markup_that_depends_on_the_decoder_is_doubted(gb, case):
     assert is_doubted(gb, "a.xml", DECODED_OTHERWISE[case])
+
+
+@pytest.mark.parametrize("start", ["", "<!ELEMENT b (%b)>"], ids=["first", "after-fault"])
+def test_a_parameter_entity_is_doubted_where_its_sign_is_a_letter(gb, start):
+    dtd = declared("IBM864", start + "<!ENTITY % SYSTEM 'c'>", "ascii")
+    assert is_doubted(
+        gb, "a.zip", zipped({"a.dtd": dtd, "a.xml": "<!DOCTYPE a SYSTEM 'a.dtd'><a>&\u066a;</a>"})
+    )
 
 
 def test_a_module_is_searched_for_such_markup_beyond_its_first_fault(gb):
