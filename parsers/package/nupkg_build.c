@@ -74,9 +74,15 @@ static bool has_msbuild_syntax(gb_bytes name)
            gb_text_has(name, "%(") || has_odd_escape(name);
 }
 
+/* The compiler gets its paths in a file, in which each line holds more arguments, even amid quotes. */
+static bool has_line_break(gb_bytes name)
+{
+    return gb_bytes_span_not(name, "\r\n") < name.size;
+}
+
 bool gb_nupkg_may_steer_build(gb_bytes name)
 {
-    return is_active_content(name) || has_msbuild_syntax(name);
+    return is_active_content(name) || has_msbuild_syntax(name) || has_line_break(name);
 }
 
 void gb_nupkg_add_odd_assemblies(gb_package *package, const gb_record *manifest, gb_value assemblies)

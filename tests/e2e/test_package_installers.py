@@ -136,6 +136,8 @@ HOOKS = {
     "nupkg: dots escaped twice": (content_file("%252e%252e/canary"), ["unknown"]),
     "nupkg: function in a name": (content_file("%24(a)"), ["unknown"]),
     "nupkg: quote in a name": (content_file("a'b"), ["unknown"]),
+    "nupkg: two lines in a name": (content_file("a.cs%0Acanary.cs%0A%23.cs"), ["unknown"]),
+    "nupkg: CR in a library's name": (package.nupkg(ZipEntry("lib/a.dll\rb.dll")), ["unknown"]),
     "nupkg: usual name": (content_file("$a$ (1)@2x%252B%2520.cs.pp"), []),
     "nupkg: assembly": (assembly("System.Web, Version=4.0.0.0"), []),
     "nupkg: assembly's path": (assembly("../canary.dll"), ["unknown"]),
