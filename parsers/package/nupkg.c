@@ -32,28 +32,29 @@ static gb_fit detect(const gb_listing *listing, gb_bytes *ret_root)
 }
 
 /* NuGet first seeks a dependency in a folder of its name, and does not check that name. */
-static void check_dependency(const gb_package *package, gb_bytes id)
+static void check_dependency(gb_package *package, const gb_record *file, gb_bytes id)
 {
     if (gb_bytes_starts(id, GB_LITERAL(".")) || gb_bytes_span_not(id, "/\\:") < id.size)
         gb_add_finding(package->parse, GB_UNSAFE_PATH_ESCAPE, GB_AT(.target = id),
                        "NuGet would take this dependency's name for a path");
+    gb_nupkg_add_odd_id(package, file, id);
 }
 
-static void add_dependency(gb_package *package, gb_value dependency)
+static void add_dependency(gb_package *package, const gb_record *manifest, gb_value dependency)
 {
     gb_bytes id = gb_value_bytes(gb_xml_attribute(dependency, "id"));
-    check_dependency(package, id);
+    check_dependency(package, manifest, id);
     gb_package_add_dependency(package, id, gb_value_bytes(gb_xml_attribute(dependency, "version")),
                               "runtime");
 }
 
-static void check_keys(const gb_package *package, gb_value map)
+static void check_keys(gb_package *package, const gb_record *file, gb_value map)
 {
     if (gb_value_kind(map) != GB_MAP)
         return;
     GB_EACH_ENTRY (key, value, map) {
-        check_dependency(package, gb_value_bytes(key));
-        check_keys(package, value);
+        check_dependency(package, file, gb_value_bytes(key));
+        check_keys(package, file, value);
     }
 }
 
@@ -69,20 +70,20 @@ static bool read_runtime_graph(void *context, const gb_record *file, gb_source *
     if (!gb_source_view(content, &text))
         return false;
     gb_value graph = gb_json_read_quietly(package->parse, text, &tape);
-    check_keys(package, graph);
+    check_keys(package, file, graph);
     if (!gb_value_present(graph))
         gb_package_add_hook(package, "unknown", file, GB_NO_TEXT);
     return true;
 }
 
 /* They stand alone, or in a group for each framework. */
-static void add_dependencies(gb_package *package, gb_value parent, bool is_group)
+static void add_dependencies(gb_package *package, const gb_record *manifest, gb_value parent, bool is_group)
 {
     GB_EACH_ITEM (child, gb_value_get(parent, "children")) {
         if (gb_value_is(gb_value_get(child, "name"), "dependency"))
-            add_dependency(package, child);
+            add_dependency(package, manifest, child);
         else if (!is_group)
-            add_dependencies(package, child, true);
+            add_dependencies(package, manifest, child, true);
     }
 }
 
@@ -169,6 +170,7 @@ static bool read_nupkg(gb_package *package, const gb_listing *part, gb_layer_kin
         return gb_fail_manifest(part, manifest, "it has no metadata element");
     gb_bytes id = only_text(part, manifest, metadata, "id");
     gb_package_identify(package, id, only_text(part, manifest, metadata, "version"));
+    gb_nupkg_add_odd_id(package, manifest, id);
     gb_value license = gb_xml_child_text(metadata, "license");
     gb_package_add_license(
         package,
@@ -176,7 +178,7 @@ static bool read_nupkg(gb_package *package, const gb_listing *part, gb_layer_kin
     package->knows_dependencies = true;
     GB_EACH_ITEM (child, gb_value_get(metadata, "children")) {
         if (gb_value_is(gb_value_get(child, "name"), "dependencies"))
-            add_dependencies(package, child, false);
+            add_dependencies(package, manifest, child, false);
         else if (gb_value_is(gb_value_get(child, "name"), "frameworkAssemblies"))
             gb_nupkg_add_odd_assemblies(package, manifest, child);
         else if (gb_value_is(gb_value_get(child, "name"), "contentFiles"))

@@ -85,6 +85,19 @@ bool gb_nupkg_may_steer_build(gb_bytes name)
     return is_active_content(name) || has_msbuild_syntax(name) || has_line_break(name);
 }
 
+/* NuGet's packer allows the letters of any script. The keys of a runtime graph also have "+" and "#". */
+void gb_nupkg_add_odd_id(gb_package *package, const gb_record *file, gb_bytes id)
+{
+    for (size_t i = 0; i < id.size; i++) {
+        bool is_plain =
+            id.data[i] >= 0x80 || isalnum(id.data[i]) || gb_bytes_span(gb_bytes_slice(id, i, 1), "-_.+#") > 0;
+        if (!is_plain) {
+            gb_package_add_hook(package, "unknown", file, id);
+            return;
+        }
+    }
+}
+
 void gb_nupkg_add_odd_assemblies(gb_package *package, const gb_record *manifest, gb_value assemblies)
 {
     GB_EACH_ITEM (assembly, gb_value_get(assemblies, "children")) {

@@ -5,6 +5,8 @@
 
 /* Whether a member of this name may have the build run code, or open or write a file elsewhere. */
 bool gb_nupkg_may_steer_build(gb_bytes name);
+/* A hook if a package's name is not plain. It becomes part of each path that MSBuild decodes and expands. */
+void gb_nupkg_add_odd_id(gb_package *package, const gb_record *file, gb_bytes id);
 /* A hook for each of a manifest's frameworkAssemblies that MSBuild may take for a path. */
 void gb_nupkg_add_odd_assemblies(gb_package *package, const gb_record *manifest, gb_value assemblies);
 /* A hook for each of a manifest's contentFiles that goes to another tool, such as the markup compiler. */
