@@ -17,6 +17,12 @@ static bool may_name_function(gb_bytes key)
     return found;
 }
 
+/* Perl takes a dash for a minus, or for the quotes around a command. Debian's installer has one such type. */
+static bool is_plain_type(gb_bytes type)
+{
+    return gb_bytes_span(type, METHOD_LETTERS) == type.size || gb_bytes_is(type, "detect-keyboard");
+}
+
 /* When any package asks the question, debconf pastes its type into a line of Perl. It prefers a translated
  * type, which it converts from any encoding. */
 static bool may_be_code(gb_bytes line)
@@ -24,7 +30,7 @@ static bool may_be_code(gb_bytes line)
     gb_bytes key = gb_bytes_split(&line, ':');
     gb_bytes value = gb_text_trim(line);
     if (gb_bytes_is_caseless(key, "type"))
-        return gb_bytes_span(value, METHOD_LETTERS "-") < value.size;
+        return !is_plain_type(value);
     return gb_bytes_starts_caseless(key, "type-") || may_name_function(key);
 }
 

@@ -128,6 +128,8 @@ TEMPLATES = {
     "function": (b"Template: canary\nType: note\nCreat: 420\n", ["Creat: 420"]),
     "method": (b"Template: a/b\nType: note\nLOAD:canary\n", ["LOAD:canary"]),
     "type": (b"Template: a/b\nType: note;1\n", ["Type: note;1"]),
+    "dashes": (b"Template: a/b\nType: note-1-qx-true-\n", ["Type: note-1-qx-true-"]),
+    "keyboard": (b"Template: a/b\nType: detect-keyboard\n", []),
     "translated type": (b"Template: a/b\nType: note\nType-en: a\n", ["Type-en: a"]),
 }
 
