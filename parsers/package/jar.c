@@ -143,12 +143,22 @@ static gb_bytes unfold(gb_buffer *out, gb_bytes value)
     return gb_buffer_bytes(out);
 }
 
+/* Java decodes a URL, trims any control from its ends, and cuts it at a "#". */
+static bool is_plain_path(gb_bytes url)
+{
+    for (size_t i = 0; i < url.size; i++) {
+        if (url.data[i] < ' ')
+            return false;
+    }
+    return gb_bytes_span_not(url, ":%#?") == url.size;
+}
+
 /* Java opens these as well. Most are the names of jars beside this one, which get no note. */
 static void note_class_path(const gb_package *package, const gb_record *manifest, gb_bytes key, gb_bytes urls)
 {
     while (urls.size > 0) {
         gb_bytes url = gb_bytes_split(&urls, ' ');
-        if (gb_path_is_absolute(url) || gb_path_escapes(url) || gb_bytes_span_not(url, ":%\t\f") < url.size)
+        if (gb_path_is_absolute(url) || gb_path_escapes(url) || !is_plain_path(url))
             gb_add_finding(gb_package_host(package), GB_NOTE_URL_DEPENDENCY,
                            GB_AT(.member = manifest->entry.path, .object = key, .target = url), NULL);
     }

@@ -175,6 +175,9 @@ FAULTS = {
     ),
     "jar: neighbours on the class path": (package.jar(fields="Class-Path: a.jar lib/b.jar\n"), set()),
     "jar: class path above": (package.jar(fields="Class-Path: a.jar .\n ./canary.jar\n"), URL),
+    "jar: control before a path": (package.jar(fields="Class-Path: \x01../canary.jar\n"), URL),
+    "jar: fragment after a path": (package.jar(fields="Class-Path: ..#a\n"), URL),
+    "jar: control in the index": (package.jar(ZipEntry("META-INF/INDEX.LIST", b"\x01../canary.jar\n")), URL),
     "jar: neighbours in the index": (
         package.jar(ZipEntry("META-INF/INDEX.LIST", b"JarIndex-Version: 1.0\n\na.jar\na\n")),
         set(),
