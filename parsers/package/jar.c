@@ -187,6 +187,24 @@ static bool names_agent(gb_bytes folded_key)
             gb_bytes_is_caseless(key, "Launcher-Agent-Class"));
 }
 
+/* To Java 8 a lone CR ends no line, and so no section. It parts two URLs as a space does. */
+static void note_class_path_of_java_8(const gb_package *package, const gb_record *manifest)
+{
+    GB_AUTO(gb_buffer) joined = {0};
+    bool differs = false;
+    for (gb_bytes rest = manifest->kept; rest.size > 0; rest = gb_bytes_from(rest, 1)) {
+        bool is_lone = rest.data[0] == '\r' && !gb_bytes_starts(rest, GB_LITERAL("\r\n"));
+        gb_buffer_add_byte(&joined, is_lone ? ' ' : rest.data[0]);
+        differs |= is_lone;
+    }
+    gb_bytes rest = gb_buffer_bytes(&joined);
+    for (gb_bytes key, value; differs && gb_fields_next(&rest, &key, &value);) {
+        GB_AUTO(gb_buffer) text = {0};
+        if (gb_bytes_is_caseless(key, "Class-Path"))
+            note_class_path(package, manifest, key, unfold(&text, value));
+    }
+}
+
 static void read_manifest(gb_package *package, const gb_record *manifest)
 {
     gb_bytes rest = manifest->kept;
@@ -197,6 +215,7 @@ static void read_manifest(gb_package *package, const gb_record *manifest)
         else if (gb_bytes_is_caseless(key, "Class-Path"))
             note_class_path(package, manifest, key, unfold(&text, value));
     }
+    note_class_path_of_java_8(package, manifest);
 }
 
 static void add_processors(gb_package *package, const gb_record *list)

@@ -178,6 +178,9 @@ FAULTS = {
     "jar: control before a path": (package.jar(fields="Class-Path: \x01../canary.jar\n"), URL),
     "jar: fragment after a path": (package.jar(fields="Class-Path: ..#a\n"), URL),
     "jar: control in the index": (package.jar(ZipEntry("META-INF/INDEX.LIST", b"\x01../canary.jar\n")), URL),
+    "jar: field after a lone CR": (package.jar(fields="A: b\r\r\nClass-Path: ../canary.jar\n"), URL),
+    "jar: path after a lone CR": (package.jar(fields="Class-Path: a.jar\r\r../canary.jar\n"), URL),
+    "jar: doubled CR": (package.jar(fields="Class-Path: a.jar\r\r\n"), set()),
     "jar: neighbours in the index": (
         package.jar(ZipEntry("META-INF/INDEX.LIST", b"JarIndex-Version: 1.0\n\na.jar\na\n")),
         set(),
