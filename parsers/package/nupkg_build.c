@@ -74,15 +74,20 @@ static bool has_msbuild_syntax(gb_bytes name)
            gb_text_has(name, "%(") || has_odd_escape(name);
 }
 
-/* The compiler gets its paths in a file, in which each line holds more arguments, even amid quotes. */
-static bool has_line_break(gb_bytes name)
+/* The compiler's server drops controls and bars from a path, which may join two dots. Without the server, a
+ * line break starts another argument. */
+static bool is_changed_by_compiler(gb_bytes name)
 {
-    return gb_bytes_span_not(name, "\r\n") < name.size;
+    for (size_t i = 0; i < name.size; i++) {
+        if (name.data[i] < ' ' || name.data[i] == '|')
+            return true;
+    }
+    return false;
 }
 
 bool gb_nupkg_may_steer_build(gb_bytes name)
 {
-    return is_active_content(name) || has_msbuild_syntax(name) || has_line_break(name);
+    return is_active_content(name) || has_msbuild_syntax(name) || is_changed_by_compiler(name);
 }
 
 /* NuGet's packer allows the letters of any script. The keys of a runtime graph also have "+" and "#". */

@@ -138,6 +138,8 @@ HOOKS = {
     "nupkg: quote in a name": (content_file("a'b"), ["unknown"]),
     "nupkg: two lines in a name": (content_file("a.cs%0Acanary.cs%0A%23.cs"), ["unknown"]),
     "nupkg: CR in a library's name": (package.nupkg(ZipEntry("lib/a.dll\rb.dll")), ["unknown"]),
+    "nupkg: bar before dots": (content_file("|../canary.cs"), ["unknown"]),
+    "nupkg: control before dots": (package.nupkg(ZipEntry("lib/a/%01../canary.dll")), ["unknown"]),
     "nupkg: usual name": (content_file("$a$ (1)@2x%252B%2520.cs.pp"), []),
     "nupkg: escape in its id": (nuspec("<id>a%2F..%2F..%2Fcanary</id>"), ["unknown"]),
     "nupkg: foreign id": (nuspec("<id>\u00e9_1.a-b</id>"), []),
