@@ -20,6 +20,7 @@ parser_sources += files(
   'hdf5/pickles.c',
   'hdf5/references.c',
   'hdf5/relabel.c',
+  'hdf5/rewrites.c',
   'hdf5/sequences.c',
   'hdf5/tree.c',
   'hdf5/types.c',

@@ -4,6 +4,7 @@
 #include "parsers/array/hdf5/blosc2.h"
 #include "parsers/array/hdf5/dataset.h"
 #include "parsers/array/hdf5/pickles.h"
+#include "parsers/array/hdf5/rewrites.h"
 
 /* The lists of the result, filled in one walk so that findings come in the order of paths. */
 typedef struct {
@@ -203,6 +204,7 @@ bool gb_hdf5_take_inventory(gb_hdf5_file *file)
     if (!list_tree(&lists, &file->root) || !check_unlinked(file))
         return false;
     gb_hdf5_check_blosc2_heaps(file);
+    gb_hdf5_check_rewrites(file);
     gb_tape_end(out);
     put_list(out, "groups", &lists.groups);
     put_list(out, "links", &lists.links);
