@@ -196,6 +196,7 @@ static void check_media_loading(gb_layout *plan, const gb_card_config *config, c
     }
     if (takes_metadata)
         compare_metadata(plan, all);
+    gb_loading_check_labels(&all->loading, all->has_paths);
 }
 
 static void check_misreading(gb_layout *plan, const gb_declarer *declarer, const choices *all,

@@ -19,13 +19,17 @@ gb_loading gb_loading_of(const gb_descriptions *descriptions, unsigned loaders, 
         gb_offered_splits(&round->listing, entry, gb_value_bytes(gb_value_get(entry, "data_dir")), &offered);
     for (size_t i = 0; i < offered.count; i++) {
         const gb_selection *files = &offered.items[i].files;
+        bool is_described = false;
         for (size_t k = 0; k < files->count; k++) {
             gb_bytes path = round->listing.paths[files->items[k]];
             if (loading.is_listed || gb_loaders_keep(loaders, round->folder, path))
                 gb_selection_add(&loading.files, files->items[k]);
             if (gb_path_is_parquet_metadata(path) || gb_name_has_suffix(path, ".zip"))
                 gb_selection_add(&loading.declarers, files->items[k]);
+            is_described |= gb_path_is_metadata(path);
         }
+        loading.has_loose_metadata |= is_described;
+        loading.may_give_labels |= !is_described;
     }
     return loading;
 }
@@ -163,6 +167,36 @@ void gb_loading_compare_metadata(const gb_loading *loading)
                 return;
             }
         }
+    }
+}
+
+static bool has_metadata(const gb_loading *loading)
+{
+    for (size_t i = 0; i < loading->files.count; i++) {
+        gb_value survey = loading->descriptions->contents[loading->files.items[i]];
+        if (gb_value_bool(gb_value_get(survey, "has_metadata")))
+            return true;
+    }
+    return loading->has_loose_metadata;
+}
+
+/* Features, or label_file_name in another split's metadata, can make a path of the label. That is the name of
+ * a file's folder, or of its zip's, also where we give no labels. With no slash in it, it can only be an
+ * address or a file at the top. */
+void gb_loading_check_labels(const gb_loading *loading, bool has_paths)
+{
+    const gb_round *round = loading->descriptions->round;
+    if (!loading->may_give_labels || (!has_paths && !has_metadata(loading)))
+        return;
+    for (size_t i = 0; i < loading->files.count; i++) {
+        gb_bytes path = round->listing.paths[loading->files.items[i]];
+        gb_bytes label = gb_path_label(path);
+        if (gb_path_has_plain_colons(label) && !gb_listing_has(&round->listing, label))
+            continue;
+        gb_add_finding(round->parse, GB_NOTE_SECOND_READING, GB_AT(.member = path),
+                       "loaders may open the name of its folder as an address or a file; rename the folder");
+        round->parse->session->incomplete = true;
+        return;
     }
 }
 

@@ -12,6 +12,8 @@ typedef struct {
     bool is_listed;         /* by the card; the loader then gets files of every format */
     gb_selection files;     /* in its order */
     gb_selection declarers; /* each metadata.parquet and zip that is offered to it */
+    bool has_loose_metadata;
+    bool may_give_labels; /* some split has no loose metadata */
 } gb_loading;
 
 /* `entry` is absent where the card lists no configs. */
@@ -31,6 +33,8 @@ bool gb_loading_misreads_options(const gb_loading *loading, gb_value entry);
 bool gb_loading_misreads_metadata(const gb_loading *loading, size_t file, gb_value entry, bool is_read);
 /* Reports surveyed metadata whose own features do not agree on which cells are files. */
 void gb_loading_compare_metadata(const gb_loading *loading);
+/* For a loader of media. `has_paths` says that features make some cells paths. */
+void gb_loading_check_labels(const gb_loading *loading, bool has_paths);
 /* Whether it hands a decoder a member of this zip that may be a manifest. `entry` is the config's. */
 bool gb_loading_decodes_manifest(const gb_loading *loading, size_t file, gb_value entry);
 

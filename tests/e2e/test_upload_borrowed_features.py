@@ -127,3 +127,39 @@ def test_metadata_that_only_a_loader_reads_brings_its_decoder(gb):
         "x/metadata.parquet": parquet([text("file_name"), CELL], row, {"v": IMAGE}),
     }
     assert [outcome(gb, files | {"a.dat": content}) for content in (PNG, EPS)] == [True, False]
+
+
+LABEL_IS_FILE = """configs:
+- config_name: default
+  data_files: d/**
+  drop_labels: false
+  features:
+  - {name: image, dtype: image}
+  - {name: label, dtype: image}
+"""
+MASKS = {"a.png": PNG, "metadata.csv": "file_name,label_file_name\na.png,a.png\n"}
+
+
+def labelled(form, label):
+    declared = {"README.md": f"---\n{LABEL_IS_FILE}---\n"}
+    return {
+        "lone folder": declared | {f"d/{label}/a.png": PNG},
+        "uneven depths": declared | {f"d/{label}/a.png": PNG, "d/x/y/a.png": PNG},
+        "zip": declared | {f"d/{label}/a.zip": zipped({"a.png": PNG})},
+        "metadata": {f"train/{label}/a.png": PNG, "train/x/a.png": PNG}
+        | {f"test/{name}": content for name, content in MASKS.items()},
+    }[form]
+
+
+@pytest.mark.parametrize("form", ["lone folder", "uneven depths", "zip", "metadata"])
+@pytest.mark.parametrize(
+    ("label", "is_complete"),
+    [("data:,abc", False), ("notes", False), ("C: major", True)],
+    ids=["address", "file", "word"],
+)
+def test_a_label_may_be_opened(gb, form, label, is_complete):
+    assert outcome(gb, labelled(form, label) | {"notes": "abc\n"}) is is_complete
+
+
+def test_a_label_is_only_text_without_features_or_metadata(gb):
+    assert outcome(gb, {"train/data:/a.png": PNG, "train/x/a.png": PNG}) is True
