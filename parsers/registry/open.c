@@ -163,10 +163,17 @@ static bool open_plain(gb_parse *parse, gb_source *source, const gb_format *form
 
 static bool open_source(gb_parse *parse, gb_source *source, const gb_format *format);
 
+/* A caller who gives the format has set the names aside. A package gives that of its layers, but 7-Zip still
+ * writes those under their names. */
+static bool heeds_names(const gb_parse *parse, const gb_format *format)
+{
+    return !format || parse->context.layer;
+}
+
 static bool open_decoded(gb_parse *parse, gb_source *source, const gb_codec *codec, const gb_format *format)
 {
     GB_AUTO(gb_buffer) stored_name = {0};
-    if (codec == &gb_gzip_codec && !format) {
+    if (codec == &gb_gzip_codec && heeds_names(parse, format)) {
         if (!gb_source_fill(source, GB_GZIP_HEADER_BYTES))
             return false;
         gb_buffer_add_bytes(&stored_name,
@@ -194,7 +201,7 @@ static bool open_packed(gb_parse *parse, gb_source *source, const gb_codec *code
     GB_AUTO(gb_readings)
     readings = {parse, source, is_named ? GB_LITERAL("") : parse->name, .is_named_as_compressed = is_named,
                 .is_packed = true};
-    gb_bytes unpacked = format ? GB_LITERAL("") : gb_name_unpacked(parse->name);
+    gb_bytes unpacked = heeds_names(parse, format) ? gb_name_unpacked(parse->name) : GB_LITERAL("");
     gb_sample sample;
     if (is_named || gb_names_a_copy_of_a_document(parse->name))
         parse->name = gb_name_without_suffix(parse->name);
