@@ -197,12 +197,24 @@ static uint64_t size_of_first_member(gb_bytes packed)
     return size;
 }
 
+/* 7-Zip writes the text under the name in its gzip header, where a suffix may bring another reader. */
+static void check_stored_name(gb_parse *parse, const gb_record *manifest)
+{
+    gb_bytes name = gb_gzip_stored_name(manifest->kept);
+    if (!gb_bytes_has(name, '.'))
+        return;
+    gb_add_finding(parse, GB_NOTE_SECOND_READING, GB_AT(.member = manifest->entry.path, .target = name),
+                   "7-Zip writes it under a name that was not checked");
+    parse->session->incomplete = true;
+}
+
 bool gb_gem_read_specification(const gb_listing *part, const gb_record *manifest, gb_tape *out)
 {
     if (gb_bytes_is(manifest->name, "metadata"))
         return read_text(part, manifest, manifest->kept, out);
     if (!gb_gzip_codec.detect(manifest->kept))
         return gb_fail_manifest(part, manifest, "it is not gzip");
+    check_stored_name(part->parse, manifest);
     GB_AUTO(gb_source) stored = gb_source_of_bytes(part->parse, manifest->kept);
     GB_AUTO(gb_source) plain = gb_codec_open(&gb_gzip_codec, part->parse, &stored);
     gb_bytes text;

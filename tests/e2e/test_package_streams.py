@@ -6,6 +6,7 @@ import zlib
 import package_maker as package
 import pytest
 from archive_maker import ar, gz, hardlink, symlink, tar, tar_entry, tar_of
+from support.archives import is_doubted
 from support.command import ROOT, code_of
 
 MANIFEST = b'{"name": "demo", "version": "1.0.0"}'
@@ -65,3 +66,9 @@ def test_the_name_under_which_7_zip_writes_a_layer(gb, case):
     for name, complete in (b"data.tar", True), (b"tmp4f2a", True), (b"a.yaml", False):
         report = gb.scan(gb.file(*NAMED[case](name)))
         assert (report["verdict"], report["complete"]) == ("accepted", complete)
+
+
+def test_the_name_under_which_7_zip_writes_a_specification(gb):
+    for name, doubted in (b"", False), (b"metadata", False), (b"a.pth", True):
+        metadata = gz_named(name, package.GEM_SPECIFICATION.encode())
+        assert is_doubted(gb, *gem_of(metadata, gz(PAYLOAD))) == doubted
