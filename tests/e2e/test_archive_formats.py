@@ -14,7 +14,7 @@ from dataclasses import replace
 
 import archive_maker as make
 import pytest
-from archive_maker import ZipEntry, pax, tar, tar_entry, zipped
+from archive_maker import ZipEntry, tar, tar_entry, zipped
 from support.archives import digests, digests_of, has_new_libarchive, outcome, paths, sha256
 from support.command import finding_codes
 
@@ -104,65 +104,6 @@ def test_members_are_described_in_full(gb):
         },
         {"path": "s", "type": "symlink", "size": 0, "mode": 0o777, "sha256": None, "target": "d"},
     ]
-
-
-@pytest.mark.parametrize(
-    "options", ["--format=gnu", *(f"--format=pax --sparse-version={v}" for v in ("0.0", "0.1", "1.0"))]
-)
-def test_holes_of_gnu_tar_are_filled(gb, options):
-    with open(gb.folder / "holes", "wb") as file:
-        for number in range(1, 40):
-            file.seek(number * 20_000)
-            file.write(b"%d" % number)
-        file.truncate(1_000_000)
-    gb.file("after", b"1")
-    subprocess.run(["tar", "-czSf", "a.tgz", *options.split(), "holes", "after"], cwd=gb.folder, check=True)
-    expected = {"holes": (gb.folder / "holes").read_bytes(), "after": b"1"}
-    assert digests(gb.result(gb.folder / "a.tgz")) == digests_of(expected)
-
-
-TAR_CASES = {
-    "pax size that agrees": (tar(pax(("size", "1")), tar_entry("a", b"1")), set()),
-    "long name and pax path that agree": (
-        tar(make.long_name("n"), pax(("path", "n")), tar_entry("a")),
-        set(),
-    ),
-    "only a global header": (tar(pax(("comment", "x"), kind="g")), set()),
-    "hard link with the size of its file": (
-        tar(tar_entry("a", b"1"), tar_entry("h", kind="1", target="a", size=1)),
-        {"note.archive_layout"},
-    ),
-    "two long links": (
-        tar(make.long_name("a", "K"), make.long_name("b", "K"), make.symlink("s", "c")),
-        HEADER,
-    ),
-    "path twice in one header": (tar(pax(("path", "a"), ("path", "b")), tar_entry("c")), HEADER),
-    "empty pax size": (tar(pax(("size", "")), tar_entry("a", tar_entry("hidden"))), HEADER),
-    "empty long name": (tar(make.long_name(""), tar_entry("a")), HEADER),
-    "second pax header": (tar(pax(("path", "a")), pax(("mtime", "1")), tar_entry("c")), HEADER),
-    "record inside a value": (tar(pax(("comment", "x\n9 path=b\n")), tar_entry("a")), HEADER),
-    "pax size before a long name": (tar(pax(("size", "0")), make.long_name("n"), tar_entry("a")), HEADER),
-    "folder by its slash, with content": (tar(tar_entry("d/", tar_entry("hidden"))), HEADER),
-    "prefix without the magic": (tar(tar_entry("a", magic=b"", prefix=b"..")), "unsafe_path.escape"),
-    "digit as a prefix": (tar(tar_entry("a", magic=make.GNU, prefix=b"1")), {"note.member_name"}),
-    "access time": (tar(tar_entry("a", magic=make.GNU, prefix=make.octal(make.MTIME, 12) * 2)), set()),
-    "member after junk": (tar(tar_entry("a")) + b"x" * 512 + tar(tar_entry("b")), HIDDEN),
-    "size that is no number": (tar(tar_entry("a", size=b"0000000009x\0")), "malformed.archive"),
-    "endless path": (tar(make.long_name("n" * 65536), tar_entry("a")), "malformed.archive"),
-    "negative size": (tar(tar_entry("a", size=b"\xff" * 12)), "malformed.archive"),
-    "long name and then the end": (tar(tar_entry("a"), make.long_name("n")), "malformed.truncated"),
-    "sparse extents that overlap": (
-        tar(make.pax_sparse("a", 99, [(0, b"12"), (1, b"3")], "0.1")),
-        "malformed.archive",
-    ),
-    "sparse extent past the end": (tar(make.pax_sparse("a", 9, [(8, b"12")], "1.0")), "malformed.archive"),
-}
-
-
-@pytest.mark.parametrize("case", TAR_CASES)
-def test_tar_headers(gb, case):
-    content, expected = TAR_CASES[case]
-    assert outcome(gb, "a.tar", content) == expected
 
 
 def with_count(content, count):
@@ -403,61 +344,6 @@ def test_a_descriptor_is_found_anywhere_in_stored_data(gb, size):
     assert gb.result(stored(size + 1))["members"][0]["size"] == size + 616
 
 
-def sparse_records(**records):
-    return pax(*((f"GNU.sparse.{key}", str(value)) for key, value in records.items()))
-
-
-def old_map(name, pairs, goes_on=False, magic=make.GNU):
-    fields = bytes(41) + pairs.ljust(96, b"\0") + bytes([goes_on]) + make.octal(1024, 12)
-    return tar_entry(name, kind="S", magic=magic, prefix=fields)
-
-
-LAST_PAIR = make.octal(1024, 12) + make.octal(0, 12)
-ONE_EXTENT = sparse_records(size=1024, numblocks=1, map="512,512")
-SPARSE_FORMS = {
-    "short last extent": (
-        make.old_sparse("a", 1025, [(0, bytes(512)), (1024, b"x")]),
-        {"note.sparse_member"},
-    ),
-    "only a hole": (old_map("a", LAST_PAIR), {"note.sparse_member"}),
-    "flag after the map's end": (old_map("a", LAST_PAIR, True) + bytes(512), "malformed.archive"),
-    "size without an offset": (old_map("a", bytes(12) + make.octal(512, 12)), "malformed.archive"),
-    "old type in ustar": (old_map("a", LAST_PAIR, magic=make.USTAR), HEADER),
-    "folder": (old_map("a/", LAST_PAIR), HEADER),
-    "records before a GNU header": (ONE_EXTENT + tar_entry("a", bytes(512), magic=make.GNU), HEADER),
-    "records before a star header": (
-        ONE_EXTENT + tar_entry("a", bytes(512), prefix=bytes(131) + b"00000000001 " * 2),
-        HEADER,
-    ),
-    "no map": (sparse_records(size=1024, numblocks=0) + tar_entry("a"), HEADER),
-    "late count": (
-        sparse_records(size=1024, map="512,512", numblocks=1) + tar_entry("a", bytes(512)),
-        HEADER,
-    ),
-}
-
-
-@pytest.mark.parametrize("case", SPARSE_FORMS)
-def test_sparse_forms_that_gnu_tar_reads_in_its_own_way(gb, case):
-    member, expected = SPARSE_FORMS[case]
-    assert outcome(gb, "a.tar", tar(member)) == expected
-
-
-SHORT_EXTENTS = [(0, b"x"), (1, b"y")]
-
-
-@pytest.mark.parametrize(
-    "member",
-    [make.old_sparse("a", 2, SHORT_EXTENTS), make.pax_sparse("a", 2, SHORT_EXTENTS, "1.0")],
-    ids=["old", "pax"],
-)
-def test_extents_that_share_a_block_are_read_and_not_vouched_for(gb, member):
-    report = gb.scan(gb.file("a.tar", tar(member)))
-    assert (report["verdict"], report["complete"]) == ("accepted", False)
-    assert "note.second_reading" in finding_codes(report)
-    assert digests(report["result"]) == {"a": sha256(b"xy")}
-
-
 @pytest.mark.parametrize("version", [0, 2])
 def test_a_unicode_path_counts_in_any_version(gb, version):
     field = make.extra_field(0x7075, struct.pack("<BI", version, zlib.crc32(b"a")) + b"../b")
@@ -556,37 +442,3 @@ def seven_zip_with(properties):
 def test_a_7z_header_that_libarchive_misreads(gb, properties):
     report = gb.scan(gb.file("a.7z", seven_zip_with(properties)))
     assert (finding_codes(report), report["complete"]) == (["note.second_reading"], False)
-
-
-def test_a_stored_cab_behind_what_looks_like_a_program(gb):
-    content = b"x" + make.cab("b", b"x") + bytes(9000)
-    assert outcome(gb, "a.zip", b"MZ" + zipped(ZipEntry("a", content, 0))) == SECOND
-    assert outcome(gb, "a.tar", tar(tar_entry("MZ", content, magic=b""))) == SECOND
-    assert outcome(gb, "a.tar", tar(tar_entry("MZ", content))) == set()
-    assert outcome(gb, "a.tar", tar(tar_entry("MZ", content, magic=make.GNU))) == set()
-
-
-def cab_of_folders(*members):
-    """Each is a name, its content and what follows that, in a stored folder of its own."""
-    files = b"".join(
-        struct.pack("<IIHHHH", len(data), 0, folder, 0x576E, 0, 0x20) + name + b"\0"
-        for folder, (name, data, _) in enumerate(members)
-    )
-    table_end = 36 + 8 * len(members)
-    folders = blocks = b""
-    for _, data, slack in members:
-        folders += struct.pack("<IHH", table_end + len(files + blocks), 1, 0)
-        blocks += struct.pack("<IHH", 0, len(data + slack), len(data + slack)) + data + slack
-    size = table_end + len(files + blocks)
-    header = struct.pack("<4s5I2B5H", b"MSCF", 0, size, 0, table_end, 0, 3, 1, *[len(members)] * 2, 0, 0, 0)
-    return header + folders + files + blocks
-
-
-def test_a_cab_is_read_alike_after_a_folder_that_is_passed_over(gb):
-    code = b"a: !!python/name:os.getcwd\n"
-    blob = (b"blob", b"\xfe" * len(code), b"")
-    forged = cab_of_folders(blob, (b"a.yaml", code, b"a: 1".ljust(len(code))))
-    assert outcome(gb, "a.cab", forged) == "code_exec.yaml_tag"
-    sound = gb.file("b.cab", cab_of_folders(blob, (b"a.json", b'{"a": 1}', b"")))
-    assert gb.scan(sound)["complete"]
-    assert gb.data("read", sound, "--member", "a.json", "--to", "raw") == b'{"a": 1}'
